@@ -1,0 +1,178 @@
+"""Messages on the way in, and results on the way out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, overload
+
+import msgspec
+
+from towhom.errors import Origin
+
+Kind = Literal["message", "event"]
+ReplySource = Literal["native", "model", "user"]
+AddresseeSource = Literal["native", "mention", "model"]
+
+MESSAGE_FIELDS = (
+    "id",
+    "channel",
+    "time",
+    "speaker",
+    "speaker_id",
+    "text",
+    "kind",
+    "bot",
+    "mentions",
+    "thread_root",
+    "reply_to",
+)
+ADDED_FIELDS = (
+    "reply_probability",
+    "reply_source",
+    "addressees",
+    "addressee_ids",
+    "addressee_probability",
+    "addressee_source",
+    "thread",
+)
+
+
+class Person(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
+    """Someone in a chat. Two people are the same when their keys are."""
+
+    key: str
+    name: str
+
+
+class Message(msgspec.Struct):
+    """One message as it was read: only what the platform or the user states."""
+
+    speaker: str
+    text: str
+    id: str = ""
+    channel: str | None = None
+    time: datetime | None = None
+    speaker_id: str | None = None
+    kind: Kind = "message"
+    bot: bool = False
+    mentions: tuple[str, ...] = ()
+    thread_root: str | None = None
+    reply_to: str | None = None
+    corrected: bool = False
+    """The user set `reply_to`, so that None confirms the start of a thread."""
+    extra: dict[str, Any] = {}
+    origin: Origin = Origin("the chat", 0)
+
+    @property
+    def person(self) -> Person:
+        return Person(self.speaker_id or self.speaker.casefold(), self.speaker)
+
+    @property
+    def seconds(self) -> float:
+        """Seconds from 1970, or NaN without a time. A time without a zone counts as UTC."""
+        if self.time is None:
+            return float("nan")
+        return (self.time - (_EPOCH if self.time.tzinfo is None else _EPOCH_UTC)).total_seconds()
+
+
+_EPOCH = datetime(1970, 1, 1)
+_EPOCH_UTC = _EPOCH.replace(tzinfo=UTC)
+
+
+class ReplyCandidate(NamedTuple):
+    """A message that may be the one answered. An `id` of None is the start of a thread."""
+
+    id: str | None
+    probability: float
+
+
+class AnalyzedMessage(msgspec.Struct, kw_only=True):
+    """A message with what it answers, whom it is for and its thread: one row of the output."""
+
+    id: str
+    channel: str | None
+    time: datetime | None
+    speaker: str
+    speaker_id: str | None
+    text: str
+    kind: Kind
+    bot: bool
+    mentions: list[str]
+    thread_root: str | None
+    reply_to: str | None
+    reply_probability: float
+    reply_source: ReplySource
+    addressees: list[str]
+    addressee_ids: list[str]
+    addressee_probability: float
+    addressee_source: AddresseeSource
+    thread: str
+    reply_candidates: list[ReplyCandidate] | None
+    """The likeliest parents, best first. None unless `top` was asked for."""
+    extra: dict[str, Any]
+    """The fields of the input that towhom does not know."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The row as `towhom analyze` writes it in JSON."""
+        row = msgspec.structs.asdict(self)
+        row["time"] = msgspec.to_builtins(self.time)
+        if (candidates := row.pop("reply_candidates")) is not None:
+            row["reply_candidates"] = [candidate._asdict() for candidate in candidates]
+        row.update(row.pop("extra"))
+        return row
+
+
+class Thread(msgspec.Struct, frozen=True):
+    """One conversation. Its `id` is that of its first message."""
+
+    id: str
+    channel: str | None
+    messages: list[AnalyzedMessage]
+
+    @property
+    def speakers(self) -> list[str]:
+        """Display names, in order of first appearance."""
+        names: dict[str, str] = {}
+        for message in self.messages:
+            names.setdefault(message.speaker_id or message.speaker.casefold(), message.speaker)
+        return list(names.values())
+
+
+class Analysis(Sequence[AnalyzedMessage]):
+    """An analysed chat: one row for each message, in the order read."""
+
+    def __init__(self, rows: Iterable[AnalyzedMessage], skipped: int = 0) -> None:
+        self._rows = list(rows)
+        self.skipped = skipped
+        """How many bad messages `skip_bad` passed over."""
+
+    @cached_property
+    def threads(self) -> list[Thread]:
+        """The conversations, in order of their first message. Events are left out."""
+        threads: dict[tuple[str | None, str], Thread] = {}
+        for row in self._rows:
+            if row.kind == "message":
+                key = (row.channel, row.thread)
+                if key not in threads:
+                    threads[key] = Thread(row.thread, row.channel, [])
+                threads[key].messages.append(row)
+        return list(threads.values())
+
+    @overload
+    def __getitem__(self, index: int) -> AnalyzedMessage: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[AnalyzedMessage]: ...
+    def __getitem__(self, index: int | slice) -> AnalyzedMessage | list[AnalyzedMessage]:
+        return self._rows[index]
+
+    def __iter__(self) -> Iterator[AnalyzedMessage]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Analysis) and self._rows == other._rows
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {len(self)} messages in {len(self.threads)} threads>"

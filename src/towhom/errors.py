@@ -1,0 +1,32 @@
+"""The errors that towhom raises for input it cannot use. Each message ends with the fix."""
+
+import msgspec
+
+
+class Origin(msgspec.Struct, frozen=True, gc=False):
+    """Where a message was read: a file and its line, or a place in a Python list."""
+
+    source: str
+    number: int
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        return f"{self.source}, {self.unit} {self.number}"
+
+
+class TowhomError(Exception):
+    """Base class of every error that the user can put right."""
+
+
+class ChatFormatError(TowhomError, ValueError):
+    """A chat, or its labels, cannot be read."""
+
+
+class ModelError(TowhomError):
+    """A model is missing, damaged or too new, or cannot be trained."""
+
+
+def excerpt(value: object, limit: int = 60) -> str:
+    """A found value as an error quotes it: short, on one line, with control codes escaped."""
+    shown = repr(value[: limit + 1] if isinstance(value, str) else value)
+    return shown if len(shown) <= limit + 2 else shown[:limit] + "…"

@@ -1,0 +1,54 @@
+"""Which of an input's fields or columns hold which of towhom's."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from towhom.conversation import ADDED_FIELDS, MESSAGE_FIELDS
+
+OUTPUT_FIELDS = (*ADDED_FIELDS, "reply_candidates")
+
+USUAL_NAMES = {
+    "speaker": "speakername displayname authorname sendername username nickname nick author "
+    "sender user from fromname person participant who name",
+    "text": "message content body msg messagetext messagebody utterance comment line",
+    "time": "timestamp datetime ts createdat created sentat sent postedat timesent datesent "
+    "createddatetime when date",
+    "id": "messageid msgid utteranceid",
+    "speaker_id": "userid authorid senderid fromid",
+    "channel": "channelname room roomname channelid roomid chat chatid conversation conversationid",
+    "reply_to": "replytoid inreplyto inreplytoid replytomessageid parent parentid",
+    "thread_root": "threadts threadid",
+    "bot": "isbot",
+}
+"""Other names for each field, as `plain` gives them, likeliest first."""
+
+
+@lru_cache(maxsize=1024)
+def plain(name: str) -> str:
+    """A name without its case and separators, so that `Reply To` is `reply_to`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def match_fields(names: Sequence[str], chosen: Mapping[str, str], *, guess: bool) -> dict[str, str]:
+    """For each field that the input has, its name there. `guess` tries the usual other names."""
+    by_plain = {plain(name): name for name in reversed(names)}
+    found: dict[str, str] = {}
+
+    def take(field: str, candidates: Sequence[str]) -> None:
+        for candidate in candidates:
+            name = candidate if candidate in names else by_plain.get(plain(candidate))
+            if name and name not in found.values():
+                found.setdefault(field, name)
+                return
+
+    for field, name in chosen.items():
+        take(field, [name] if name else [])
+    free = [field for field in MESSAGE_FIELDS if field not in chosen]
+    for field in free:
+        take(field, [field])
+    if guess:
+        for field in free:
+            if field not in found:
+                take(field, USUAL_NAMES.get(field, "").split())
+    return found

@@ -1,0 +1,55 @@
+"""The input formats. Each module here is one, and is found by being here: see `Format`."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+from typing import Protocol, cast
+
+from towhom.errors import ChatFormatError, excerpt
+from towhom.readers.records import Record
+from towhom.readers.source import NotAChat, Source
+
+
+class Format(Protocol):
+    """What a module must define."""
+
+    NAMES: tuple[str, ...]
+    """Its names for `--format`."""
+    SUFFIXES: tuple[str, ...]
+    """Extensions that mean this format, when no content is recognised."""
+
+    def recognise(self, source: Source) -> float:
+        """From `source.head`: 0 if this is not the format, 1 if it is, more if that is certain.
+
+        The highest wins, so an app's own JSON outbids plain JSON by answering 2.
+        """
+
+    def read(self, source: Source) -> Iterator[Record]:
+        """Each message as a dict of towhom's fields, with its place in the file."""
+
+
+_MODULES = [
+    cast(Format, importlib.import_module(f"{__name__}.{module.name}"))
+    for module in pkgutil.iter_modules(__path__)
+]
+FORMATS = {name: module for module in _MODULES for name in module.NAMES}
+_BY_SUFFIX = {suffix: module for module in _MODULES for suffix in module.SUFFIXES}
+
+
+def choose_format(source: Source) -> Format:
+    """The format that the user named, or the content shows, or failing that the extension."""
+    names = ", ".join(FORMATS)
+    if named := source.reading.format:
+        if named.lower() not in FORMATS:
+            raise ChatFormatError(f"Unknown format {excerpt(named)}. Use one of: {names}.")
+        return FORMATS[named.lower()]
+    score, best = max((module.recognise(source), n) for n, module in enumerate(_MODULES))
+    if score > 0:
+        return _MODULES[best]
+    if source.suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[source.suffix]
+    raise NotAChat(
+        f"{source.name}, line 1: expected JSON Lines, a JSON list, a table with a header or an IRC "
+        f"log, found {excerpt(source.head.strip().splitlines()[0])}. "
+        f"If it is one of those, name it with --format ({names})."
+    )

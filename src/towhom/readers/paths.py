@@ -1,0 +1,91 @@
+"""Which files a list of paths stands for, and what a path says about its chat."""
+
+import os
+import re
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from towhom.errors import ChatFormatError
+
+STDIN = "-"
+_DATE = (
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>[-_/.]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?!\d)"
+)
+_ANY_DATE = re.compile(_DATE)
+_DAY_FILES = [
+    re.compile(rf"(?:(?P<folder>.*)/)?{layout}(?:\.[A-Za-z]+)*")
+    for layout in (
+        _DATE,  # general/2024-03-14.log
+        rf"{_DATE}/(?P<name>[^/]+?)",  # 2024/03/14/#general.txt
+        rf"(?P<name>[^/]+?)[-_.]{_DATE}",  # general_2024-03-14.log
+    )
+]
+
+
+class Input(NamedTuple):
+    path: Path | None
+    """None for standard input."""
+    in_folder: bool = False
+
+    @property
+    def name(self) -> str:
+        if self.path is None:
+            return "standard input"
+        return os.fsencode(self.path.as_posix()).decode("utf-8", "replace")
+
+
+def find_inputs(paths: Iterable[str | os.PathLike[str]], ignore: Path | None = None) -> list[Input]:
+    """Each file once: those named, in order, and those below a folder, sorted by path."""
+    inputs: dict[str, Input] = {}
+    for given in paths:
+        path = Path(given)
+        if given == STDIN:
+            found = [Input(None)]
+        elif os.path.isdir(path):
+            left_out = ignore and os.path.realpath(ignore)
+            found = [Input(p, True) for p in _walk(path) if os.path.realpath(p) != left_out]
+        elif os.path.exists(path):
+            found = [Input(path)]
+        else:
+            raise ChatFormatError(f"{str(given)[:300]}: no such file or folder. Check the path.")
+        for entry in found:
+            inputs.setdefault(os.path.realpath(entry.path) if entry.path else STDIN, entry)
+    return list(inputs.values())
+
+
+def _walk(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise ChatFormatError(f"{error.filename}: cannot be read: {error.strerror}.")
+
+    found: list[Path] = []
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if name[0] != "." and name != "__MACOSX"]
+        found += (Path(parent, name) for name in files if name[0] != ".")
+    return sorted(filter(Path.is_file, found), key=_natural)
+
+
+def _natural(path: Path) -> list[str]:
+    """Sorts part2 before part10."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
+
+
+def date_in(path: str) -> date | None:
+    """The last date in a path, as in `2024/03/14/#chat.txt` or `#chat/2024-03-14.log`."""
+    for year, _, month, day in reversed(_ANY_DATE.findall(path)):
+        try:
+            return date(int(year), int(month), int(day))
+        except ValueError:
+            continue
+    return None
+
+
+def channel_of(path: str) -> str:
+    """A file is a channel named by its path, but a day file's date is no part of that name."""
+    if date_in(path):
+        for pattern in _DAY_FILES:
+            if match := pattern.fullmatch(path):
+                parts = match["folder"], match.groupdict().get("name")
+                return "/".join(filter(None, parts)) or "."
+    return path

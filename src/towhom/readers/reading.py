@@ -1,0 +1,80 @@
+"""The settings and the running account of one read."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from towhom.conversation import MESSAGE_FIELDS, Message
+from towhom.errors import ChatFormatError, Origin, excerpt
+
+DateOrder = Literal["dmy", "mdy"]
+
+MAX_RECORD = 1_000_000
+"""Characters in one message's line, row or object."""
+MAX_NESTING = 64
+_SKIPS_SHOWN = 5
+
+log = logging.getLogger("towhom")
+
+
+@dataclass
+class Reading:
+    format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For each of towhom's fields, the input's name for it. An empty name ignores the field."""
+    date_order: DateOrder | None = None
+    encoding: str | None = None
+    skip_bad: bool = False
+    ignore: Path | None = None
+    """A file to leave out of folders: the one being written."""
+
+    skipped: int = 0
+    replies_stated: int = 0
+    bytes_read: int = 0
+    bytes_total: int | None = None
+    _warned: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        for name in self.columns:
+            if name not in MESSAGE_FIELDS:
+                raise ChatFormatError(
+                    f"There is no field {excerpt(name)} to name a column for. "
+                    f"Use one of: {', '.join(MESSAGE_FIELDS)}."
+                )
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise ChatFormatError(
+                f"Unknown date order {excerpt(self.date_order)}. Use 'dmy' or 'mdy'."
+            )
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ChatFormatError(
+                f"Unknown encoding {excerpt(self.encoding)}. Use a name such as utf-8 or cp1251."
+            ) from None
+
+    @property
+    def share_read(self) -> float | None:
+        return self.bytes_read / self.bytes_total if self.bytes_total else None
+
+    def reject(self, origin: Origin, problem: object) -> None:
+        """Stops at a bad message or, if bad ones are to be skipped, counts it."""
+        if not self.skip_bad:
+            raise ChatFormatError(f"{origin}: {problem}") from None
+        self.skipped += 1
+        if self.skipped <= _SKIPS_SHOWN:
+            log.warning("Skipped %s: %s", origin, problem)
+
+    def reject_repeat(self, message: Message) -> None:
+        self.reject(
+            message.origin,
+            f"expected a new id, found the id {excerpt(message.id)} a second time in its channel. "
+            "Give each message its own id, or number them by position with --column id=",
+        )
+
+    def warn(self, topic: str, text: str) -> None:
+        """Warns once for each topic."""
+        if topic not in self._warned:
+            self._warned.add(topic)
+            log.warning("%s", text)

@@ -1,0 +1,227 @@
+"""Checks a record, a dict from any reader, and makes a Message of it."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from towhom.conversation import MESSAGE_FIELDS, Kind, Message
+from towhom.errors import Origin, excerpt
+from towhom.readers.fields import OUTPUT_FIELDS, match_fields, plain
+from towhom.readers.reading import MAX_NESTING, MAX_RECORD, Reading
+from towhom.readers.source import TOO_LONG
+from towhom.readers.times import EitherDate, TimeReader
+
+Record = tuple[Origin, Any]
+TOO_DEEP = f"expected at most {MAX_NESTING} levels of nesting, found more. Flatten or remove it."
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TRUTH = {"true": True, "yes": True, "y": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "n": False, "0": False, "": False}
+_LONGEST_KEY = _MOST_MENTIONS = 1000
+
+
+class _Layout(NamedTuple):
+    """What each key of a record is for. Most files have only a few layouts."""
+
+    fields: list[tuple[str, Any]]
+    extras: list[tuple[str, Any]]
+    source_key: Any
+
+
+def to_messages(
+    records: Iterable[Record], reading: Reading, times: TimeReader
+) -> Iterator[tuple[Message, EitherDate | None]]:
+    """Each good record's message and, if its date can be read two ways, both readings."""
+    layouts: dict[tuple[Any, ...], _Layout] = {}
+    for origin, record in records:
+        try:
+            if type(record) is not dict and not isinstance(record, Mapping):
+                raise ValueError(
+                    f"expected an object with 'speaker' and 'text', found {excerpt(record)}. "
+                    'Write each message like {"speaker": "Ana", "text": "hello"}.'
+                )
+            keys = tuple(record)
+            if keys not in layouts:
+                if len(layouts) > 256:
+                    layouts.clear()
+                layouts[keys] = _lay_out(keys, reading, origin)
+            result = _to_message(record, layouts[keys], times, origin)
+        except ValueError as problem:
+            reading.reject(origin, problem)
+        else:
+            yield result
+
+
+def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout:
+    names = {whole_characters(str(key)): key for key in keys}
+    found = match_fields(list(names), reading.columns, guess=False)
+    guessed = match_fields(list(names), reading.columns, guess=True)
+    if "text" not in found or not ("speaker" in found or "speaker_id" in found):
+        missing = [field for field in ("speaker", "text") if field not in found]
+        wanted = " and ".join(repr(reading.columns.get(field, field)) for field in missing)
+        options = " ".join(f"--column {field}={guessed.get(field, 'NAME')}" for field in missing)
+        raise ValueError(
+            f"expected {wanted}, found the fields {excerpt(list(names), 200)}. "
+            f"Add what is missing, or name the field that holds it: {options}"
+        )
+    ours = {plain(name): name for name in names if plain(name) in _OUTPUT_NAMES}
+    if "replysource" not in ours:  # in towhom's own output, these are expected
+        for field in guessed.keys() - found.keys():
+            reading.warn(
+                field,
+                f"{origin}: the field {excerpt(guessed[field])} is passed through unread. "
+                f"If it is the {field}, add --column {field}={guessed[field]}",
+            )
+    extras = [name for name in names if name not in found.values()]
+    if "replysource" in ours:
+        extras = [name for name in extras if name not in ours.values()]
+    return _Layout(
+        [(field, names[name]) for field, name in found.items()],
+        [(f"input_{name}" if name in _RESERVED else name, names[name]) for name in extras],
+        names.get(ours.get("replysource", "")),
+    )
+
+
+_OUTPUT_NAMES = frozenset(map(plain, OUTPUT_FIELDS))
+_RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
+
+
+def _to_message(
+    record: Mapping[Any, Any], layout: _Layout, times: TimeReader, origin: Origin
+) -> tuple[Message, EitherDate | None]:
+    message = Message("", "", origin=origin)
+    either = None
+    for field, key in layout.fields:
+        value = record[key]
+        if field == "text":
+            message.text = _text(value)
+        elif _is_missing(value):
+            continue
+        elif field != "time":
+            setattr(message, field, _READERS.get(field, _key)(value, field))
+        elif isinstance(moment := times.read(value), datetime):
+            message.time = moment
+        else:
+            either = moment
+    message.speaker = message.speaker or message.speaker_id or ""
+    if not message.speaker and message.kind == "message":
+        raise ValueError("expected a speaker, found none. Fill in the speaker's name.")
+    if layout.extras:
+        message.extra = {name: _checked(record[key]) for name, key in layout.extras}
+    if layout.source_key is not None:
+        source = str(record[layout.source_key]).strip().lower()
+        message.corrected = source == "user"
+        if source == "model":  # an earlier guess is not something that the platform stated
+            message.reply_to = None
+    return message, either
+
+
+def json_problem(error: ValueError) -> str:
+    """Why `json` refused a text, in a few words."""
+    if isinstance(error, json.JSONDecodeError):
+        return error.msg.removesuffix(" at").removesuffix(" starting").lower()
+    return "a number is too long"
+
+
+def whole_characters(text: str) -> str:
+    """JSON can spell half of an emoji, which no file can hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float | datetime) and value != value)  # NaN, NaT
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(
+            f"expected 'text' to be a string, found {excerpt(value)}. "
+            'Put it in quotes; a message without words is "".'
+        )
+    if len(value) > MAX_RECORD:
+        raise ValueError(TOO_LONG)
+    return whole_characters(value)
+
+
+def _key(value: Any, field: str) -> Any:
+    """An id or a name. A table with gaps turns the id 12 into 12.0."""
+    if isinstance(value, str):
+        if len(value) > _LONGEST_KEY:
+            raise ValueError(
+                f"expected '{field}' to be at most {_LONGEST_KEY:,} characters, "
+                f"found {len(value):,}. Shorten it."
+            )
+        return whole_characters(value.strip()) or None
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else str(value)
+    if hasattr(value, "__index__") and not isinstance(value, bool):
+        return str(value)
+    raise ValueError(
+        f"expected '{field}' to be a string or a number, found {excerpt(value)}. "
+        f"Give it one plain value, or take the field from elsewhere with --column {field}=NAME."
+    )
+
+
+def _kind(value: object, _: str) -> Kind:
+    kind = str(value).strip().lower()
+    if kind not in ("message", "event"):
+        raise ValueError(
+            f"expected 'kind' to be 'message' or 'event', found {excerpt(value)}. "
+            "Correct it or, if the field means something else, pass it through with --column kind="
+        )
+    return "event" if kind == "event" else "message"
+
+
+def _truth(value: object, field: str) -> bool:
+    truth = _TRUTH.get(str(value).strip().lower().removesuffix(".0"))
+    if truth is None:
+        raise ValueError(
+            f"expected '{field}' to be true or false, found {excerpt(value)}. Correct it or, "
+            f"if the field means something else, pass it through with --column {field}="
+        )
+    return truth
+
+
+def _mentions(value: Any, field: str) -> tuple[str, ...]:
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.lstrip().startswith('["') else _split(value)
+        except (ValueError, RecursionError):
+            value = _split(value)
+    if not isinstance(value, list | tuple):
+        value = [value]
+    if len(value) > _MOST_MENTIONS:
+        raise ValueError(f"expected at most {_MOST_MENTIONS:,} mentions, found more. Remove some.")
+    return tuple(_key(item, field) for item in value if not _is_missing(item))
+
+
+def _split(cell: str) -> list[str]:
+    """A list in a table's cell: `Ana, Bo`, `Ana; Bo` or `['Ana', 'Bo']`."""
+    cell = cell.strip()
+    if cell.startswith("[") and cell.endswith("]"):
+        cell = cell[1:-1]
+    return [item.strip(" '\"") for item in re.split("[,;]", cell)]
+
+
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "kind": _kind,
+    "bot": _truth,
+    "mentions": _mentions,
+}
+
+
+def _checked(value: Any, depth: int = 1) -> Any:
+    """An unknown field's value, made sure to be writable."""
+    if isinstance(value, str):
+        return whole_characters(value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= MAX_NESTING:
+        raise ValueError(TOO_DEEP)
+    if isinstance(value, list):
+        return [_checked(item, depth + 1) for item in value]
+    return {_checked(key): _checked(item, depth + 1) for key, item in value.items()}

@@ -1,0 +1,166 @@
+"""One input as text, whatever its compression and encoding."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from towhom.errors import ChatFormatError, Origin
+from towhom.readers.reading import MAX_RECORD, Reading
+
+_HEAD_BYTES = 1 << 16
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+TOO_LONG = (
+    f"expected a message of at most {MAX_RECORD:,} characters, found a longer one. "
+    "Shorten or remove it."
+)
+
+
+class NotAChat(ChatFormatError):
+    """A file holds no chat at all. In a folder, such a file is passed over."""
+
+
+class Source:
+    """A file or standard input. `head` is its first few thousand characters."""
+
+    def __init__(self, name: str, path: Path | None, raw: IO[bytes], reading: Reading) -> None:
+        self.name, self.path, self.reading = name, path, reading
+        with self._read_errors():
+            stream = _Replay(raw, reading)
+            if stream.head.startswith(b"\x1f\x8b"):
+                stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
+        encoding = _encoding(stream.head, reading.encoding)
+        self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
+        if _looks_binary(self.head):
+            raise NotAChat(
+                f"{name}: expected a chat as text, found a binary file. "
+                "Save it as JSON Lines, CSV or an IRC log, and unpack any archive but gzip."
+            )
+        self._text = io.TextIOWrapper(
+            io.BufferedReader(stream, _HEAD_BYTES), encoding, "surrogateescape", newline=""
+        )
+
+    @property
+    def suffix(self) -> str:
+        """The file's extension in lower case, not counting `.gz`."""
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    def at(self, line: int) -> Origin:
+        return Origin(self.name, line)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line, with its ending, and its number from 1."""
+        number = 0
+        with self._read_errors():
+            while line := self._text.readline(MAX_RECORD + 2):
+                number += 1
+                if len(line) > MAX_RECORD and len(line.rstrip("\r\n")) > MAX_RECORD:
+                    self.reading.reject(self.at(number), TOO_LONG)
+                    while line and line[-1] not in "\r\n":
+                        line = self._text.readline(MAX_RECORD)
+                elif line.isascii():
+                    yield number, line
+                else:
+                    try:
+                        repaired = self._repair(line)
+                    except ValueError as problem:
+                        self.reading.reject(self.at(number), problem)
+                    else:
+                        yield number, repaired
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of any length, for formats whose lines mean nothing."""
+        with self._read_errors():
+            while chunk := self._text.read(_HEAD_BYTES):
+                try:
+                    yield chunk if chunk.isascii() else self._repair(chunk)
+                except ValueError as problem:
+                    raise ChatFormatError(f"{self.name}: {problem}") from None
+
+    def _repair(self, text: str) -> str:
+        """Bytes that are not UTF-8 are Western accents if they stand alone among plain letters."""
+        text = text.removeprefix("\ufeff")  # also where files were joined end to end
+        stray = _STRAY_BYTES.findall(text)
+        if not stray:
+            return text
+        if self.reading.encoding or max(map(len, stray)) > 2:
+            raise ValueError(
+                f"expected {self.reading.encoding or 'UTF-8'} text, found another encoding. "
+                "Save the file as UTF-8, or name its encoding, as in --encoding cp1251."
+            )
+        self.reading.warn(
+            "encoding",
+            f"{self.name} is not UTF-8, and is read as Windows-1252. "
+            "If accents look wrong, name the right encoding with --encoding.",
+        )
+        return _STRAY_BYTES.sub(_as_western, text)
+
+    @contextmanager
+    def _read_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise ChatFormatError(
+                f"{self.name}: the gzip data is damaged or cut off. Copy or export it again."
+            ) from None
+        except UnicodeError:
+            raise ChatFormatError(
+                f"{self.name}: the text is damaged or cut off in the middle of a character. "
+                "Save it again as UTF-8."
+            ) from None
+        except OSError as error:
+            raise ChatFormatError(f"{self.name}: cannot be read: {error.strerror}.") from None
+
+
+class _Replay(io.RawIOBase):
+    """Reads the head of a stream that cannot seek, and then gives the whole stream."""
+
+    def __init__(self, stream: IO[bytes] | gzip.GzipFile, reading: Reading | None = None) -> None:
+        self._stream, self._reading = stream, reading
+        self.head = self._unread = stream.read(_HEAD_BYTES)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = len(buffer)
+        data = self._unread[:size] or self._stream.read(size)
+        self._unread = self._unread[size:]
+        buffer[: len(data)] = data
+        if self._reading is not None:
+            self._reading.bytes_read += len(data)
+        return len(data)
+
+
+def _encoding(head: bytes, named: str | None) -> str:
+    for mark, encoding in _BOMS:
+        if head.startswith(mark):
+            return encoding
+    if named:
+        return named
+    even, odd = head[0:400:2].count(0), head[1:400:2].count(0)
+    if max(even, odd) > len(head[:400]) // 8 and min(even, odd) * 8 < max(even, odd):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8"
+
+
+def _looks_binary(head: str) -> bool:
+    sample = head[:4096]
+    return len(_CONTROL.findall(sample)) * 50 > len(sample) or sample.startswith(("PK\3", "%PDF"))
+
+
+def _as_western(stray: re.Match[str]) -> str:
+    return stray[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")

@@ -1,0 +1,71 @@
+"""Undoes what spreadsheets and data frames do to the values of a table."""
+
+import re
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from towhom.errors import excerpt
+from towhom.readers.fields import plain
+from towhom.readers.source import Source
+
+_NOTHING = frozenset(["null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n", "<na>", "-"])
+_MAY_BE_NOTHING = ("time", "speaker_id", "reply_to", "thread_root", "mentions", "kind", "bot")
+_IDS = ("id", "speaker_id", "reply_to", "thread_root")
+_LINE_BREAK = re.compile(r"\r\n?")
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]00?)?")  # Slack's 1710435900.000000 is left alone
+_EXPONENT = re.compile(r"\d[.,](\d+)[Ee]\+(\d\d)")
+_TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:\.\d+)?)?(?: ?[A-Za-z.]+)?")
+_SERIAL_DAY = re.compile(r"[345]\d{4}(?:[.,]\d+)?")  # 1982 to 2064
+_DAY_ZERO = datetime(1899, 12, 30)
+
+
+class Repair:
+    """Mends the rows of one table, in place. `key_of` gives the column of each field."""
+
+    def __init__(self, keys: list[str], key_of: dict[str, str], source: Source) -> None:
+        self._key_of, self._source = key_of, source
+        dates = (key for key in keys if plain(key) in ("date", "day") and key != key_of.get("time"))
+        self._date_key = next(dates, None)
+        self._serial_days: bool | None = None
+
+    def apply(self, record: dict[str, str], own_output: bool) -> None:
+        """towhom's own output is exact, unless a spreadsheet has saved it again."""
+        for field, key in self._key_of.items():
+            cell = record[key].strip()
+            if field in _IDS and (rounded := _EXPONENT.fullmatch(cell)):
+                record[key] = _written_out(rounded, field)
+            elif field == "time" and cell and cell.lower() not in _NOTHING:
+                record[key] = self._time(cell, record)
+            elif own_output:
+                continue
+            elif field == "text":
+                record[key] = _LINE_BREAK.sub("\n", record[key])
+            elif field in _MAY_BE_NOTHING and cell.lower() in _NOTHING:
+                record[key] = ""
+            elif field in _IDS and (whole := _WHOLE_NUMBER.fullmatch(cell)):
+                record[key] = "".join(str(int(digit)) for digit in whole[1])  # of any script
+
+    def _time(self, cell: str, record: dict[str, str]) -> str:
+        if self._date_key and _TIME_OF_DAY.fullmatch(cell):
+            return f"{record[self._date_key].strip()} {cell}"
+        if self._serial_days is None:  # the first time decides for the table
+            self._serial_days = bool(_SERIAL_DAY.fullmatch(cell))
+            if self._serial_days:
+                self._source.reading.warn(
+                    "serial days",
+                    f"{self._source.name}: times such as {cell} are read as a spreadsheet's day "
+                    "numbers. If they are seconds of the day, write them like 17:05:09.",
+                )
+        if self._serial_days and _SERIAL_DAY.fullmatch(cell):
+            seconds = round(float(cell.replace(",", ".")) * 86400)
+            return (_DAY_ZERO + timedelta(seconds=seconds)).isoformat()
+        return cell
+
+
+def _written_out(number: re.Match[str], field: str) -> str:
+    if len(number[1]) < int(number[2]):
+        raise ValueError(
+            f"expected a whole '{field}', found {excerpt(number[0])}, which has lost its last "
+            "digits. Export the table again with that column as text."
+        )
+    return format(Decimal(number[0].replace(",", ".")).normalize(), "f")

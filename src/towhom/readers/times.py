@@ -1,0 +1,162 @@
+"""Times as people and programs write them."""
+
+import re
+import warnings
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+
+from towhom.errors import excerpt
+from towhom.readers.reading import DateOrder
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# 1.71E+12 is not taken: a spreadsheet has rounded it by months.
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?|\d[.,]\d{9,}[eE]\+?\d+")
+_COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?")
+_CLOCK = re.compile(r"(\d?\d):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])\.? ?m\.?)?", re.IGNORECASE)
+_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?(?:[\s,T]+|$)(.*)")
+_DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
+_ZONE_HOURS = {
+    "UT": 0, "WET": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
+    "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8,
+    "PDT": -7,
+}  # fmt: skip
+
+
+class EitherDate(NamedTuple):
+    """01/02/2024: two readings, until the rest of the file settles the order."""
+
+    written: str
+    dmy: datetime
+    mdy: datetime
+
+
+class Clock:
+    """Dates the times of day in a log, moving on a day each time the clock starts again."""
+
+    def __init__(self, day: date | None = None) -> None:
+        self._midnight = datetime.combine(day or _EPOCH.date(), time())
+        self._last: timedelta | None = None
+        self._twelve_hour = True
+
+    def read(self, hours: int, minutes: int, seconds: float = 0) -> datetime:
+        if hours > 24 or minutes > 59 or seconds >= 61:
+            raise ValueError(f"expected a time of day, found {hours}:{minutes:02}. Correct it.")
+        now = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        self._twelve_hour &= 1 <= hours <= 12
+        back = (self._last - now) / timedelta(hours=1) if self._last is not None else 0
+        if back > 3:  # a smaller step back is disorder, or the end of summer time
+            # Old logs go from 12:59 to 01:00, with no AM or PM.
+            self._midnight += timedelta(hours=12 if self._twelve_hour and back > 9 else 24)
+        elif back < -23.9:  # 23:59 just after 00:00 is a late line from yesterday
+            return self._midnight + now - timedelta(days=1)
+        self._last = now
+        return self._midnight + now
+
+
+class TimeReader:
+    """Reads the times of one file. An instant comes out in UTC; any other time as written."""
+
+    def __init__(self, order: DateOrder | None, day: date | None = None) -> None:
+        self.order = order
+        self._clock = Clock(day)
+
+    def read(self, value: object) -> datetime | EitherDate:
+        try:
+            moment = self._read(value)
+            return _in_utc(moment) if isinstance(moment, datetime) else moment
+        except (ValueError, OverflowError, TypeError, ArithmeticError):
+            order = {"dmy": ", with the day first", "mdy": ", with the month first"}
+            raise ValueError(
+                f"expected a time{order.get(self.order or '', '')}, found {excerpt(value)}. "
+                "Write it like 2024-03-14T17:05:09Z, or as seconds from 1970."
+            ) from None
+
+    def _read(self, value: object) -> datetime | EitherDate:
+        if isinstance(value, str):
+            if value[4:5] == "-" and value[10:11] in "T " and value[13:14] != ".":
+                try:
+                    return datetime.fromisoformat(value)
+                except ValueError:
+                    pass
+            return self._read_text(" ".join(value.split()))
+        if isinstance(value, datetime):  # a subclass, such as pandas', becomes a plain one
+            return datetime.combine(value.date(), value.timetz())
+        if isinstance(value, date):
+            return datetime.combine(value, time())
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return _from_epoch(value)
+        raise ValueError
+
+    def _read_text(self, text: str) -> datetime | EitherDate:
+        if len(text) > 80:
+            raise ValueError
+        if _COMPACT_DATE.fullmatch(text):
+            return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
+        if _NUMBER.fullmatch(text):
+            return _from_epoch(float(text.replace(",", ".")))
+        if clock := _CLOCK.fullmatch(text):
+            hours, minutes, seconds, fraction, half = clock.groups("")
+            hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
+            return self._clock.read(hour, int(minutes), float(f"0{seconds}.{fraction[1:]}"))
+        text = _DOTTED_CLOCK.sub(lambda m: ":".join(filter(None, m.groups())), text)
+        if numeric := _NUMERIC_DATE.fullmatch(text):
+            return self._read_numeric_date(text, *numeric.groups())
+        return _read_spelled_out(
+            re.sub(r"^(\d{4})[年.] ?(\d\d?)[月.] ?(\d\d?)[日.]?", r"\1-\2-\3 ", text)
+        )
+
+    def _read_numeric_date(
+        self, text: str, first: str, mark: str, second: str, year: str, clock: str
+    ) -> datetime | EitherDate:
+        if len(year) == 2:
+            year = f"{20 if int(year) < 70 else 19}{year}"
+
+        def reading(order: DateOrder) -> datetime:
+            day, month = (first, second) if order == "dmy" else (second, first)
+            midnight = datetime(int(year), int(month), int(day))
+            return _in_utc(_read_spelled_out(f"{midnight.date()} {clock}"))
+
+        order = self.order
+        if order is None and (int(first) > 12 or int(second) > 12 or mark == "."):
+            order = "mdy" if int(second) > 12 else "dmy"  # dots are written day first
+        if order is None:
+            dmy, mdy = reading("dmy"), reading("mdy")
+            return dmy if dmy == mdy else EitherDate(text, dmy, mdy)
+        moment = reading(order)
+        self.order = order
+        return moment
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment if moment.tzinfo is None else moment.astimezone(UTC)
+
+
+def _from_epoch(number: float) -> datetime:
+    """Seconds, or else milli-, micro- or nanoseconds: whichever gives a year before 5000."""
+    for _ in range(3):
+        if abs(number) >= 1e11:
+            number /= 1000
+    return _EPOCH + timedelta(seconds=number)
+
+
+def _read_spelled_out(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.strip())
+    except ValueError:
+        from dateutil import parser  # slow to import, and seldom needed
+
+    zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+    text = re.sub(r"\b(?:GMT|UTC) ?(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)  # dateutil flips GMT+1
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        try:
+            # A missing year, month or day would be made up from the default, so use two.
+            one, other = (
+                parser.parse(text, default=datetime(2000 + 4 * n, 1 + 2 * n, 1 + n), tzinfos=zones)
+                for n in (0, 1)
+            )
+        except Warning:
+            raise ValueError from None
+    if one != other:
+        raise ValueError
+    return one

@@ -1,0 +1,37 @@
+"""What a word is, in scripts with spaces and without."""
+
+import re
+import unicodedata
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul. Korean has spaces, but its particles
+# join the word before them, so it is better read a syllable at a time too.
+_UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+    "\U00020000-\U0003134f"
+)
+# Vowel signs and accents that `\w` leaves out, although they are inside words.
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+
+LETTER = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
+"""A pattern for one character of a word, in a script with spaces."""
+UNSPACED = f"[{_UNSPACED}]"
+"""A pattern for one character of a script without spaces."""
+
+is_letter = re.compile(LETTER).match
+is_unspaced = re.compile(UNSPACED).match
+
+_TOKEN = re.compile(rf"{LETTER}+|\S")
+_ASCII_TOKEN = re.compile(r"\w+|\S", re.ASCII)
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
+
+
+def fold(text: str) -> str:
+    """The text without differences of case, width or invisible marks."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
+
+
+def tokens(text: str) -> list[str]:
+    """Words; each sign, and each character of a script without spaces, stands alone."""
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
