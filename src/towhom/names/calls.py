@@ -1,0 +1,120 @@
+"""Whom a message calls."""
+
+import re
+
+import msgspec
+
+from towhom.conversation import Person
+from towhom.names import cues
+from towhom.names.roster import Roster
+from towhom.names.spans import Span, find_spans
+from towhom.names.uses import After, Before, Use, after, before, judge
+from towhom.script import fold, tokens
+
+NAME = "\ue000"
+"""The token that stands for a name within a sentence. A call leaves no token."""
+_HEAD, _TAIL = 1500, 200  # of a longer message, only this many characters are read
+_MOST_NAMES = 50
+_AFTER_A_CALL = " \t\n,:;、>"
+_SLASHED_LIST = re.compile(r"\w+(?:/\w+)+[:,] ")
+
+
+class Naming(msgspec.Struct):
+    """The people whom one message names, by `Use`. Those spoken about are in no list."""
+
+    words: list[str]
+    """The message's tokens, with the names taken out."""
+    called: list[Person] = []
+    hinted: list[Person] = []
+    passing: list[Person] = []
+    room: bool = False
+    """The whole room is called, before any one person."""
+
+
+def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
+    """Whom a message calls, may call, and speaks about, among the people of the roster."""
+    if len(text) > _HEAD + _TAIL:
+        text = _shorten(text)
+    folded = fold(text)
+    if "/" in folded and (listed := _SLASHED_LIST.match(folded)):  # "ana/bo: look" is no path
+        folded = listed[0].replace("/", ",") + folded[listed.end() :]
+    naming = Naming(tokens(folded))
+    spans = find_spans(folded, naming.words, roster)[:_MOST_NAMES]
+    if not spans:
+        return naming
+    rest: list[str] = []
+    done = 0
+    for span, use in zip(spans, judge(folded, spans), strict=True):
+        if span.people:
+            named = _note_people(naming, span, use, speaker, roster)
+        else:
+            named = _note_handle(naming, span, use, text, folded)
+        if named and use in (Use.CALL, Use.HINT):
+            rest += (folded[done : span.start], "")
+            done = len(folded) - len(folded[span.end :].lstrip(_AFTER_A_CALL))
+        elif named:
+            rest += (folded[done : span.start], NAME)
+            done = span.end
+    if rest == ["", ""]:  # only an opening call, which spares a second pass over the text
+        del naming.words[: len(tokens(folded[:done]))]
+    elif rest:
+        naming.words = tokens(" ".join([*rest, folded[done:]]))
+    return naming
+
+
+def resolve_mentions(mentions: tuple[str, ...], roster: Roster) -> list[Person]:
+    """The people whom a platform lists by id or name. Calls to the room are left out."""
+    people = []
+    for mention in mentions:
+        name = mention.removeprefix("@")
+        if person := roster.with_key(mention) or roster.with_key(name):
+            people.append(person)
+        elif len(owners := roster.owners(fold(name))) == 1:
+            people += owners
+        elif fold(name) not in cues.ROOM:
+            people.append(Person(name.casefold(), name))
+    return people
+
+
+def _shorten(text: str) -> str:
+    head, middle, tail = text[:_HEAD], text[_HEAD:-_TAIL], text[-_TAIL:]
+    fence = "```" if middle.count("```") % 2 else ""  # keep code blocks paired
+    return f"{head}_ {fence} _{tail}"
+
+
+def _note_people(naming: Naming, span: Span, use: Use, speaker: Person, roster: Roster) -> bool:
+    """Adds the span's people to the naming, and says whether it was a name after all."""
+    people = [person for person in span.people if person.key != speaker.key]
+    recent = [person for person in people if roster.is_recent(person)]
+    if use is Use.CALL and len(span.people) == 1 and (span.whole or span.at or recent):
+        naming.called += people
+        return True
+    if use in (Use.CALL, Use.HINT):
+        naming.hinted += recent
+        return bool(recent) and (span.whole or use is Use.CALL)
+    if not span.whole or span.form in cues.ORDINARY:
+        return False
+    if use is Use.PASSING:
+        naming.passing += recent
+    return bool(recent)
+
+
+def _note_handle(naming: Naming, span: Span, use: Use, text: str, folded: str) -> bool:
+    """`@here`, or someone who has not spoken. Mid-sentence, an unknown `@word` is usually code."""
+    if span.form in cues.ROOM:
+        naming.room = naming.room or not naming.called
+        return True
+    left = before(folded, span.start)
+    listed = bool(naming.called) and left is not Before.TAKES_OBJECT
+    set_off = left <= Before.HAIL or after(folded, span.end) is After.NOTHING
+    if use is not Use.CALL or not (listed or set_off):
+        return False
+    # "@Ana Ruiz, look": capitals and the comma show where a stranger's name ends.
+    written = re.search(
+        rf"(?<=[@!])(?i:{re.escape(span.form)})(?:(?: [A-ZÀ-Þ]\w+){{1,3}}(?=[,:]|\W*\Z))?", text
+    )
+    name = written[0] if written else span.form
+    if any(word.casefold() in cues.ORDINARY for word in name.split()[1:]):
+        name = name.split()[0]
+    naming.called.append(Person(name.casefold(), name))
+    return True

@@ -1,0 +1,129 @@
+"""The people heard lately in a channel, and the names that they answer to."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from towhom.conversation import Person
+from towhom.names.cues import ORDINARY
+from towhom.script import fold, is_unspaced, tokens
+
+MIN_PREFIX = 3
+RECENT = 128
+"""Someone who spoke within this many messages takes a short form that others share."""
+
+_TAG = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
+_CORE = re.compile(r"[^\W_](?:.*[^\W_])?")
+_LONGEST_NAME = 100
+_NO_NAMES = frozenset(["the", "mr", "mrs", "ms", "dr", "prof", "sir", "not", "just"])
+
+
+@lru_cache(maxsize=4096)
+def spellings(name: str) -> tuple[str, ...]:
+    """The full name, then shorter forms: "Ana Ruiz (UK)" is also "ana ruiz" and "ana"."""
+    full = " ".join(fold(name[:_LONGEST_NAME]).split()).lstrip("@")
+    forms = [full] if full else []
+    if core := _CORE.search(_TAG.sub(" ", full)):
+        words = core[0].split()
+        short = [" ".join(words), words[0].rstrip(",.")]
+        if len(words) > 1:
+            short += [" ".join(words[:2]), "".join(words), "_".join(words), ".".join(words)]
+        forms += [
+            form for form in short if form not in _NO_NAMES and (len(form) > 1 or is_unspaced(form))
+        ]
+    return tuple(dict.fromkeys(forms))
+
+
+_Index = dict[str, dict[str, list[Person]]]  # from a key, to spellings, to their owners
+
+
+class Roster:
+    """Looks up the speakers of a sliding window of messages by name."""
+
+    def __init__(self) -> None:
+        self._heard: OrderedDict[Person, int] = OrderedDict()  # longest silent first
+        self._by_word: _Index = {}
+        self._by_prefix: _Index = {}
+        self._by_key: _Index = {}
+        self._now = 0
+        self._earliest = 0  # nobody here last spoke before this position
+
+    def hear(self, person: Person, position: int) -> None:
+        if person not in self._heard:
+            for index, key, form in self._entries(person):
+                index.setdefault(key, {}).setdefault(form, []).append(person)
+        self._heard[person] = position
+        self._heard.move_to_end(person)
+
+    def move_to(self, position: int, reach: int) -> None:
+        """Look from this position, forgetting whoever has been silent for longer than `reach`."""
+        self._now = position
+        while self._earliest < position - reach and self._heard:
+            person, self._earliest = next(iter(self._heard.items()))
+            if self._earliest >= position - reach:
+                break
+            del self._heard[person]
+            for index, key, form in self._entries(person):
+                index[key][form].remove(person)
+                if not index[key][form]:
+                    del index[key][form]
+                if not index[key]:
+                    del index[key]
+
+    def candidates(self, words: list[str]) -> dict[str, list[Person]]:
+        """The spellings that begin with one of these words, and everyone who has each."""
+        found: dict[str, list[Person]] = {}
+        for forms in filter(None, map(self._by_word.get, words)):
+            found |= forms
+        return found
+
+    def may_complete(self, text: str) -> bool:
+        return text[:MIN_PREFIX] in self._by_prefix
+
+    def is_recent(self, person: Person) -> bool:
+        return self._heard.get(person, -RECENT - 1) >= self._now - RECENT
+
+    def owners(self, form: str) -> list[Person]:
+        """Who is meant by a spelling, latest first. More than one is ambiguous."""
+        return self.choose(form, self._by_word.get(_first_word(form), {}).get(form, []))
+
+    def choose(self, form: str, people: list[Person]) -> list[Person]:
+        """Of those who share a spelling, one whose full name it is comes before all others."""
+        if len(people) < 2:
+            return people[:]
+        in_full = [person for person in people if spellings(person.name)[0] == form]
+        return self._likeliest(in_full)[:1] if in_full else self._likeliest(people)
+
+    def completions(self, prefix: str) -> list[Person]:
+        """Whose name starts with these letters, latest first. More than one is ambiguous."""
+        forms = self._by_prefix.get(prefix[:MIN_PREFIX])
+        if not forms or len(prefix) < MIN_PREFIX or prefix in ORDINARY:
+            return []
+        return self._likeliest([p for f, ps in forms.items() if f.startswith(prefix) for p in ps])
+
+    def with_key(self, key: str) -> Person | None:
+        keys = self._by_key.get(key.casefold())
+        if keys is None:
+            return None
+        return self._likeliest(keys.get(key) or [p for people in keys.values() for p in people])[0]
+
+    def _likeliest(self, people: list[Person]) -> list[Person]:
+        if len(people) < 2:
+            return people[:]
+        by_key: dict[str, Person] = {}
+        for person in sorted(people, key=self._heard.__getitem__, reverse=True):
+            by_key.setdefault(person.key, person)
+        return [p for p in by_key.values() if self.is_recent(p)] or list(by_key.values())
+
+    def _entries(self, person: Person) -> Iterator[tuple[_Index, str, str]]:
+        yield self._by_key, person.key.casefold(), person.key
+        for form in spellings(person.name):
+            yield self._by_word, _first_word(form), form
+            yield self._by_prefix, form[:MIN_PREFIX], form
+
+
+@lru_cache(maxsize=4096)
+def _first_word(form: str) -> str:
+    parts = tokens(form) or [""]
+    return next((part for part in parts if part[:1].isalnum() or part[:1] == "_"), parts[0])

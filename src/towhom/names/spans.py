@@ -1,0 +1,119 @@
+"""Finds where a text spells a name, outside words, addresses, quotations and code."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from towhom.conversation import Person
+from towhom.names.cues import HAILS, HONORIFICS, ROOM
+from towhom.names.roster import Roster
+from towhom.script import LETTER, UNSPACED, is_letter
+
+
+class Span(msgspec.Struct):
+    """A name in folded text, with its `@` and honorific."""
+
+    start: int
+    end: int
+    people: list[Person]
+    """One person; several if the name is ambiguous; none for a stranger or the room."""
+    form: str
+    at: bool
+    whole: bool
+    """False for the first letters of a name."""
+
+
+_NOT_SPEECH = re.compile(
+    r"""
+      ```.*?(?:```|\Z)                          # a code block
+    | (?<![\w`])`[^`\n]+`                       # inline code; a nick may end in a backtick
+    | (?<![\w+.-])(?:[\w+.-]+://|www\.)[!-~]+   # a URL
+    | (?<![\w+.-])[\w+.-]+@[\w-]+\.[a-z][\w.]+  # a mail address
+    | (?<!\d)"[^"\n]*" | [“„][^“”„\n]*[”“] | «[^«»\n]*» | 「[^「」]*」 | 『[^『』]*』
+    | (?<!\w)['‘](?:[^'‘\n]|(?<=\w)'(?=\w))+'(?!\w)
+    | ^[ ]*>[^\n]*                              # a quoted line
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_may_hold_quotation = re.compile(r"""[`"'‘“„«「『>@]|://|www\.""").search
+_HANDLE = rf"(?:{LETTER}+(?:[.-]{LETTER}+)*+|{UNSPACED}{{1,8}}(?!{UNSPACED}))"
+_AT = re.compile(rf"(?:@|<@!?|<!)({_HANDLE})(?![/(@]|{LETTER})>?")
+_OPENING = re.compile(rf"\s*({LETTER}+)(?:,? +({LETTER}+))?")
+_ENDING = re.compile(rf"({LETTER}+)\W*\Z")
+_JOINED_BEFORE = re.compile(rf"(?:{LETTER}[-.'=]?|[/\\#$]|--)\Z")
+_JOINED_AFTER = re.compile(rf"[-./@=]?{LETTER}|\(\)|/")
+
+
+def find_spans(text: str, words: list[str], roster: Roster) -> list[Span]:
+    """The names in folded text whose tokens are `words`, in order and without overlaps."""
+    spans: list[Span] = []
+    for form, people in roster.candidates(words).items():
+        spans += _whole_names(text, form, people, roster)
+    if "@" in text or "<!" in text:
+        spans += _handles(text, roster)
+    for start, end in _places_for_calls(text, words, roster):
+        taken = spans and any(span.start == start for span in spans)
+        people = [] if taken else roster.completions(text[start:end])
+        if people and not _JOINED_AFTER.match(text, end):
+            spans.append(Span(start, end, people, text[start:end], at=False, whole=False))
+    if not spans:
+        return spans
+    opens_only = len(spans) == 1 and spans[0].start == 0 and text[0].isalnum()
+    if opens_only and text[spans[0].end : spans[0].end + 2] in (": ", ", "):
+        return spans  # by far the commonest case, and it cannot be inside anything
+    if _may_hold_quotation(text):
+        for quoted in _NOT_SPEECH.finditer(text):
+            start, end = quoted.span()
+            spans = [s for s in spans if not _is_inside(s, start, end)]
+    spans.sort(key=lambda s: (s.start, not s.people, -s.end, not s.whole, s.form))
+    kept: list[Span] = []
+    for span in spans:
+        if not kept or span.start >= kept[-1].end:
+            kept.append(span)
+    return kept
+
+
+def _is_inside(span: Span, start: int, end: int) -> bool:
+    """A speaker named by a mail address is not inside it."""
+    return start <= span.start < end and (span.start, span.end) != (start, end)
+
+
+def _whole_names(text: str, form: str, people: list[Person], roster: Roster) -> Iterator[Span]:
+    found = text.find(form)
+    while found >= 0:
+        start, end = found, found + len(form)
+        found = text.find(form, end)
+        at = text[start - 1 : start] == "@"
+        if start and not at and is_letter(form) and _JOINED_BEFORE.search(text, start - 2, start):
+            continue
+        if is_letter(form[-1]) and _JOINED_AFTER.match(text, end):
+            continue
+        if text.startswith(HONORIFICS, end):
+            end += next(len(h) for h in HONORIFICS if text.startswith(h, end))
+        yield Span(start - at, end, roster.choose(form, people), form, at, whole=True)
+
+
+def _handles(text: str, roster: Roster) -> Iterator[Span]:
+    """What follows an `@`: an id, the room, the start of a name, or a stranger."""
+    for match in _AT.finditer(text):
+        start, handle = match.start(), match[1]
+        if (start and is_letter(text[start - 1])) or (handle[0].isdigit() and text[start] == "@"):
+            continue
+        if person := roster.with_key(handle):
+            yield Span(start, match.end(), [person], handle, at=True, whole=True)
+        else:
+            people = [] if handle in ROOM else roster.completions(handle)
+            yield Span(start, match.end(), people, handle, at=True, whole=False)
+
+
+def _places_for_calls(text: str, words: list[str], roster: Roster) -> list[tuple[int, int]]:
+    """A shortened name counts only where people put a call: first, after a greeting, or last."""
+    places = []
+    likely = words and (words[0] in HAILS or roster.may_complete(words[0]))
+    if likely and (opening := _OPENING.match(text)):
+        places.append(opening.span(2 if opening[2] and opening[1] in HAILS else 1))
+    comma = text.rfind(", ", -40)
+    if comma >= 0 and (ending := _ENDING.match(text, comma + 2)):
+        places.append(ending.span(1))
+    return places
