@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from towhom.conversation import Person
+from towhom.conversation import Message, Person
 from towhom.names.calls import find_names, resolve_mentions
 from towhom.names.roster import Roster
 from towhom.script import fold, tokens
@@ -12,7 +12,7 @@ NAMES = [
     "ana", "Bo", "Ada", "Ada_test", "Rick Ortega (Leeds, UK)", "Mary Jane Watts", "Will Okafor",
     "silverfin 🌈", "[PNW] Hercules", "jonathan_", "Christina", "Christopher", "tux|away", "n0va`",
     "Łucja", "Дмитрий", "Jürgen Weiß", "小梅", "さくら", "지민", "प्रिया", "kim@example.org",
-    "wellington",
+    "wellington", "Dr. Jane Doe", "Smith, Pavel", "José", "田中太郎", "Here Comes", "Carlos",
 ]  # fmt: skip
 RICK, MARY = "Rick Ortega (Leeds, UK)", "Mary Jane Watts"
 
@@ -39,6 +39,16 @@ def called(text):
         ("ANA, try again", ["ana"]),
         ("ana - try again", ["ana"]),
         ("ana?", ["ana"]),
+        ("**Ana**: look", ["ana"]),
+        (">_< Bo, help", ["Bo"]),
+        ("what do you think Ana?", ["ana"]),
+        ("good morning Ana", ["ana"]),
+        ("that worked thanks Ana", ["ana"]),
+        ("Jane: look", ["Dr. Jane Doe"]),
+        ("thanks, Pavel", ["Smith, Pavel"]),
+        ("Jose: mira", ["José"]),
+        ("田中さん、見て", ["田中太郎"]),
+        ("@Bo@ana look", ["Bo", "ana"]),
         ("ana can you try again", ["ana"]),
         ("Ana what time is it", ["ana"]),
         ("hey Ana the build is red", ["ana"]),
@@ -145,6 +155,21 @@ def test_calls(text, expected):
         "put @Override on the method",
         "@angular/core is broken",
         "meet @5pm",
+        "@Override\npublic void run() {}",
+        "like so:\n\n    @cached\n    def x(): ...",
+        "<!DOCTYPE html>",
+        "run ``x @Bo y`` now",
+        "~~~\nBo: x\n~~~",
+        "see blog.example/@Bo",
+        "&gt; Bo: go away\nwhat?",
+        ">>> quoted\nBo: go",
+        'he wrote "one\nBo, look at it"',
+        "I will ping Bo about it",
+        "you should thank Carlos",
+        "this morning Bo cut the release",
+        "Ana, Bo and Carlos are on holiday",
+        "I go by bus, car",
+        "car?",
         "我觉得小梅说得对",
         "小梅说她不来",
         "さくらが来ました",
@@ -210,7 +235,9 @@ def test_mentions_are_found_by_id_or_name():
     ana = Person("U17", "Ana Ruiz")
     roster = roster_of(ana)
     assert find_names("<@U17> look", ME, roster).called == [ana]
-    found = resolve_mentions(("U17", "@ana ruiz", "Noor", "@here"), roster)
+    found = resolve_mentions(
+        Message("", "", mentions=("U17", "@ana ruiz", "Noor", "@here")), (), roster
+    )
     assert found == [ana, ana, Person("noor", "Noor")]
 
 

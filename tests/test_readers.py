@@ -152,8 +152,8 @@ def test_what_a_spreadsheet_does_to_numbers_is_undone(save):
 
 
 def test_a_date_column_joins_a_time_column(save):
-    path = save("chat.csv", "Date;Time;Name;Message\n14.03.2024;17:05;Ana;hi\n")
-    assert essence(path) == [("Ana", "hi", datetime(2024, 3, 14, 17, 5))]
+    path = save("chat.csv", "Date;Time;Name;Message\n14.03.2024;17:05;Ana;hi\n;17:05;Ana;hi\n")
+    assert essence(path) == [("Ana", "hi", datetime(2024, 3, 14, 17, 5))] * 2
 
 
 def test_a_field_that_looks_like_ours_is_pointed_out(caplog):
@@ -178,6 +178,7 @@ NAIVE, INSTANT = datetime(2024, 3, 14, 17, 5), datetime(2024, 3, 14, 17, 5, tzin
         *((w, INSTANT) for w in ["2024-03-14T17:05:00Z", "2024-03-14T19:05:00.0000000+02:00"]),
         *((w, INSTANT) for w in ["Thu, 14 Mar 2024 12:05:00 EST", "2024-03-14 18:05 GMT+1"]),
         *((w, INSTANT) for w in [1710435900, "1710435900.0", 1710435900000, 1710435900 * 10**9]),
+        ("202403141705", NAIVE),
         ("17:05", datetime(1970, 1, 1, 17, 5)),
         ("", None),
         (float("nan"), None),
@@ -253,14 +254,35 @@ def test_irc_log_with_a_twelve_hour_clock_and_no_date(save):
 
 def test_irc_log_with_dates_may_have_messages_of_several_lines(save):
     path = save(
-        "room.txt", "[2024-03-14 17:05:00] <a> it says\n[error] no\n[2024-03-14 17:06:00] <b> oh\n"
+        "room.txt",
+        "[2024-03-14 17:05:00] <a> it says\n\n=====\n[error] no\n[2024-03-14 17:06:00] <b> oh\n",
     )
-    assert [m.text for m in messages(path)] == ["it says\n[error] no", "oh"]
+    assert [m.text for m in messages(path)] == ["it says\n\n=====\n[error] no", "oh"]
+
+
+def test_irc_log_with_a_title_and_events_written_as_actions(save):
+    log = (
+        "Log of #help\n\n[10:00] * bo has quit (Ping timeout)\n[10:01] * ana has left the oven on\n"
+    )
+    assert [m.kind for m in messages(save("a.log", log))] == ["event", "message"]
+
+
+def test_each_channel_has_its_own_clock():
+    times = [("a", "09:00"), ("a", "17:00"), ("b", "09:00"), ("a", "08:00")]
+    found = messages([{"speaker": "x", "text": "", "channel": c, "time": t} for c, t in times])
+    assert [m.time.day for m in found] == [1, 1, 1, 2]
+
+
+def test_endless_open_quotes_are_refused_even_when_skipping(save):
+    path = save("a.csv", "speaker,text,n\n" + 'a,x","z\n' * 3001)
+    assert "too many quotes" in refusal(path, skip_bad=True)
 
 
 def test_files_are_channels_and_day_files_are_one(save, tmp_path, monkeypatch):
     for name in ("logs/#a/2024-03-14.log", "logs/#a/2024-03-15.log", "logs/b.txt"):
         save(name, "[10:00] <ana> hi\n")
+    save("logs/users.csv", "id,name\n1,Ana\n")
+    save("logs/meta.json", '{"name": "export", "version": 1}')
     save("logs/README.md", "# Our logs\n")
     save("logs/logo.png", b"\x89PNG\0\0\0\1" * 9)
     save("logs/own.jsonl", [{"speaker": "a", "text": "", "channel": "own"}])

@@ -62,10 +62,12 @@ class Message(msgspec.Struct):
     """The user set `reply_to`, so that None confirms the start of a thread."""
     extra: dict[str, Any] = {}
     origin: Origin = Origin("the chat", 0)
+    unread_before: int = 0
+    """How many bad lines were skipped just before this one."""
 
     @property
     def person(self) -> Person:
-        return Person(self.speaker_id or self.speaker.casefold(), self.speaker)
+        return person_of(self)
 
     @property
     def seconds(self) -> float:
@@ -73,6 +75,11 @@ class Message(msgspec.Struct):
         if self.time is None:
             return float("nan")
         return (self.time - (_EPOCH if self.time.tzinfo is None else _EPOCH_UTC)).total_seconds()
+
+
+def person_of(message: "Message | AnalyzedMessage") -> Person:
+    """Without an id, names that differ only in case are one person."""
+    return Person(message.speaker_id or message.speaker.casefold(), message.speaker)
 
 
 _EPOCH = datetime(1970, 1, 1)
@@ -134,7 +141,7 @@ class Thread(msgspec.Struct, frozen=True):
         """Display names, in order of first appearance."""
         names: dict[str, str] = {}
         for message in self.messages:
-            names.setdefault(message.speaker_id or message.speaker.casefold(), message.speaker)
+            names.setdefault(person_of(message).key, message.speaker)
         return list(names.values())
 
 
@@ -175,4 +182,4 @@ class Analysis(Sequence[AnalyzedMessage]):
         return isinstance(other, Analysis) and self._rows == other._rows
 
     def __repr__(self) -> str:
-        return f"<Analysis of {len(self)} messages in {len(self.threads)} threads>"
+        return f"Analysis(messages={len(self)}, threads={len(self.threads)})"

@@ -1,10 +1,12 @@
 """Whom a message calls."""
 
 import re
+from collections.abc import Sequence
+from itertools import zip_longest
 
 import msgspec
 
-from towhom.conversation import Person
+from towhom.conversation import Message, Person
 from towhom.names import cues
 from towhom.names.roster import Roster
 from towhom.names.spans import Span, find_spans
@@ -62,17 +64,21 @@ def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
     return naming
 
 
-def resolve_mentions(mentions: tuple[str, ...], roster: Roster) -> list[Person]:
+def resolve_mentions(
+    message: Message, known: Sequence[Person | None], roster: Roster
+) -> list[Person]:
     """The people whom a platform lists by id or name. Calls to the room are left out."""
     people = []
-    for mention in mentions:
+    for mention, earlier in zip_longest(message.mentions, known):
         name = mention.removeprefix("@")
-        if person := roster.with_key(mention) or roster.with_key(name):
+        if person := roster.with_key(mention) or earlier or roster.with_key(name):
             people.append(person)
+        elif fold(name) in cues.ROOM:
+            continue
         elif len(owners := roster.owners(fold(name))) == 1:
             people += owners
-        elif fold(name) not in cues.ROOM:
-            people.append(Person(name.casefold(), name))
+        else:  # where people have ids, this is likely one, and its case matters
+            people.append(Person(mention if message.speaker_id else name.casefold(), name))
     return people
 
 
@@ -107,7 +113,7 @@ def _note_handle(naming: Naming, span: Span, use: Use, text: str, folded: str) -
     left = before(folded, span.start)
     listed = bool(naming.called) and left is not Before.TAKES_OBJECT
     set_off = left <= Before.HAIL or after(folded, span.end) is After.NOTHING
-    if use is not Use.CALL or not (listed or set_off):
+    if use is not Use.CALL or span.form in cues.ANNOTATIONS or not (listed or set_off):
         return False
     # "@Ana Ruiz, look": capitals and the comma show where a stranger's name ends.
     written = re.search(

@@ -22,6 +22,15 @@ HAILS = _words(
 )
 """Before a name, these call that person: "thanks Ana that worked"."""
 
+ALSO_VERBS_OR_NOUNS = _words("thank ping welcome dear morning evening afternoon night")
+"""These hail only at the start of a clause: not in "you should thank Ana"."""
+
+ANNOTATIONS = _words(
+    "override param return returns throws property media import types test deprecated echo",
+    "staticmethod classmethod dataclass component input output autowired bean",
+)
+"""After `@` these are code, unless someone has that name."""
+
 INTERJECTIONS = _words(
     "yes yeah yep yup yea no nope nah ok okay k sure right well oh ah hm hmm lol haha wow cool",
     "nice great good true agreed exactly indeed please pls np so see look listen wait btw also",
@@ -32,7 +41,7 @@ INTERJECTIONS = _words(
 CLOSERS = _words(
     "you u ya yourself now then again too though tho anyway already yet today tomorrow tonight",
     "later soon here there lot much done mate job work idea point question luck worries problem",
-    "please back dir dich je jou toi vous ti ci",
+    "please think agree dir dich je jou toi vous ti ci",
 )
 """A name cannot be the object of these, so a last name after one is called: "and you Ana?"."""
 
@@ -79,6 +88,7 @@ HONORIFICS = ("さん", "くん", "ちゃん", "さま", "様", "君", "先生",
 
 HAILING_PHRASES = (
     "thank you",
+    "welcome back",
     *_words("你好 您好 谢谢 謝謝 请问 請問 ありがとう こんにちは おはよう ねえ"),
 )
 """Hails that are more than one token."""

@@ -4,9 +4,10 @@ import re
 from collections import OrderedDict
 from collections.abc import Iterator
 from functools import lru_cache
+from unicodedata import normalize
 
 from towhom.conversation import Person
-from towhom.names.cues import ORDINARY
+from towhom.names.cues import HAILS, HONORIFICS, INTERJECTIONS, ORDINARY, ROOM
 from towhom.script import fold, is_unspaced, tokens
 
 MIN_PREFIX = 3
@@ -16,23 +17,32 @@ RECENT = 128
 _TAG = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}")
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?")
 _LONGEST_NAME = 100
-_NO_NAMES = frozenset(["the", "mr", "mrs", "ms", "dr", "prof", "sir", "not", "just"])
+_TITLES = frozenset(["the", "mr", "mrs", "ms", "dr", "prof", "sir"])
+_NEVER_SHORT_FOR_A_NAME = HAILS | INTERJECTIONS | ROOM | {"not", "just"}
+_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_HAN_NAME = re.compile("[\u4e00-\u9fff]{3,5}")
 
 
 @lru_cache(maxsize=4096)
 def spellings(name: str) -> tuple[str, ...]:
     """The full name, then shorter forms: "Ana Ruiz (UK)" is also "ana ruiz" and "ana"."""
     full = " ".join(fold(name[:_LONGEST_NAME]).split()).lstrip("@")
-    forms = [full] if full else []
+    short = []
     if core := _CORE.search(_TAG.sub(" ", full)):
         words = core[0].split()
-        short = [" ".join(words), words[0].rstrip(",.")]
-        if len(words) > 1:
-            short += [" ".join(words[:2]), "".join(words), "_".join(words), ".".join(words)]
-        forms += [
-            form for form in short if form not in _NO_NAMES and (len(form) > 1 or is_unspaced(form))
-        ]
-    return tuple(dict.fromkeys(forms))
+        short.append(" ".join(words))
+        if len(words) > 1 and words[0].rstrip(".") in _TITLES:
+            del words[0]
+        if len(words) == 2 and words[0].endswith(","):  # "Ruiz, Ana"
+            words = [words[1], words[0][:-1]]
+        short += [words[0].rstrip(",."), " ".join(words[:2])]
+        short += [joint.join(words) for joint in (" ", "", "_", ".")]
+        if _HAN_NAME.fullmatch(core[0]):  # a family name is used with an honorific
+            short += [core[0][:2] + honorific for honorific in HONORIFICS]
+    if not full.isascii():
+        short += [normalize("NFC", _ACCENTS.sub("", normalize("NFD", form))) for form in short]
+    usable = [f for f in short if (f[1:] or is_unspaced(f)) and f not in _NEVER_SHORT_FOR_A_NAME]
+    return tuple(filter(None, dict.fromkeys([full, *usable])))
 
 
 _Index = dict[str, dict[str, list[Person]]]  # from a key, to spellings, to their owners

@@ -26,19 +26,21 @@ class Span(msgspec.Struct):
 
 _NOT_SPEECH = re.compile(
     r"""
-      ```.*?(?:```|\Z)                          # a code block
+      (```|~~~).*?(?:\1|\Z) | ``.+?``           # a code block
+    | (?<=\n)(?:\ {4}|\t)[^\n]*                 # indented code
     | (?<![\w`])`[^`\n]+`                       # inline code; a nick may end in a backtick
-    | (?<![\w+.-])(?:[\w+.-]+://|www\.)[!-~]+   # a URL
+    | (?<![\w+.-])(?:[\w+.-]+://|www\.|[\w.-]+\.[a-z]+/)[!-~]+   # a URL
     | (?<![\w+.-])[\w+.-]+@[\w-]+\.[a-z][\w.]+  # a mail address
-    | (?<!\d)"[^"\n]*" | [“„][^“”„\n]*[”“] | «[^«»\n]*» | 「[^「」]*」 | 『[^『』]*』
+    | (?<!\d)"[^"]*" | [“„][^“”„]*[”“] | «[^«»]*» | 「[^「」]*」 | 『[^『』]*』
     | (?<!\w)['‘](?:[^'‘\n]|(?<=\w)'(?=\w))+'(?!\w)
-    | ^[ ]*>[^\n]*                              # a quoted line
+    | \A>>>\ .*                                 # all that follows is quoted
+    | ^\ *(?:>|&gt;)(?![_.:]\S)[^\n]*           # a quoted line, but not the face >_<
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_may_hold_quotation = re.compile(r"""[`"'‘“„«「『>@]|://|www\.""").search
+_may_hold_quotation = re.compile(r"""[`~"'‘“„«「『>&@/\n]|www\.""").search
 _HANDLE = rf"(?:{LETTER}+(?:[.-]{LETTER}+)*+|{UNSPACED}{{1,8}}(?!{UNSPACED}))"
-_AT = re.compile(rf"(?:@|<@!?|<!)({_HANDLE})(?![/(@]|{LETTER})>?")
+_AT = re.compile(rf"(?:@|<@!?|<!(?=here|channel|everyone))({_HANDLE})(?![/(@]|{LETTER})>?")
 _OPENING = re.compile(rf"\s*({LETTER}+)(?:,? +({LETTER}+))?")
 _ENDING = re.compile(rf"({LETTER}+)\W*\Z")
 _JOINED_BEFORE = re.compile(rf"(?:{LETTER}[-.'=]?|[/\\#$]|--)\Z")
@@ -49,7 +51,8 @@ def find_spans(text: str, words: list[str], roster: Roster) -> list[Span]:
     """The names in folded text whose tokens are `words`, in order and without overlaps."""
     spans: list[Span] = []
     for form, people in roster.candidates(words).items():
-        spans += _whole_names(text, form, people, roster)
+        if form in text:
+            spans += _whole_names(text, form, people, roster)
     if "@" in text or "<!" in text:
         spans += _handles(text, roster)
     for start, end in _places_for_calls(text, words, roster):
@@ -87,7 +90,7 @@ def _whole_names(text: str, form: str, people: list[Person], roster: Roster) -> 
         at = text[start - 1 : start] == "@"
         if start and not at and is_letter(form) and _JOINED_BEFORE.search(text, start - 2, start):
             continue
-        if is_letter(form[-1]) and _JOINED_AFTER.match(text, end):
+        if is_letter(form[-1]) and _JOINED_AFTER.match(text, end) and not (at and text[end] == "@"):
             continue
         if text.startswith(HONORIFICS, end):
             end += next(len(h) for h in HONORIFICS if text.startswith(h, end))

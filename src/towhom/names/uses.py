@@ -53,7 +53,7 @@ _WORD = rf"{LETTER}+(?:'{LETTER}+)?|{UNSPACED}"
 _LAST_WORD = re.compile(rf"(?<!{LETTER})(?:{_WORD})\Z|{UNSPACED}\Z")
 _NEXT_WORDS = re.compile(rf"[\s,]*(?:(?:{'|'.join(cues.ADVERBS)}) )?({_WORD})\s*({_WORD})?")
 _THE_END = re.compile(r"(?:[:;=]-?[dpo3]\b|\(edited\)|xd\b|\W)*+\Z")
-_PAUSE = re.compile(r" *(?:[,:;!?.>、。،؟–—\n]|-+ )")
+_PAUSE = re.compile(r"[ *]*(?:[,:;!?.>、。،؟–—\n]|-+ )")
 _BETWEEN_NAMES = re.compile(rf"[\s,&+、]*(?:(?:{'|'.join(cues.JOINERS)})\s*)?")
 _POSSESSIVE = re.compile(r"'s\b")
 
@@ -71,7 +71,9 @@ def judge(text: str, spans: list[Span]) -> list[Use]:
         first = listed[0]
         shared = _use(text, replace(first, end=span.end, at=first.at and first is span))
         group = [Use.CALL if member.at and member is not first else shared for member in listed]
-        if first.at or (shared is not Use.CALL and _PAUSE.match(text, first.end)):
+        if first.at or (
+            len(listed) == 2 and shared is not Use.CALL and _PAUSE.match(text, first.end)
+        ):
             group[0] = _use(text, first)  # "Ana, Bo said so"
         uses += group
         listed = []
@@ -92,6 +94,8 @@ def _use(text: str, span: Span) -> Use:
     if use is Use.CALL and (not span.whole or span.form in cues.ORDINARY):
         # The start of a name, or a name such as Will, must be set off on both sides.
         set_off = left <= Before.HAIL and right <= After.PUNCTUATION
+        if not span.whole and left is not Before.HAIL and right is After.NOTHING:
+            set_off = left is Before.PUNCTUATION and "?" in text[span.end :]  # not "by bus, car"
         return Use.CALL if set_off else Use.HINT
     return use
 
@@ -102,13 +106,16 @@ def before(text: str, start: int) -> Before:
         return Before.NOTHING
     last = _LAST_WORD.search(left)
     if last is None:
-        return Before.WORD if left[-1] in "(:=<[/" else Before.PUNCTUATION
+        return Before.WORD if left[-1] in "(:=[/" else Before.PUNCTUATION
     word = last[0]
+    opens_clause = not left[: last.start()].rstrip().removesuffix("good")[-1:].isalnum()
+    if word in cues.ALSO_VERBS_OR_NOUNS and not opens_clause:
+        return Before.TAKES_OBJECT
     if word in cues.HAILS or left.endswith(cues.HAILING_PHRASES):
         return Before.HAIL
     if word in cues.TAKE_OBJECT:
         return Before.TAKES_OBJECT
-    if word in cues.INTERJECTIONS and not left[: last.start()].rstrip()[-1:].isalnum():
+    if word in cues.INTERJECTIONS and opens_clause:
         return Before.INTERJECTION
     return Before.CLOSER if word in cues.CLOSERS else Before.WORD
 

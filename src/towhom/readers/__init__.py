@@ -14,7 +14,7 @@ from towhom.readers.date_order import settle_dates
 from towhom.readers.formats import choose_format
 from towhom.readers.paths import Input, channel_of, date_in, find_inputs
 from towhom.readers.reading import Reading, log
-from towhom.readers.records import Record, to_messages
+from towhom.readers.records import Record, may_be_a_message, to_messages
 from towhom.readers.source import NotAChat, Source
 from towhom.readers.times import TimeReader
 
@@ -56,7 +56,7 @@ def _read_paths(paths: list[PathLike], reading: Reading) -> Iterator[Message]:
     if first is None:
         raise ChatFormatError(
             f"{', '.join(map(str, paths))}: found no chat in the folder. "
-            "Name a folder with JSON Lines, JSON, CSV, TSV or IRC logs in it."
+            "Name one of its files to see why, or a folder of JSON, CSV, TSV or IRC logs."
         )
     yield first
     yield from messages
@@ -87,6 +87,7 @@ def _check(records: Iterable[Record], reading: Reading, path: str = "") -> Itera
 def _with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
     positions: Counter[str | None] = Counter()
     for message in messages:
+        positions[message.channel] += message.unread_before  # so that skipping moves no id
         message.id = message.id or str(positions[message.channel])
         positions[message.channel] += 1
         reading.replies_stated += message.reply_to is not None and message.kind == "message"
@@ -99,6 +100,8 @@ def _read_file(entry: Input, reading: Reading) -> Iterator[Message]:
         skipped, count = reading.skipped, 0
         if source.head.strip():
             records = choose_format(source).read(source)
+            if entry.in_folder:
+                records = _if_chat(records, source)
             for message in _check(records, reading, entry.name):
                 count += 1
                 yield message
@@ -107,6 +110,14 @@ def _read_file(entry: Input, reading: Reading) -> Iterator[Message]:
         raise NotAChat(
             f"{entry.name}: expected messages, found {found}. Check the path, or export it again."
         )
+
+
+def _if_chat(records: Iterator[Record], source: Source) -> Iterator[Record]:
+    for first in records:
+        if not may_be_a_message(first[1], source.reading):
+            raise NotAChat(source.name)
+        return chain([first], records)
+    return records
 
 
 @contextmanager

@@ -11,9 +11,9 @@ OUTPUT_FIELDS = (*ADDED_FIELDS, "reply_candidates")
 USUAL_NAMES = {
     "speaker": "speakername displayname authorname sendername username nickname nick author "
     "sender user from fromname person participant who name",
-    "text": "message content body msg messagetext messagebody utterance comment line",
+    "text": "message content body msg messagetext messagebody utterance dialogue post comment",
     "time": "timestamp datetime ts createdat created sentat sent postedat timesent datesent "
-    "createddatetime when date",
+    "createddatetime timeutc timestamputc datetimeutc messagetime when date dateutc messagedate",
     "id": "messageid msgid utteranceid",
     "speaker_id": "userid authorid senderid fromid",
     "channel": "channelname room roomname channelid roomid chat chatid conversation conversationid",

@@ -31,6 +31,8 @@ class Reading:
     """A file to leave out of folders: the one being written."""
 
     skipped: int = 0
+    unread: int = 0
+    """Those of the skipped that never became a message."""
     replies_stated: int = 0
     bytes_read: int = 0
     bytes_total: int | None = None
@@ -49,6 +51,7 @@ class Reading:
             )
         try:
             "".encode(self.encoding or "utf-8")
+            b"    ".decode(self.encoding or "utf-8", "replace")
         except (LookupError, ValueError):
             raise ChatFormatError(
                 f"Unknown encoding {excerpt(self.encoding)}. Use a name such as utf-8 or cp1251."
@@ -63,6 +66,7 @@ class Reading:
         if not self.skip_bad:
             raise ChatFormatError(f"{origin}: {problem}") from None
         self.skipped += 1
+        self.unread += 1
         if self.skipped <= _SKIPS_SHOWN:
             log.warning("Skipped %s: %s", origin, problem)
 
@@ -72,6 +76,7 @@ class Reading:
             f"expected a new id, found the id {excerpt(message.id)} a second time in its channel. "
             "Give each message its own id, or number them by position with --column id=",
         )
+        self.unread -= 1
 
     def warn(self, topic: str, text: str) -> None:
         """Warns once for each topic."""

@@ -35,6 +35,8 @@ def to_messages(
 ) -> Iterator[tuple[Message, EitherDate | None]]:
     """Each good record's message and, if its date can be read two ways, both readings."""
     layouts: dict[tuple[Any, ...], _Layout] = {}
+    unseen = {field: name for field, name in reading.columns.items() if name}
+    unread = reading.unread
     for origin, record in records:
         try:
             if type(record) is not dict and not isinstance(record, Mapping):
@@ -47,11 +49,24 @@ def to_messages(
                 if len(layouts) > 256:
                     layouts.clear()
                 layouts[keys] = _lay_out(keys, reading, origin)
+                for field, _ in layouts[keys].fields:
+                    unseen.pop(field, None)
             result = _to_message(record, layouts[keys], times, origin)
         except ValueError as problem:
             reading.reject(origin, problem)
         else:
+            result[0].unread_before, unread = reading.unread - unread, reading.unread
             yield result
+    for field, name in unseen.items() if layouts else ():
+        reading.warn(name, f"No message has {excerpt(name)}, which --column names as the {field}.")
+
+
+def may_be_a_message(record: object, reading: Reading) -> bool:
+    """False for the other JSON that lies beside chats, such as lists of users."""
+    if not isinstance(record, Mapping):
+        return False
+    found = match_fields([str(key) for key in record], reading.columns, guess=True)
+    return "text" in found or found.get("speaker") == "speaker"
 
 
 def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout:
@@ -62,10 +77,10 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
         missing = [field for field in ("speaker", "text") if field not in found]
         wanted = " and ".join(repr(reading.columns.get(field, field)) for field in missing)
         options = " ".join(f"--column {field}={guessed.get(field, 'NAME')}" for field in missing)
-        raise ValueError(
-            f"expected {wanted}, found the fields {excerpt(list(names), 200)}. "
-            f"Add what is missing, or name the field that holds it: {options}"
-        )
+        fix = f"Add what is missing, or name the field that holds it: {options}"
+        if "messages" in names:
+            fix = "Give the list under 'messages' by itself."
+        raise ValueError(f"expected {wanted}, found the fields {excerpt(list(names), 200)}. {fix}")
     ours = {plain(name): name for name in names if plain(name) in _OUTPUT_NAMES}
     if "replysource" not in ours:  # in towhom's own output, these are expected
         for field in guessed.keys() - found.keys():
@@ -78,14 +93,23 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
     if "replysource" in ours:
         extras = [name for name in extras if name not in ours.values()]
     return _Layout(
-        [(field, names[name]) for field, name in found.items()],
-        [(f"input_{name}" if name in _RESERVED else name, names[name]) for name in extras],
+        [(field, names[found[field]]) for field in _READING_ORDER if field in found],
+        [(_free_name(name, extras), names[name]) for name in extras],
         names.get(ours.get("replysource", "")),
     )
 
 
 _OUTPUT_NAMES = frozenset(map(plain, OUTPUT_FIELDS))
 _RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
+_READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"))
+
+
+def _free_name(name: str, taken: list[str]) -> str:
+    """An unknown field must not overwrite one of the output's own."""
+    free = name
+    while free in _RESERVED or (free != name and free in taken):
+        free = f"input_{free}"
+    return free
 
 
 def _to_message(
@@ -96,12 +120,12 @@ def _to_message(
     for field, key in layout.fields:
         value = record[key]
         if field == "text":
-            message.text = _text(value)
+            message.text = "" if value is None and message.kind == "event" else _text(value)
         elif _is_missing(value):
             continue
         elif field != "time":
             setattr(message, field, _READERS.get(field, _key)(value, field))
-        elif isinstance(moment := times.read(value), datetime):
+        elif isinstance(moment := times.read(value, message.channel), datetime):
             message.time = moment
         else:
             either = moment

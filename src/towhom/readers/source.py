@@ -23,6 +23,7 @@ _BOMS = (
 )
 _CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_NOT_WESTERN = re.compile("[\udcc0-\udcff]{3}|.{5}")  # a whole word of accented letters
 TOO_LONG = (
     f"expected a message of at most {MAX_RECORD:,} characters, found a longer one. "
     "Shorten or remove it."
@@ -57,6 +58,10 @@ class Source:
     def suffix(self) -> str:
         """The file's extension in lower case, not counting `.gz`."""
         return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def head_lines(self) -> list[str]:
+        return re.split(r"\r\n?|\n", self.head)
 
     def at(self, line: int) -> Origin:
         return Origin(self.name, line)
@@ -96,7 +101,7 @@ class Source:
         stray = _STRAY_BYTES.findall(text)
         if not stray:
             return text
-        if self.reading.encoding or max(map(len, stray)) > 2:
+        if self.reading.encoding or any(map(_NOT_WESTERN.search, stray)):
             raise ValueError(
                 f"expected {self.reading.encoding or 'UTF-8'} text, found another encoding. "
                 "Save the file as UTF-8, or name its encoding, as in --encoding cp1251."

@@ -11,7 +11,7 @@ from towhom.readers.source import Source
 _NOTHING = frozenset(["null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n", "<na>", "-"])
 _MAY_BE_NOTHING = ("time", "speaker_id", "reply_to", "thread_root", "mentions", "kind", "bot")
 _IDS = ("id", "speaker_id", "reply_to", "thread_root")
-_LINE_BREAK = re.compile(r"\r\n?")
+_CARRIAGE_RETURN = re.compile(r"\r\n?")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]00?)?")  # Slack's 1710435900.000000 is left alone
 _EXPONENT = re.compile(r"\d[.,](\d+)[Ee]\+(\d\d)")
 _TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:\.\d+)?)?(?: ?[A-Za-z.]+)?")
@@ -24,8 +24,13 @@ class Repair:
 
     def __init__(self, keys: list[str], key_of: dict[str, str], source: Source) -> None:
         self._key_of, self._source = key_of, source
-        dates = (key for key in keys if plain(key) in ("date", "day") and key != key_of.get("time"))
+        dates = (
+            key
+            for key in keys
+            if plain(key) in ("date", "dateutc", "messagedate") and key != key_of.get("time")
+        )
         self._date_key = next(dates, None)
+        self._date = ""
         self._serial_days: bool | None = None
 
     def apply(self, record: dict[str, str], own_output: bool) -> None:
@@ -39,7 +44,7 @@ class Repair:
             elif own_output:
                 continue
             elif field == "text":
-                record[key] = _LINE_BREAK.sub("\n", record[key])
+                record[key] = _CARRIAGE_RETURN.sub("\n", record[key])
             elif field in _MAY_BE_NOTHING and cell.lower() in _NOTHING:
                 record[key] = ""
             elif field in _IDS and (whole := _WHOLE_NUMBER.fullmatch(cell)):
@@ -47,7 +52,8 @@ class Repair:
 
     def _time(self, cell: str, record: dict[str, str]) -> str:
         if self._date_key and _TIME_OF_DAY.fullmatch(cell):
-            return f"{record[self._date_key].strip()} {cell}"
+            self._date = record[self._date_key].strip() or self._date  # blank means "as above"
+            return f"{self._date} {cell}"
         if self._serial_days is None:  # the first time decides for the table
             self._serial_days = bool(_SERIAL_DAY.fullmatch(cell))
             if self._serial_days:

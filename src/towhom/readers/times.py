@@ -2,7 +2,9 @@
 
 import re
 import warnings
+from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
+from numbers import Real
 from typing import NamedTuple
 
 from towhom.errors import excerpt
@@ -11,7 +13,7 @@ from towhom.readers.reading import DateOrder
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # 1.71E+12 is not taken: a spreadsheet has rounded it by months.
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?|\d[.,]\d{9,}[eE]\+?\d+")
-_COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?")
+_COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:[0-2]\d[0-5]\d[0-5]\d|[0-2]\d[0-5]\d)?")
 _CLOCK = re.compile(r"(\d?\d):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])\.? ?m\.?)?", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?(?:[\s,T]+|$)(.*)")
 _DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
@@ -58,9 +60,11 @@ class TimeReader:
 
     def __init__(self, order: DateOrder | None, day: date | None = None) -> None:
         self.order = order
-        self._clock = Clock(day)
+        self._clocks: defaultdict[str | None, Clock] = defaultdict(lambda: Clock(day))
+        self._channel: str | None = None
 
-    def read(self, value: object) -> datetime | EitherDate:
+    def read(self, value: object, channel: str | None) -> datetime | EitherDate:
+        self._channel = channel
         try:
             moment = self._read(value)
             return _in_utc(moment) if isinstance(moment, datetime) else moment
@@ -83,8 +87,8 @@ class TimeReader:
             return datetime.combine(value.date(), value.timetz())
         if isinstance(value, date):
             return datetime.combine(value, time())
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            return _from_epoch(value)
+        if isinstance(value, Real) and not isinstance(value, bool):
+            return _from_epoch(float(value))
         raise ValueError
 
     def _read_text(self, text: str) -> datetime | EitherDate:
@@ -97,7 +101,9 @@ class TimeReader:
         if clock := _CLOCK.fullmatch(text):
             hours, minutes, seconds, fraction, half = clock.groups("")
             hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
-            return self._clock.read(hour, int(minutes), float(f"0{seconds}.{fraction[1:]}"))
+            return self._clocks[self._channel].read(
+                hour, int(minutes), float(f"0{seconds}.{fraction[1:]}")
+            )
         text = _DOTTED_CLOCK.sub(lambda m: ":".join(filter(None, m.groups())), text)
         if numeric := _NUMERIC_DATE.fullmatch(text):
             return self._read_numeric_date(text, *numeric.groups())

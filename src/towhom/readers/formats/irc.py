@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from towhom.errors import excerpt
@@ -21,23 +21,29 @@ _LINE = re.compile(
     rf"""\s*+(?:(?:(?P<channel>[^\s\[<]+)\ )?(?P<day>{_DAY})\ )?
     (?:\[(?:(?P<own_day>{_DAY})[ T])?(?P<clock>\d?\d:\d\d(?::\d\d)?)\]\s*+)?
     (?: <\ ?[~&@%+]?(?P<nick>[^\s<>][^<>]{{0,99}})>[ \t]{{0,2}}(?P<text>.*)
-      | (?:===|\*\*\*|-!-)\s*+(?P<event>.*)
-      | \*\s++(?P<actor>\S+)\ ?(?P<action>.*)
+      | (?:===|\*\*\*|-!-)\s++(?P<event>.+)
+      | \*\s++(?P<action>.+)
       | [-(](?P<notifier>[^\s:/]+?)(?:(?::\S+)?-|/\S+\))(?:\ |$)(?P<notice>.*)
     )""",
     re.VERBOSE | re.DOTALL,
 )
 _DATED = re.compile(rf"\s*\[{_DAY}[ T]")
+_STAMPED = re.compile(r"\[\d?\d:\d\d(?::\d\d)?\] <|=== [^\s=]")
+_COMING_AND_GOING = re.compile(
+    r"(?:Joins|Parts|Quits): |\S+ (?:\S+@\S+ +)?"
+    r"(?:is now known as |has (?:joined|left|quit)(?: IRC)?(?: [#(\[]|$))"
+)
 _SYSTEM = re.compile(
     r"\[.*\]|\(.*@.*\)|(?:has |was |is now |now )?"
     r"(?:joined|left|quit|entered|kicked|known as|changed|changes|set|sets|parted)\b"
 )
 _COLOURS = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d\x1f]")
 _NICKS_KEPT = 10_000
+_TITLE_LINES = 5
 
 
 def recognise(source: Source) -> float:
-    lines = [line for line in source.head.splitlines() if line.strip()][:50]
+    lines = [line for line in source.head_lines if line.strip()][:50]
     matches = [match for line in lines if (match := _LINE.match(line))]
     timed = sum(bool(m["clock"] or m["event"]) for m in matches)
     spoken = sum(
@@ -51,8 +57,7 @@ def read(source: Source) -> Iterator[Record]:
     nicks: set[str] = set()
     for number, line in _whole_messages(source):
         try:
-            match = _LINE.match(line)
-            if match is None or not (match["clock"] or match["nick"] or match["event"] is not None):
+            if (match := _parse(line)) is None:
                 raise ValueError(
                     f"expected '[17:05] <nick> text' or '=== event', found {excerpt(line)}. "
                     "Repair the line, or pass over it with --skip-bad."
@@ -73,20 +78,29 @@ def read(source: Source) -> Iterator[Record]:
 def _whole_messages(source: Source) -> Iterator[tuple[int, str]]:
     """Logs with a date in every bracket come from apps whose messages can span several lines."""
     lines = ((number, line.rstrip()) for number, line in source.lines())
-    if not _DATED.match(source.head):
+    head = [line for line in source.head_lines if line.strip()]
+    start = next((n for n, line in enumerate(head[:_TITLE_LINES]) if _parse(line)), 0)
+    for number, title in islice((entry for entry in lines if entry[1]), start):
+        source.reading.warn("title", f"{source.at(number)}: taken for a title: {excerpt(title)}")
+    if not _DATED.match(head[start]):
         yield from (entry for entry in lines if entry[1])
         return
     first, parts, size = 0, [""], 0
-    for number, line in chain(lines, [(0, "===")]):
-        if _DATED.match(line) or line.startswith("==="):
+    for number, line in chain(lines, [(0, "=== the end")]):
+        if _DATED.match(line) or _STAMPED.match(line):
             if size > MAX_RECORD:
                 source.reading.reject(source.at(first), TOO_LONG)
             elif first:
-                yield first, "\n".join(parts)
+                yield first, "\n".join(parts).rstrip()
             first, parts, size = number, [], 0
-        size += len(line)
-        if line and size <= MAX_RECORD:
+        size += len(line) + 1
+        if size <= MAX_RECORD:
             parts.append(line)
+
+
+def _parse(line: str) -> re.Match[str] | None:
+    match = _LINE.match(line)
+    return match if match and (match["clock"] or match["nick"] or match["event"]) else None
 
 
 def _read_day(text: str) -> datetime:
@@ -97,13 +111,15 @@ def _read_day(text: str) -> datetime:
 
 
 def _speech(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
-    if match["event"] is not None:
-        speaker, _, rest = match["event"].partition(" ")
-        if speaker not in nicks or _SYSTEM.match(rest[:200]):
-            return {"speaker": speaker, "text": match["event"], "kind": "event"}
-        text = f"/me {rest}"  # old logs write an action like an event
-    elif match["actor"]:
-        speaker, text = match["actor"], f"/me {match['action']}"
+    if happening := match["event"] or match["action"]:
+        speaker, _, rest = happening.partition(" ")
+        if match["event"]:  # old logs write an action like an event
+            is_event = speaker not in nicks or _SYSTEM.match(rest[:200])
+        else:  # and some write an event like an action
+            is_event = _COMING_AND_GOING.match(happening[:200])
+        if is_event:
+            return {"speaker": speaker[:100], "text": happening, "kind": "event"}
+        text = f"/me {rest}"
     else:
         speaker = match["nick"] or match["notifier"]
         text = match["text"] or match["notice"] or ""

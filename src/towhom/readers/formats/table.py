@@ -1,17 +1,15 @@
 """CSV and TSV, as programs and spreadsheets save them."""
 
 import csv
-import re
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from towhom.cells import restore
 from towhom.errors import ChatFormatError, excerpt
 from towhom.readers.fields import match_fields
-from towhom.readers.reading import MAX_RECORD
 from towhom.readers.records import Record
-from towhom.readers.source import TOO_LONG, Source
+from towhom.readers.rows import read_rows
+from towhom.readers.source import NotAChat, Source
 from towhom.readers.spreadsheet import Repair
 
 NAMES = ("csv", "tsv")
@@ -19,7 +17,6 @@ SUFFIXES = (".csv", ".tsv")
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 class _Header(NamedTuple):
@@ -50,7 +47,7 @@ def read(source: Source) -> Iterator[Record]:
     needed = max(names.index(found[f]) for f in ("speaker", "speaker_id", "text") if f in found)
     repair = Repair(keys, key_of, source)
     own_output = "reply_source" in keys
-    for number, cells in _rows(source, header):
+    for number, cells in read_rows(source, header.line, header.delimiter, len(names)):
         if not any(map(str.strip, cells)) or _names(cells) == names:
             continue
         if len(cells) <= needed or any(map(str.strip, cells[len(keys) :])):
@@ -73,7 +70,7 @@ def read(source: Source) -> Iterator[Record]:
 def _find_header(source: Source) -> _Header:
     """The first line that names a speaker and a text or, failing that, the one nearest to it."""
     best = _Header(1, ",", [], {})
-    lines = ((n, line) for n, line in enumerate(_LINE_BREAK.split(source.head), 1) if line.strip())
+    lines = ((n, line) for n, line in enumerate(source.head_lines, 1) if line.strip())
     for _, (number, line) in zip(range(_TITLE_LINES), lines, strict=False):
         for delimiter in [d for d in _DELIMITERS if d in line] or [","]:
             names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
@@ -102,7 +99,7 @@ def _check(header: _Header, source: Source) -> None:
             )
     if header.missing:
         options = " ".join(f"--column {field}=NAME" for field in header.missing)
-        raise ChatFormatError(
+        raise (NotAChat if "text" in header.missing else ChatFormatError)(
             f"{place}: expected a header with a column for the {' and the '.join(header.missing)}, "
             f"found {columns}. Add a header, or name the columns: {options}"
         )
@@ -116,45 +113,3 @@ def _unique(names: list[str]) -> list[str]:
     for number, name in enumerate(names, 1):
         keys[name if name and name not in keys else f"{name or 'column'}_{number}"] = None
     return list(keys)
-
-
-def _rows(source: Source, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """The rows below the header. After a stray quote, reading goes on from the next line."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    lines = (entry for entry in source.lines() if entry[0] > header.line)
-    again: deque[tuple[int, str]] = deque()
-    taken: list[tuple[int, str]] = []
-
-    def feed() -> Iterator[str]:
-        size = 0
-        while entry := again.popleft() if again else next(lines, None):
-            size = len(entry[1]) + (size if taken else 0)
-            taken.append(entry)
-            if size > MAX_RECORD + 2:
-                raise csv.Error(TOO_LONG)
-            yield entry[1]
-
-    tabs = len(header.names) - 1 if header.delimiter == "\t" else 0
-    spaced = f"{header.delimiter} " in _LINE_BREAK.split(source.head)[header.line - 1]
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=header.delimiter, strict=True, skipinitialspace=spaced
-            ):
-                if tabs and len(taken) > 1 and all(t.count("\t") == tabs for _, t in taken):
-                    raise csv.Error  # whole rows, joined only by quotes in their text
-                yield taken[0][0], cells
-                taken.clear()
-            return
-        except csv.Error:
-            (number, line), *rest = taken
-        again.extendleft(reversed(rest))
-        taken.clear()
-        if tabs and line.count("\t") >= tabs:  # most TSV has no quoting at all
-            yield number, line.rstrip("\r\n").split("\t")
-        else:
-            source.reading.reject(
-                source.at(number),
-                f"expected a quoted cell to end within {MAX_RECORD:,} characters, found "
-                f'{excerpt(line.strip())}. Close the quote, and write a " inside a cell as "".',
-            )

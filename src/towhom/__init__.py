@@ -1,0 +1,20 @@
+"""towhom says of each message in a chat what it answers, whom it is for and its thread."""
+
+from towhom.api import analyze, iter_analyze
+from towhom.conversation import Analysis, AnalyzedMessage, ReplyCandidate, Thread
+from towhom.errors import ChatFormatError, ModelError, TowhomError
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Analysis",
+    "AnalyzedMessage",
+    "ChatFormatError",
+    "ModelError",
+    "ReplyCandidate",
+    "Thread",
+    "TowhomError",
+    "__version__",
+    "analyze",
+    "iter_analyze",
+]

@@ -1,0 +1,63 @@
+"""Finds the addressee by following every likely chain of replies upwards.
+
+A parent by someone else gives its probability to its speaker. A parent of one's own passes on its
+own addressees, and the start of a thread is for the room.
+"""
+
+from collections import deque
+
+from towhom.conversation import Person
+from towhom.replies.model import NEGLIGIBLE, Ranking
+
+CHAIN_REACH = 128
+"""A chain is followed this many messages back, which keeps the horizon bounded."""
+ROOM = Person("", "")
+
+# A chain ends at a message in one of two ways: with its speaker, or with its own addressee. Ends
+# are numbered twice the message's position, and that plus one.
+_Ends = dict[int, float]
+
+
+class Chains:
+    """Takes each spoken message of a channel in turn, through `state` or `follow`."""
+
+    def __init__(self) -> None:
+        self._ends: deque[_Ends] = deque(maxlen=CHAIN_REACH)
+        self._people: deque[Person] = deque(maxlen=2 * CHAIN_REACH + 2)  # one for each end
+        self._count = 0
+
+    def state(self, speaker: Person, addressee: Person) -> None:
+        """Notes a message whose addressee is known."""
+        self._people += (speaker, addressee)
+        self._count += 2
+        self._ends.append({self._count - 1: 1.0})
+
+    def follow(self, speaker: Person, ranking: Ranking) -> tuple[Person, float]:
+        """The likeliest addressee of a message with these possible parents, and the probability."""
+        people = self._people
+        people += (speaker, ROOM)
+        count = self._count = self._count + 2
+        oldest = count - len(people)
+        ends: _Ends = {}
+        for distance, chance in zip(ranking.distances, ranking.probabilities, strict=True):
+            if chance < NEGLIGIBLE:
+                break
+            if distance and people[-2 - 2 * distance].key == speaker.key:
+                for end, share in self._ends[-distance].items():
+                    if (share := share * chance) >= NEGLIGIBLE / 2 and end >= oldest:
+                        ends[end] = ends.get(end, 0) + share
+            else:
+                end = count - 2 - 2 * distance if distance else count - 1
+                ends[end] = ends.get(end, 0) + chance
+        self._ends.append(ends)
+
+        totals: dict[str, float] = {}
+        best, most = ROOM, 0.0
+        for end, chance in ends.items():
+            person = people[end - count]
+            total = totals[person.key] = totals.get(person.key, 0) + chance
+            if total > most:
+                best, most = person, total
+        if not totals:  # a monologue longer than the reach
+            return ROOM, ranking.probabilities[0]
+        return best, most / sum(totals.values())

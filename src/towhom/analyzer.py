@@ -1,0 +1,112 @@
+"""Analyses a stream of messages from any number of channels, in flat memory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from towhom.channel import Channel
+from towhom.conversation import AnalyzedMessage, Message
+from towhom.replies.model import ReplyModel
+from towhom.shelf import Shelf
+
+BATCH = 512
+"""A channel's messages go through the network this many at a time."""
+SWEEP = 20_000
+"""After this many messages, every channel is settled, and the idle ones go to disk."""
+_CHARACTERS_PER_MESSAGE = 500  # a long text counts as several messages towards a sweep
+
+
+def analyze_messages(
+    messages: Iterable[Message],
+    model: ReplyModel,
+    *,
+    top: int = 0,
+    on_repeat: Callable[[Message], None],
+) -> Iterator[AnalyzedMessage]:
+    """One row for each message, in order. A message whose id is taken goes to `on_repeat`."""
+    with Shelf[Any]() as shelf:
+        channels, queue = _Channels(shelf), _Queue(shelf)
+        ticket = load = 0
+        for message in messages:
+            channel = channels.open(message.channel)
+            if not channel.add(message, ticket):
+                on_repeat(message)
+                continue
+            ticket += 1
+            load += 1 + len(message.text) // _CHARACTERS_PER_MESSAGE
+            if channel.backlog >= BATCH:
+                yield from queue.release(channel.settle(model, top, last=False))
+            if load >= SWEEP:
+                load = 0
+                for channel in channels.sweep():
+                    yield from queue.release(channel.settle(model, top, last=False))
+        for channel in channels.close():
+            yield from queue.release(channel.settle(model, top, last=True))
+
+
+class _Channels:
+    """Any channel may go on at any time, so one that falls silent is shelved, not closed."""
+
+    def __init__(self, shelf: Shelf[Channel]) -> None:
+        self._shelf = shelf
+        self._all: dict[str | None, Channel | int] = {}  # or its place on the shelf
+        self._active: dict[str | None, Channel] = {}
+        self._resting: dict[str | None, Channel] = {}
+
+    def open(self, name: str | None) -> Channel:
+        channel = self._active.get(name)
+        if channel is None:
+            self._resting.pop(name, None)
+            channel = self._all[name] = self._active[name] = self._fetch(self._all.get(name))
+        return channel
+
+    def sweep(self) -> list[Channel]:
+        """The channels used since the last sweep. Those that were not are shelved."""
+        for name, channel in self._resting.items():
+            self._all[name] = self._shelf.put(channel)
+        self._resting, self._active = self._active, {}
+        return list(self._resting.values())
+
+    def close(self) -> Iterator[Channel]:
+        return map(self._fetch, self._all.values())
+
+    def _fetch(self, stored: Channel | int | None) -> Channel:
+        return self._shelf.take(stored) if isinstance(stored, int) else stored or Channel()
+
+
+_Rows = list[tuple[int, AnalyzedMessage]]
+
+
+class _Queue:
+    """Puts rows back in the order of their tickets. While one is late, the rest wait on disk."""
+
+    _BLOCK = 2048
+
+    def __init__(self, shelf: Shelf[_Rows]) -> None:
+        self._shelf = shelf
+        self._next = self._load = 0
+        self._held: dict[int, AnalyzedMessage] = {}
+        self._shelved: dict[int, list[int]] = {}  # for each block of tickets, places on the shelf
+
+    def release(self, rows: _Rows) -> Iterator[AnalyzedMessage]:
+        """Takes rows, and gives all those whose turn has come."""
+        self._held.update(rows)
+        while True:
+            if (row := self._held.pop(self._next, None)) is not None:
+                self._next += 1
+                yield row
+            elif places := self._shelved.pop(self._next // self._BLOCK, None):
+                for place in places:
+                    self._held.update(self._shelf.take(place))
+            else:
+                break
+        self._load += sum(1 + len(row.text) // _CHARACTERS_PER_MESSAGE for _, row in rows)
+        if self._load > 2 * SWEEP:
+            self._load = 0
+            self._shelve()
+
+    def _shelve(self) -> None:
+        for block, tickets in groupby(sorted(self._held), lambda ticket: ticket // self._BLOCK):
+            if block != self._next // self._BLOCK:
+                rows = [(ticket, self._held.pop(ticket)) for ticket in tickets]
+                self._shelved.setdefault(block, []).append(self._shelf.put(rows))

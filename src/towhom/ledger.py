@@ -1,0 +1,130 @@
+"""What a channel remembers of every message, in about fifty bytes each."""
+
+from array import array
+from typing import NamedTuple
+
+from towhom.conversation import Person
+
+
+class KeyIndex:
+    """Numbers distinct strings from 0, in a third of the memory that a dict would take."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+        self._ends = array("Q", [0])
+        self._hashes = array("I")
+        self._slots = array("i", [-1]) * 8  # open addressing; never more than half full
+
+    def __len__(self) -> int:
+        return len(self._hashes)
+
+    def __getitem__(self, number: int) -> str:
+        return self._bytes[self._ends[number] : self._ends[number + 1]].decode()
+
+    def find(self, key: str) -> int | None:
+        number = self._slots[self._slot(key)]
+        return None if number < 0 else number
+
+    def add(self, key: str) -> int | None:
+        """The key's new number, or None if it is here already."""
+        slot = self._slot(key)
+        if self._slots[slot] >= 0:
+            return None
+        number = self._slots[slot] = len(self._hashes)
+        self._hashes.append(hash(key) & 0xFFFFFFFF)
+        self._bytes += key.encode()
+        self._ends.append(len(self._bytes))
+        if 2 * number >= len(self._slots):
+            self._grow()
+        return number
+
+    def _slot(self, key: str) -> int:
+        code, mask = hash(key) & 0xFFFFFFFF, len(self._slots) - 1
+        slot = code & mask
+        while (n := self._slots[slot]) >= 0 and (self._hashes[n] != code or self[n] != key):
+            slot = (slot + 1) & mask
+        return slot
+
+    def _grow(self) -> None:
+        slots = self._slots = array("i", [-1]) * (2 * len(self._slots))
+        mask = len(slots) - 1
+        for number, code in enumerate(self._hashes):
+            slot = code & mask
+            while slots[slot] >= 0:
+                slot = (slot + 1) & mask
+            slots[slot] = number
+
+
+class Topic(NamedTuple):
+    """The first and the latest message of a platform's thread, as rows of the ledger."""
+
+    first: int
+    latest: int
+
+
+class Ledger:
+    """Lets a native link reach any distance. Messages are rows, numbered from 0."""
+
+    def __init__(self) -> None:
+        self.ids = KeyIndex()
+        self.threads = array("i")
+        """For each row, the row that starts its thread."""
+        self._spoken = bytearray()
+        self._speakers, self._addressees, self._certainties = array("i"), array("i"), array("f")
+        self._people: list[Person] = []
+        self._numbers: dict[Person, int] = {}
+        self._by_key: dict[str, Person] = {}
+        self._topics, self._firsts, self._latests = KeyIndex(), array("i"), array("i")
+
+    def add(self, id: str, speaker: Person, spoken: bool) -> int | None:
+        """The new row, or None if the id is taken."""
+        row = self.ids.add(id)
+        if row is not None:
+            self.threads.append(row)
+            self._by_key[speaker.key] = speaker
+            self._spoken.append(spoken)
+            self._speakers.append(self._number(speaker))
+            self._addressees.append(-1)
+            self._certainties.append(1)
+        return row
+
+    def is_spoken(self, row: int) -> bool:
+        return bool(self._spoken[row])
+
+    def speaker(self, row: int) -> Person:
+        return self._people[self._speakers[row]]
+
+    def addressee(self, row: int) -> tuple[Person, float] | None:
+        """None for an event."""
+        number = self._addressees[row]
+        return None if number < 0 else (self._people[number], self._certainties[row])
+
+    def set_addressee(self, row: int, addressee: Person, probability: float) -> None:
+        self._addressees[row], self._certainties[row] = self._number(addressee), probability
+
+    def person(self, key: str) -> Person | None:
+        """Someone who has spoken, however long ago, by their id or, without one, their name."""
+        return self._by_key.get(key) or self._by_key.get(key.casefold())
+
+    def join_topic(self, key: str, row: int) -> Topic:
+        """Adds a row to a platform's thread, and returns the thread as it stood before.
+
+        A thread starts at the spoken message whose id is its key, or else at its first message.
+        """
+        number = self._topics.find(key)
+        if number is None:
+            root = self.ids.find(key)
+            first = root if root is not None and self.is_spoken(root) else row
+            self._topics.add(key)
+            self._firsts.append(first)
+            self._latests.append(row)
+            return Topic(first, first)
+        latest, self._latests[number] = self._latests[number], row
+        return Topic(self._firsts[number], latest)
+
+    def _number(self, person: Person) -> int:
+        number = self._numbers.get(person)
+        if number is None:
+            number = self._numbers[person] = len(self._people)
+            self._people.append(person)
+        return number

@@ -1,0 +1,1 @@
+"""Which earlier message a message answers: what the network sees, and how its scores are read."""

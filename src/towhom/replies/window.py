@@ -1,0 +1,108 @@
+"""A run of lines, each with a view of the lines before and after it."""
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from towhom.replies.lines import Lines
+from towhom.replies.vocabulary import Array
+
+REACH = 128
+"""A parent is guessed among this many earlier messages."""
+AHEAD = 12
+"""The features read this many later messages, where there are any."""
+_REPEATS = 6  # a word is followed back through this many of its earlier uses
+
+
+class Window:
+    """Views of `lines[start:stop]`, the N lines to be linked.
+
+    In a view of the past, shaped (N, REACH), column d holds the line d + 1 back. In a view of the
+    future, shaped (N, AHEAD), it holds the line d + 1 ahead. Nothing further away can be seen, so
+    a line gets the same features wherever a chat is cut.
+    """
+
+    def __init__(self, lines: Lines, start: int, stop: int, ahead: int) -> None:
+        self.lines, self.start, self.stop, self._ahead = lines, start, stop, ahead
+        self.size = stop - start
+        self.rows = np.arange(self.size)[:, None]
+        # People are numbered from 1 within the window, so that they can index a table.
+        columns = [lines["speaker"][:, None], lines["called"], lines["hinted"], lines["passing"]]
+        hashes = np.concatenate(columns, axis=1)
+        numbers, someone = np.zeros(hashes.shape, np.int32), hashes != 0
+        people, found = np.unique(hashes[someone], return_inverse=True)
+        numbers[someone] = found + 1
+        self.people = len(people) + 1
+        self.speaker = numbers[:, 0]
+        self.called, self.hinted, self.passing = np.split(numbers[:, 1:], 3, axis=1)
+
+    def now(self, column: Array) -> Array:
+        """(N, 1): the lines' own values."""
+        return column[self.start : self.stop, None]
+
+    def past(self, column: Array, fill: float = 0) -> Array:
+        missing = max(0, REACH - self.start)
+        known = column[self.start - REACH + missing : self.stop - 1]
+        backwards = np.concatenate([known[::-1], np.full(missing, fill, column.dtype)])
+        return self._slide(backwards, REACH)[::-1]
+
+    def future(self, column: Array, fill: float = 0) -> Array:
+        known = column[self.start + 1 : self.stop + AHEAD]
+        padding = np.full(self.size + AHEAD - 1 - len(known), fill, column.dtype)
+        view = self._slide(np.concatenate([known, padding]), AHEAD)
+        return np.where(np.arange(AHEAD) < self._ahead, view, np.array(fill, column.dtype))
+
+    def tally(self, people: Array, where: Array, weights: Array | None = None) -> Array:
+        """(N, people): for each line, how often each person is in the marked cells of a view."""
+        marked = np.flatnonzero(where)
+        rows = marked // where.shape[1]
+        columns = marked - rows * where.shape[1]
+        cells = rows * self.people + people[rows, columns]
+        amounts = None if weights is None else weights[rows, columns]
+        counts = np.bincount(cells, amounts, minlength=self.size * self.people)
+        return counts.reshape(self.size, self.people)
+
+    def neighbours(self, among: Array | None = None) -> tuple[Array, Array]:
+        """For every line, how far back and ahead its speaker's nearest lines (among these) are."""
+        chosen = np.arange(len(self.lines)) if among is None else np.flatnonzero(among)
+        order = chosen[np.argsort(self.speaker[chosen], kind="stable")]
+        same = self.speaker[order[1:]] == self.speaker[order[:-1]]
+        earlier, later = order[:-1][same], order[1:][same]
+        previous, following = np.full((2, len(self.lines)), 2 * REACH, np.int32)
+        previous[later] = following[earlier] = later - earlier
+        return previous, following
+
+    def shared_words(self) -> tuple[Array, Array, Array]:
+        """Views of the past: the stems shared with each line, weighed three ways.
+
+        By rarity in the training data; by rarity in the window, which serves any language; and by
+        both. Sorting brings the uses of a stem together, so no pair of lines is ever compared.
+        """
+        first = max(0, self.start - REACH)
+        stems = self.lines["stems"][first : self.stop]
+        line, slot = np.nonzero(stems)
+        order = np.argsort(stems[line, slot], kind="stable")
+        line, slot = line[order], slot[order]
+        stem, rarity = stems[line, slot], self.lines["rarities"][first : self.stop][line, slot]
+        line += first - self.start
+
+        uses = np.flatnonzero(line >= 0)
+        repeats = np.zeros(len(line))
+        found, cells = [], []
+        for step in range(1, _REPEATS + 1):
+            uses = uses[uses >= step]
+            uses = uses[
+                (stem[uses - step] == stem[uses]) & (line[uses] - line[uses - step] <= REACH)
+            ]
+            repeats[uses] = step
+            found.append(uses)
+            cells.append(line[uses] * REACH + line[uses] - line[uses - step] - 1)
+        use, cell = np.concatenate(found), np.concatenate(cells)
+        by_model, by_window = rarity[use] ** 2, 1 / repeats[use]
+
+        def add_up(weights: Array) -> Array:
+            return np.bincount(cell, weights, self.size * REACH).reshape(self.size, REACH)
+
+        return add_up(by_model), add_up(by_window), add_up(by_model * by_window)
+
+    def _slide(self, values: Array, width: int) -> Array:
+        return as_strided(values, (self.size, width), values.strides * 2, writeable=False)

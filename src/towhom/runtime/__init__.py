@@ -1,0 +1,1 @@
+"""Loads and runs a model folder: ONNX weights and JSON, never code."""

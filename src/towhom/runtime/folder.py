@@ -1,0 +1,70 @@
+"""Finds a model folder, and reads its files with errors that say what to do."""
+
+import os
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from towhom.errors import ModelError
+
+FORMAT_VERSION = 1
+CARD = "model.json"
+SHIPPED = Path(__file__).parent.parent / "models"
+
+T = TypeVar("T")
+
+
+class Card(msgspec.Struct, kw_only=True):
+    """The start of every `model.json`. Each task adds its own fields."""
+
+    format_version: int
+    task: str
+
+
+class ModelFolder:
+    """A shipped model by name, or a folder. `./default` is a folder, and `default` is the name."""
+
+    def __init__(self, name: str | os.PathLike[str], task: str) -> None:
+        shipped = sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+        self.path = SHIPPED / name if name in shipped else Path(name)
+        if not os.path.isfile(self.path / CARD):
+            found = "a folder without one" if os.path.isdir(self.path) else "no such folder"
+            raise ModelError(
+                f"{name}: expected a model folder with a {CARD}, found {found}. Give the folder "
+                f"that `towhom train` wrote, or the name of a shipped model: {', '.join(shipped)}."
+            )
+        version = self.json(CARD, _Version).format_version
+        if version > FORMAT_VERSION:
+            raise ModelError(
+                f"{self.path / CARD}: the model is newer than this towhom: expected format version "
+                f"{FORMAT_VERSION} or lower, found {version}. Upgrade towhom to use it."
+            )
+        if (found := self.json(CARD, Card).task) != task:
+            raise ModelError(
+                f"{self.path / CARD}: expected a model of {task}, found one of {found!r}. "
+                f"Give a folder that `towhom train {task}` wrote."
+            )
+
+    def read(self, name: str) -> bytes:
+        try:
+            return (self.path / name).read_bytes()
+        except OSError as error:
+            raise self.damaged(name, error.strerror) from None
+
+    def json(self, name: str, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self.read(name).removeprefix(b"\xef\xbb\xbf"), type=shape)
+        except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+            raise self.damaged(name, error) from None
+
+    def damaged(self, name: str, cause: object) -> ModelError:
+        return ModelError(
+            f"{self.path / name}: the model is damaged ({cause}). Copy or train it again."
+        )
+
+
+class _Version(msgspec.Struct):
+    """All that a card of any version is sure to have."""
+
+    format_version: int

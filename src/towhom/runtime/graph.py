@@ -1,0 +1,35 @@
+"""One ONNX graph, run on one core."""
+
+import os
+from typing import Any
+
+from numpy.typing import NDArray
+
+from towhom.runtime.folder import ModelFolder
+
+# ONNX Runtime reports to its makers unless this is set before it loads. towhom stays offline.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # for a program that had loaded it already
+
+
+class Graph:
+    def __init__(self, folder: ModelFolder, name: str) -> None:
+        self._folder, self._name = folder, name
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        weights = folder.read(name)
+        try:
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no narrower base class
+            raise folder.damaged(name, "it is not an ONNX graph that can be run") from error
+
+    def run(self, **inputs: NDArray[Any]) -> NDArray[Any]:
+        try:
+            output: NDArray[Any] = self._session.run(None, inputs)[0]
+        except Exception as error:
+            raise self._folder.damaged(self._name, "it does not fit the other files") from error
+        return output

@@ -1,0 +1,118 @@
+"""The thread view: each conversation by itself, with who speaks to whom."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO, BinaryIO, cast
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from towhom.conversation import Analysis, AnalyzedMessage, Thread
+from towhom.writers.safe_text import one_line, printable
+
+PAGE = 5000
+"""Threads are gathered from this many messages at a time, which keeps memory flat."""
+DOUBTFUL = 0.6
+"""A guess less likely than this is shown with a question mark."""
+_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
+_PLAIN_WIDTH = 100
+_LONGEST_ID, _LONGEST_TEXT, _NARROWEST_TEXT = 8, 2000, 16
+
+
+class Output(Console):
+    """A console that leaves a closed pipe for its caller to handle."""
+
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def show(rows: Iterable[AnalyzedMessage], console: Console) -> None:
+    remaining, count = iter(rows), 0
+    while page := Analysis(islice(remaining, PAGE)):
+        for thread in page.threads:
+            lines = _draw(thread, _COLOURS[count % len(_COLOURS)], console)
+            console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
+            count += 1
+
+
+def write_plain(rows: Iterable[AnalyzedMessage], file: BinaryIO) -> None:
+    text = cast(IO[str], codecs.getwriter("utf-8")(file))
+    show(rows, Output(file=text, width=_PLAIN_WIDTH, color_system=None))
+
+
+def _draw(thread: Thread, colour: str, console: Console) -> Iterator[Text]:
+    messages = thread.messages
+    yield _heading(thread, colour, console.width)
+    ids = [_short(message.id) for message in messages]
+    id_width = max(map(cell_len, ids))
+    people = [_people(message, colour) for message in messages]
+    most = min(console.width * 3 // 10, max(0, console.width - id_width - 2 * _NARROWEST_TEXT))
+    people_width = min(max(who.cell_len for who in people), most)
+    timed = any(message.time for message in messages)
+    previous = None
+    for message, id, who in zip(messages, ids, people, strict=True):
+        margin = Text.assemble(("│ ", colour), (" " * (id_width - cell_len(id)) + id + " ", "dim"))
+        if timed:
+            margin.append(f"{message.time:%H:%M} " if message.time else "      ", "dim")
+        indent = margin.cell_len + people_width + 2
+        body = _body(message, previous).wrap(console, max(_NARROWEST_TEXT, console.width - indent))
+        bar = Text.assemble(("│", colour), " " * (indent - 1))
+        if who.cell_len > people_width:  # long names get a line of their own
+            who.truncate(console.width - margin.cell_len, overflow="ellipsis")
+            yield margin + who
+            first = bar
+        else:
+            first = margin + who + " " * (people_width - who.cell_len + 2)
+        for number, line in enumerate(body):
+            whole = (bar if number else first) + line
+            whole.rstrip()
+            yield whole
+        previous = message.id
+
+
+def _heading(thread: Thread, colour: str, width: int) -> Text:
+    first, count = thread.messages[0], len(thread.messages)
+    facts = [f"{count} message{'s' * (count != 1)}"]
+    if first.id != thread.id:
+        facts[0] += " more"
+    if first.time and first.time.year > 1970:
+        facts.append(first.time.date().isoformat())
+    if thread.channel:
+        facts.append(one_line(thread.channel))
+    facts.append(one_line(", ".join(thread.speakers[:20])))
+    title = Text.assemble(
+        (f"┌ Thread {_short(thread.id)}", f"bold {colour}"), (f" · {' · '.join(facts)}", "dim")
+    )
+    title.truncate(width, overflow="ellipsis")
+    return title
+
+
+def _people(message: AnalyzedMessage, colour: str) -> Text:
+    text = Text.assemble((one_line(message.speaker[:100]), f"bold {colour}"), (" → ", "dim"))
+    if message.addressees:
+        text.append(one_line(", ".join(message.addressees)[:200]))
+    else:
+        text.append("room", "dim")
+    if message.addressee_probability < DOUBTFUL:
+        text.append("?", "yellow")
+    return text
+
+
+def _body(message: AnalyzedMessage, previous: str | None) -> Text:
+    """The text and, where it does not answer the line above, what it does answer."""
+    cut = "…" * (len(message.text) > _LONGEST_TEXT)
+    text = Text(printable(message.text[:_LONGEST_TEXT]).strip().expandtabs(4) + cut)
+    if message.reply_to is not None and message.reply_to != previous:
+        doubt = "?" * (message.reply_probability < DOUBTFUL)
+        text.append(f"  ↩{_short(message.reply_to)}{doubt}", "dim")
+    for id, probability in message.reply_candidates or ():
+        text.append(f" [{'start' if id is None else _short(id)}:{probability:.0%}]", "dim")
+    return text
+
+
+def _short(id: str) -> str:
+    """Long ids mostly differ at their end."""
+    id = one_line(id)
+    return id if len(id) <= _LONGEST_ID else "…" + id[1 - _LONGEST_ID :]
