@@ -1,0 +1,95 @@
+"""The training loop, which goes on from a checkpoint if it was interrupted."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from towhom.readers.reading import log
+
+Batch = TypeVar("Batch")
+
+
+class Task(Protocol[Batch]):
+    def epoch(self, number: int) -> tuple[int, Iterable[Batch]]:
+        """How many batches this epoch has, and those batches. It depends on the number alone."""
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor: ...
+
+    def dev_loss(self, network: nn.Module) -> float: ...
+
+
+def fit(
+    network: nn.Module,
+    groups: Sequence[dict[str, Any]],
+    task: Task[Batch],
+    *,
+    epochs: int,
+    seed: int,
+    checkpoint: Path,
+    fingerprint: str,
+    report: Callable[[int, float, float], None],
+) -> None:
+    """Leaves the network with the running average of its weights that did best on dev.
+
+    `groups` are AdamW's. A checkpoint is used only if it has this `fingerprint` of the job.
+    `report` gets each epoch's number, training loss and dev loss.
+    """
+    optimizer = torch.optim.AdamW(groups, fused=True)
+    rates = [group["lr"] for group in groups]
+    average = copy.deepcopy(network).eval().requires_grad_(False)
+    state: dict[str, Any] = {"fingerprint": fingerprint, "done": 0, "lowest": math.inf}
+    if saved := _load(checkpoint, fingerprint):
+        state = saved
+        network.load_state_dict(state["network"])
+        average.load_state_dict(state["average"])
+        optimizer.load_state_dict(state["optimizer"])
+        log.warning("Going on from epoch %d, saved in %s.", state["done"], checkpoint)
+
+    for epoch in range(state["done"], epochs):
+        torch.manual_seed(seed * 1000 + epoch)
+        network.train()
+        steps, batches = task.epoch(epoch)
+        total = 0.0
+        for step, batch in enumerate(batches):
+            progress = (epoch + (step + 1) / steps) / epochs
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                group["lr"] = rate * min(progress / 0.03, 1.02 - progress)  # warm up, then decay
+            loss = task.loss(network, batch)
+            optimizer.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+            optimizer.step()
+            total += loss.item()
+            pull = min(1, (4 if epoch == 0 else 1) / steps)  # about the last epoch counts
+            for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
+                mean.lerp_(weight.detach(), pull)
+        dev_loss = task.dev_loss(average)
+        weights = copy.deepcopy(average.state_dict())
+        if dev_loss <= state["lowest"] or "best" not in state:
+            state |= {"best": weights, "lowest": dev_loss}
+        state |= {"done": epoch + 1, "average": weights}
+        state |= {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
+        partial = checkpoint.with_name(checkpoint.name + ".partial")
+        torch.save(state, partial)
+        partial.replace(checkpoint)
+        report(epoch + 1, total / max(steps, 1), dev_loss)
+    network.load_state_dict(state["best"])
+    network.eval()
+
+
+def _load(checkpoint: Path, fingerprint: str) -> dict[str, Any] | None:
+    if not checkpoint.exists():
+        return None
+    try:
+        state: dict[str, Any] = torch.load(checkpoint, weights_only=True)
+        if state["fingerprint"] == fingerprint:
+            return state
+    except Exception:
+        pass
+    log.warning("Starting afresh: %s is from other data or settings.", checkpoint)
+    return None

@@ -1,0 +1,139 @@
+"""Labelled chats as tensors for the reply network, and the loss on them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from towhom.conversation import Message, Person
+from towhom.labels import LabelledChat
+from towhom.replies.features import describe
+from towhom.replies.lines import Lines, Listener, Turn, make_lines
+from towhom.replies.vocabulary import Array, Vocabulary
+from towhom.replies.window import AHEAD, REACH
+from towhom.training.reply_network import MASKED
+
+_BLOCK = 512
+
+
+class Batch(NamedTuple):
+    """N labelled lines. The first eight fields are the network's inputs."""
+
+    pieces: Tensor
+    traits: Tensor
+    own: Tensor
+    parents: Tensor
+    allowed: Tensor
+    speakers: Tensor
+    pairs: Tensor
+    context: Tensor
+    right: Tensor
+    """(N, 1 + K): the right parents."""
+    kin: Tensor
+    """(N, 1 + K): the parents that would give the right thread."""
+    native: Tensor
+    """(N,): the label is a native reply."""
+
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        return self[:8]
+
+
+def losses(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    """(N,) twice: the loss of the link, and of the thread.
+
+    Native replies are never starts, so with "starts a thread" in their softmax a model learns not
+    to start any. So it is left out of theirs.
+    """
+
+    def total(among: Tensor) -> Tensor:
+        return scores.masked_fill(~among, MASKED).logsumexp(dim=1)
+
+    every = scores.logsumexp(dim=1)
+    replies = scores[:, 1:].logsumexp(dim=1)
+    every = torch.where(batch.native, replies, every)
+    return every - total(batch.right), every - total(batch.kin)
+
+
+def read_turns(messages: Sequence[Message], ahead: int) -> list[Turn]:
+    listener = Listener(ahead)
+    speakers: dict[str | None, Person] = {}
+    for message in messages:
+        listener.hear(message, message.person, speakers.get(message.reply_to))
+        speakers[message.id] = message.person
+    listener.finish()
+    return listener.turns
+
+
+class Examples:
+    """The labelled lines of chats without events, each chat read with or without looking ahead."""
+
+    def __init__(self, chats: Iterable[tuple[LabelledChat, bool]], vocabulary: Vocabulary) -> None:
+        all_lines, blocks, offset = [], [], 0
+        for chat, look_ahead in chats:
+            ahead = AHEAD * look_ahead
+            lines = make_lines(read_turns(chat.messages, ahead), vocabulary)
+            for own, parents, *rest in _label_blocks(chat, lines, ahead):
+                blocks.append((own + offset, parents + offset, *rest))
+            all_lines.append(lines)
+            offset += len(lines)
+        lines = np.concatenate(all_lines)
+        self._pieces = torch.from_numpy(lines["pieces"].copy())
+        self._traits = torch.from_numpy(lines["traits"].copy())
+        self._columns = [
+            torch.from_numpy(np.concatenate(parts)) for parts in zip(*blocks, strict=True)
+        ]
+
+    def __len__(self) -> int:
+        return len(self._columns[0]) if self._columns else 0
+
+    def batch(self, chosen: Tensor) -> Batch:
+        """These examples, with only the lines that they need."""
+        own, parents, allowed, speakers, pairs, *rest = (c[chosen] for c in self._columns)
+        needed, places = torch.unique(torch.column_stack([own, parents]), return_inverse=True)
+        text = self._pieces[needed], self._traits[needed]
+        return Batch(*text, places[:, 0], places[:, 1:], allowed, speakers, pairs.float(), *rest)
+
+    def batches(self, size: int, shuffle: torch.Generator | None = None) -> Iterator[Batch]:
+        """Shuffles short runs of lines, since neighbours share most of their candidates."""
+        order = torch.arange(len(self))
+        if shuffle is not None:
+            runs = torch.split(order, 4)
+            order = torch.cat([runs[n] for n in torch.randperm(len(runs), generator=shuffle)])
+        return map(self.batch, torch.split(order, size))
+
+
+def _label_blocks(chat: LabelledChat, lines: Lines, ahead: int) -> Iterator[tuple[Array, ...]]:
+    labelled = np.array(sorted({*chat.links, *chat.replies, *chat.threads}), dtype=np.int64)
+    threads = np.full(len(lines), -1)  # for each line, the first line of its thread
+    firsts: dict[object, int] = {}
+    for position, thread in sorted(chat.threads.items()):
+        threads[position] = firsts.setdefault(thread, position)
+
+    while len(labelled):
+        own, labelled = np.split(labelled, [np.searchsorted(labelled, labelled[0] + _BLOCK)])
+        base = max(0, own[0] - REACH)
+        features = describe(
+            lines[base : own[-1] + 1 + AHEAD], own[0] - base, own[-1] + 1 - base, ahead
+        )
+        parents, allowed, speakers, pairs, context = (f[own - own[0]] for f in features)
+        parents = parents + base
+        options = np.column_stack([own, parents])  # (N, 1 + K)
+        possible = np.column_stack([np.ones(len(own), bool), allowed])
+
+        right = np.zeros(options.shape, bool)
+        for row, position in enumerate(own.tolist()):
+            native = [chat.replies[position]] if position in chat.replies else []
+            for parent in chat.links.get(position, native):
+                right[row] |= options[row] == parent
+        right &= possible
+        kin = (threads[options] == threads[own, None]) & (threads[own, None] >= 0) & possible
+        kin[:, 0] = (threads[own] == own) & ~np.isin(own, [*chat.links, *chat.replies])
+        kin |= right
+        right |= kin & ~right.any(axis=1, keepdims=True)  # any line of its thread will do
+        is_native = np.isin(own, list(chat.replies))
+        usable = right.any(axis=1)
+        columns = own, parents, allowed, speakers, pairs.astype(np.float16), context
+        yield tuple(np.ascontiguousarray(c[usable]) for c in (*columns, right, kin, is_native))

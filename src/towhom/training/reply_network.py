@@ -1,0 +1,122 @@
+"""The reply network.
+
+T lines, of which N are to be linked; K candidates for each; D text features; H hidden features.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from towhom.replies.lines import TRAITS
+
+MASKED = -1e4
+
+
+@dataclass(frozen=True)
+class Shape:
+    pieces: int
+    pair_features: int
+    context_features: int
+    embedding: int = 32
+    text: int = 48
+    match: int = 16
+    hidden: int = 80
+    piece_dropout: float = 0.4
+    text_dropout: float = 0.3
+
+
+class TextEncoder(nn.Module):
+    """A line's pieces and traits as one vector. It runs once for each line."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.piece_dropout = shape.piece_dropout
+        self.embed = nn.Embedding(shape.pieces, shape.embedding, padding_idx=0)
+        with torch.no_grad():
+            self.embed.weight *= 0.05
+        self.drop = nn.Dropout(shape.text_dropout)
+        self.mix = nn.Linear(shape.embedding + TRAITS, shape.text)
+
+    def forward(self, pieces: Tensor, traits: Tensor) -> Tensor:
+        count = (pieces > 0).float().sum(dim=1, keepdim=True)  # (T, 1)
+        if self.training:
+            kept = (pieces > 0) & (torch.rand(pieces.shape) > self.piece_dropout)
+            offsets = (kept.sum(dim=1).cumsum(0) - kept.sum(dim=1)).int()
+            total = nn.functional.embedding_bag(
+                pieces[kept], self.embed.weight, offsets, mode="sum"
+            )
+            total = total / (1 - self.piece_dropout)
+        else:
+            total = self.embed(pieces).sum(dim=1)  # (T, pieces, E) -> (T, E)
+        words = self.drop(total / (count + 1).sqrt())
+        return torch.cat([self.mix(torch.cat([words, traits], dim=1)).relu(), traits], dim=1)
+
+
+class LinkScorer(nn.Module):
+    """Scores "starts a thread" and each candidate parent, every one in the light of its rivals."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        d, h = shape.text + TRAITS, shape.hidden
+        self.as_reply = nn.Linear(d + shape.context_features, h)
+        self.as_parent = nn.Linear(d, h, bias=False)
+        self.query, self.key = nn.Linear(d, shape.match), nn.Linear(d, shape.match)
+        self.pair = nn.Linear(shape.pair_features + shape.match, h, bias=False)
+        self.own, self.rivals = nn.Linear(h, h, bias=False), nn.Linear(h, h)
+        with torch.no_grad():
+            self.own.weight += torch.eye(h)  # a residual connection, without its cost
+        self.for_kin, self.kin = nn.Linear(h, h // 4, bias=False), nn.Linear(h // 4, h, bias=False)
+        self.last, self.last_rivals = nn.Linear(h, h // 2, bias=False), nn.Linear(h, h // 2)
+        self.link = nn.Linear(h // 2, 1)
+        self.for_start, self.start = nn.Linear(3 * h, h), nn.Linear(h, 1)
+
+    @torch.no_grad()
+    def penalise_start(self, penalty: float) -> None:
+        self.start.bias -= penalty
+
+    def forward(
+        self,
+        vectors: Tensor,  # (T, D)
+        own: Tensor,  # (N,)
+        parents: Tensor,  # (N, K), as are allowed and speakers
+        allowed: Tensor,
+        speakers: Tensor,
+        pairs: Tensor,  # (N, K, pair features)
+        context: Tensor,  # (N, context features)
+    ) -> Tensor:
+        gather, k = nn.functional.embedding, parents.shape[1]
+        mine = gather(own, vectors)
+        reply = self.as_reply(torch.cat([mine, context], dim=1))  # (N, H)
+        match = self.query(mine)[:, None] * gather(parents, self.key(vectors))
+        ends = reply[:, None] + gather(parents, self.as_parent(vectors))
+        h = _layer(self.pair, torch.cat([pairs, match], dim=2), ends)  # (N, K, H)
+
+        # Each candidate sees the mean of its speaker's lines, and the best of all its rivals.
+        same = (speakers[:, :, None] == speakers[:, None, :]).float()  # (N, K, K)
+        kin = (same / same.sum(dim=2, keepdim=True)) @ self.for_kin(h)
+        best = h.amax(dim=1)  # (N, H)
+        h = _layer(self.own, h, self.kin(kin) + self.rivals(best)[:, None])
+        best_again = h.amax(dim=1)
+        h = _layer(self.last, h, self.last_rivals(best_again)[:, None].expand(-1, k, -1))
+
+        links = self.link(h)[:, :, 0].masked_fill(~allowed, MASKED)  # (N, K)
+        start = self.start(self.for_start(torch.cat([reply.relu(), best, best_again], 1)).relu())
+        return torch.cat([start, links], dim=1)
+
+
+def _layer(linear: nn.Linear, x: Tensor, added: Tensor) -> Tensor:
+    """relu(linear(x) + added), written so that ONNX Runtime does it in one pass."""
+    flat = torch.addmm(added.flatten(0, 1), x.flatten(0, 1), linear.weight.T).relu()
+    return flat.reshape(-1, *added.shape[1:])
+
+
+class ReplyNetwork(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.text, self.links = TextEncoder(shape), LinkScorer(shape)
+
+    def forward(self, pieces: Tensor, traits: Tensor, *features: Tensor) -> Tensor:
+        """(N, 1 + K) scores."""
+        scores: Tensor = self.links(self.text(pieces, traits), *features)
+        return scores

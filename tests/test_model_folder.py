@@ -1,0 +1,64 @@
+"""Stored models keep opening. `fixtures/model-v1` is a tiny one of format version 1.
+
+It was trained on `chats.busy_chat`, and the file beside it holds what it answered then. Never
+make it again: a change that alters its answers needs a new format version.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from chats import busy_chat
+
+from towhom import ModelError, analyze
+from towhom.runtime.folder import SHIPPED
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(FIXTURES / "model-v1", tmp_path / "model")
+
+
+def test_a_model_of_format_1_gives_its_stored_answers():
+    stored = json.loads((FIXTURES / "model-v1.expected.json").read_text())
+    rows = analyze(stored["chat"], model=FIXTURES / "model-v1")
+    assert [[row.reply_to, row.addressees] for row in rows] == stored["answers"]
+    assert [row.reply_probability for row in rows] == pytest.approx(
+        stored["probabilities"], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"format_version": 99, "task": 5}, "found 99. Upgrade"),
+        ({"task": "intents"}, "expected a model of replies"),
+        ({"temperature": 0}, "damaged"),
+    ],
+)
+def test_a_card_that_does_not_fit_is_refused(folder, change, words):
+    card = folder / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+    with pytest.raises(ModelError, match=words):
+        analyze([], model=folder)
+
+
+@pytest.mark.parametrize("name", ["model.json", "vocabulary.json", "text.onnx", "links.onnx"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda p: p.write_bytes(p.read_bytes()[:99])])
+def test_a_missing_or_cut_file_is_named(folder, name, damage):
+    damage(folder / name)
+    with pytest.raises(ModelError, match=name):
+        analyze([], model=folder)
+
+
+def test_files_of_two_models_do_not_mix(folder):
+    shutil.copy(SHIPPED / "default/links.onnx", folder)
+    with pytest.raises(ModelError, match="does not fit"):
+        analyze(busy_chat(3), model=folder)
+
+
+def test_the_shipped_model_is_under_five_megabytes():
+    assert 0 < sum(file.stat().st_size for file in (SHIPPED / "default").iterdir()) < 5_000_000

@@ -1,0 +1,126 @@
+import os
+from random import Random
+
+import numpy as np
+import pytest
+from chats import busy_chat
+
+from towhom import ChatFormatError, ModelError, analyze
+from towhom.labels import read_labelled
+from towhom.replies.features import describe
+from towhom.replies.lines import make_lines
+from towhom.replies.model import ReplyModel, load_model
+from towhom.replies.window import AHEAD
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+from towhom.training import replies, train_replies  # noqa: E402
+from towhom.training.reply_examples import Examples, losses, read_turns  # noqa: E402
+from towhom.training.reply_labels import hold_out  # noqa: E402
+from towhom.training.reply_network import ReplyNetwork  # noqa: E402
+from towhom.training.variations import Chances, vary  # noqa: E402
+
+
+@pytest.fixture
+def labelled(save):
+    return save("chat.jsonl", busy_chat(400, labelled=True))
+
+
+def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
+    chats = read_labelled(labelled)
+    task = replies.ReplyTask(chats, chats, replies.Settings())
+    torch.manual_seed(0)
+    network = ReplyNetwork(task.shape).eval()
+    replies.save(
+        network, task.vocabulary, load_model("default").card, next(task.dev.batches(8)), tmp_path
+    )
+    model = ReplyModel(tmp_path)
+    for count in (1, 2, 150):
+        lines = make_lines(read_turns(chats[0].messages[:count], AHEAD), task.vocabulary)
+        features = describe(lines, 0, count, AHEAD)
+        inputs = (lines["pieces"], lines["traits"], np.arange(count), *features)
+        expected = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
+        np.testing.assert_allclose(
+            model.score(model.encode(lines), 0, features), expected, atol=1e-5
+        )
+    assert np.ptp(expected[-1]) > 1e-3
+    assert os.getcwd().encode() not in (tmp_path / "links.onnx").read_bytes()
+
+
+def test_the_command_trains_a_model_that_beats_the_rule(towhom_command, labelled, save, tmp_path):
+    result = towhom_command("train", "replies", labelled, "--out", "model", "--epochs", 5)
+    assert result.returncode == 0, result.stderr
+    assert sorted(os.listdir(tmp_path)) == ["chat.jsonl", "model"]
+    unseen = busy_chat(300, seed=1, labelled=True)
+    rows = analyze(busy_chat(300, seed=1), model=tmp_path / "model")
+    right = sum(row.reply_to == gold["reply_to"] for row, gold in zip(rows, unseen, strict=True))
+    by_rule = sum(gold["reply_to"] == f"m{n - 1}" for n, gold in enumerate(unseen))
+    assert right > by_rule + 60
+
+
+def test_native_replies_alone_give_a_model_that_starts_threads(save, tmp_path):
+    chat, seconds = busy_chat(600, labelled=True), 0
+    for message in chat:
+        seconds += 20 if message["reply_to"] else 3000
+        message |= {"reply_source": "native", "time": seconds}
+    train_replies(save("chat.jsonl", chat), tmp_path / "model", epochs=4)
+    rows = analyze([{**message, "reply_to": None} for message in chat], model=tmp_path / "model")
+    starts = sum(message["reply_to"] is None for message in chat)
+    assert starts / 2 < len(rows.threads) < starts * 2
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(labelled, tmp_path):
+    chats, settings = read_labelled(labelled), replies.Settings(epochs=3)
+
+    def run(out, stop_after=None):
+        epochs = []
+
+        def report(epoch, *_):
+            epochs.append(epoch)
+            if epoch == stop_after:
+                raise KeyboardInterrupt
+
+        replies.train(chats, [], tmp_path / out, settings, sources=[], report=report)
+        return epochs
+
+    with pytest.raises(KeyboardInterrupt):
+        run("resumed", stop_after=1)
+    assert not (tmp_path / "resumed").exists()
+    assert (run("resumed"), run("whole")) == ([2, 3], [1, 2, 3])
+    assert analyze(busy_chat(50), model=tmp_path / "resumed") == analyze(
+        busy_chat(50), model=tmp_path / "whole"
+    )
+
+
+def test_too_few_labels_are_refused_with_the_count(save, tmp_path):
+    with pytest.raises(ChatFormatError, match="found 5"):
+        train_replies(save("chat.jsonl", busy_chat(5, labelled=True)), tmp_path / "model")
+
+
+def test_a_folder_of_other_files_is_never_replaced(labelled):
+    with pytest.raises(ModelError, match="other files"):
+        train_replies(labelled, labelled.parent)
+
+
+def test_held_out_labels_are_the_latest_and_are_not_trained_on(labelled):
+    (train,), (dev,) = hold_out(read_labelled(labelled))
+    assert (list(train.links), list(dev.links)) == (list(range(360)), list(range(360, 400)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_variations_keep_each_label_on_its_message(labelled, seed):
+    def links(chat):
+        return {(chat.messages[n].id, chat.messages[p].id) for n, (p,) in chat.links.items()}
+
+    (chat,) = read_labelled(labelled)
+    parts = vary(chat, Chances(0.5, 0.5, 0.5, 0.5, 0.5), Random(seed))
+    assert set().union(*map(links, parts)) == links(chat)
+
+
+def test_a_native_reply_does_not_teach_against_starting(save):
+    chat = [m | {"reply_source": "native"} for m in busy_chat(50, labelled=True)]
+    chats = read_labelled(save("chat.jsonl", chat))
+    batch = next(Examples([(chats[0], True)], load_model("default").vocabulary).batches(99))
+    scores = torch.zeros(batch.right.shape, requires_grad=True)
+    losses(scores, batch)[0].sum().backward()
+    assert not scores.grad[:, 0].any() and scores.grad[:, 1:].any()
