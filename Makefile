@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint benchmarks model
+
+demo: $(VENV)/.base  ## Set up, and analyse the bundled chat
+	$(BIN)/towhom demo
+
+test: $(VENV)/.dev  ## Set up with the train extra, and run the tests
+	$(BIN)/pytest
+
+lint: $(VENV)/.dev  ## Style, types and import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(VENV)/.base  ## Accuracy, speed and memory; needs the data of docs/training.md
+	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/speed.py
+
+model: $(VENV)/.dev  ## Rebuild the shipped model; needs the same data
+	$(BIN)/python recipes/default_model.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[train,dev]'
+	touch $@

@@ -1,0 +1,43 @@
+"""A model's scores on every labelled set, beside the best simple rule, as a Markdown table."""
+
+from arguments import parse_arguments
+
+from towhom.evaluation import evaluate
+from towhom.evaluation.scoring import MEASURES
+
+IRC = "irc-disentanglement/data"
+THREADS = ["vi", "one_to_one", "exact_f"]
+LINKS = ["link_f", *THREADS, "addressee", "addressee_nobody_named"]
+CALIBRATION = ["link_calibration_error", "addressee_calibration_error"]
+GITTER_TEST = [f"gitter/manual/{room}.txt" for room in ("Gitter", "angular", "docker", "nodejs")]
+NATIVE = ["native_addressee", "native_parent", "others_to_room"]
+
+SETS = [
+    ("Ubuntu dev", [f"{IRC}/dev"], LINKS + CALIBRATION, False),
+    ("Ubuntu test", [f"{IRC}/test"], LINKS + CALIBRATION, False),
+    ("Ubuntu test, no times", [f"{IRC}/test"], LINKS, True),
+    ("Other IRC channels", [f"{IRC}/new-domains"], LINKS + CALIBRATION, False),
+    ("Channel two", [f"{IRC}/channel-two/channel-two.all.ascii.txt"], LINKS + CALIBRATION, False),
+    ("Gitter test", GITTER_TEST, THREADS, False),
+    ("Discord dev", ["discord-replies/dev"], NATIVE, False),
+    ("Japanese chats", ["japanese-chat/dialogues.tar.gz"], ["hidden_mention"], False),
+]
+
+
+def main():
+    arguments = parse_arguments(__doc__)
+    print("| Data | Measure | Model | Simple rule | Messages |\n|---|---|--:|---|--:|")
+    for title, paths, names, no_times in SETS:
+        data = [arguments.data / path for path in paths]
+        scores = evaluate("replies", data, model=arguments.model, no_times=no_times)
+        for name in names:
+            score = scores[name]
+            best = max(score.rules, key=score.rules.get, default=None)
+            rule = f"{score.rules[best]:.1f} {best}" if best else ""
+            value = f"{score.model:.{3 if name in CALIBRATION else 1}f}"
+            print(f"| {title} | {MEASURES[name].title} | {value} | {rule} | {score.messages:,} |")
+            title = ""
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+"""The options that every benchmark takes."""
+
+import argparse
+from pathlib import Path
+
+
+def parse_arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser.add_argument("--model", default="default")
+    arguments = parser.parse_args()
+    if not arguments.data.is_dir():
+        parser.error(f"{arguments.data} is no folder. See docs/training.md for the data.")
+    return arguments

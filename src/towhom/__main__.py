@@ -1,0 +1,3 @@
+from towhom.cli import main
+
+main()

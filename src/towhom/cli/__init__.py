@@ -1,0 +1,59 @@
+"""The `towhom` command. Each subcommand is one file, and a thin wrapper round a Python call."""
+
+import errno
+import gc
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from towhom import __version__
+from towhom.cli import analyze, demo, evaluate, train
+from towhom.cli.terminal import say, show_warnings
+from towhom.errors import TowhomError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo.demo)
+app.command()(analyze.analyze)
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(train.app, name="train")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"towhom {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def towhom(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Says of each message in a chat what it answers, whom it is for and which thread it is in."""
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial files are removed
+    # Long runs make millions of small objects and no cycles, so collections only cost time.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    try:
+        with show_warnings():
+            app(prog_name="towhom")
+    except TowhomError as error:
+        say(f"Error: {error}", style="red")
+        sys.exit(2)
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        fix = "Free some space." if error.errno == errno.ENOSPC else "Check the path."
+        say(f"Error: {place}{error.strerror or error}. {fix}", style="red")
+        sys.exit(2)

@@ -1,0 +1,119 @@
+"""`towhom analyze`"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from towhom.api import analyze_with
+from towhom.cli import options
+from towhom.cli.terminal import closable_output, plural, say, say_skipped, with_progress
+from towhom.conversation import AnalyzedMessage
+from towhom.errors import TowhomError
+from towhom.readers import open_source
+from towhom.readers.paths import Input
+from towhom.readers.reading import Reading
+from towhom.writers import WRITERS, view, writer_for
+from towhom.writers.whole_file import whole_file
+
+
+def analyze(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Chat files or folders. - is standard input."),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="A .jsonl, .json, .csv, .tsv or .txt file."
+        ),
+    ] = None,
+    to: Annotated[
+        Literal["jsonl", "json", "csv", "tsv", "txt"] | None,
+        typer.Option(metavar="FORMAT", help="jsonl, json, csv, tsv, or txt for the thread view."),
+    ] = None,
+    model: options.Model = "default",
+    top: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Add the N likeliest parents to each row.")
+    ] = 0,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="No progress bar and no summary.")
+    ] = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    date_order: options.Order = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Find the replies, addressees and threads of a chat.
+
+    A terminal gets the thread view, a pipe gets JSON Lines, and -o goes by its extension.
+    """
+    reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.ignore = output = None if output == Path("-") else output
+    if output is not None and output.is_file() and _is_input(output, paths):
+        raise TowhomError(f"{output}: the output would replace an input. Name another file.")
+    on_screen = output is None and sys.stdout.isatty()
+    write = WRITERS[to] if to else writer_for(output) if output else WRITERS["jsonl"]
+
+    summary = Summary()
+    rows = summary.count(analyze_with(paths, reading, model, top))
+    if not quiet and not on_screen:
+        rows = with_progress(rows, "message", lambda _: reading.share_read)
+    if output is not None:
+        with whole_file(output) as file:
+            write(rows, file)
+    else:
+        with closable_output():
+            if on_screen and to in (None, "txt"):
+                view.show(rows, view.Output())
+            else:
+                write(rows, sys.stdout.buffer)
+    if not quiet:
+        say(f"{summary}{f' Wrote {output}.' if output else ''}", style="dim")
+        if dropped := reading.replies_stated - summary.replies_kept:
+            say(
+                f"Guessed in place of {plural(dropped, 'reply link')} to no earlier message.", "dim"
+            )
+    say_skipped(reading)
+
+
+def _is_input(output: Path, paths: list[str]) -> bool:
+    """Within an input folder, only an earlier output may be replaced."""
+    target, sources = output.resolve(), [Path(path).resolve() for path in paths if path != "-"]
+    if target in sources:
+        return True
+    if not any(map(target.is_relative_to, sources)) or not target.stat().st_size:
+        return False
+    with open_source(Input(target), Reading()) as earlier:
+        return "reply_source" not in earlier.head and not earlier.head.startswith("┌ Thread")
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._messages = self._threads = self._events = self._timed = self.replies_kept = 0
+        self._channels: set[str | None] = set()
+
+    def count(self, rows: Iterable[AnalyzedMessage]) -> Iterator[AnalyzedMessage]:
+        for row in rows:
+            self._channels.add(row.channel)
+            if row.kind == "event":
+                self._events += 1
+            else:
+                self._messages += 1
+                self._threads += row.thread == row.id
+                self._timed += row.time is not None
+                self.replies_kept += row.reply_source != "model" and row.reply_to is not None
+            yield row
+
+    def __str__(self) -> str:
+        text = f"{plural(self._messages, 'message')} in {plural(self._threads, 'thread')}"
+        if len(self._channels) > 1:
+            text += f" across {plural(len(self._channels), 'channel')}"
+        if self._events:
+            text += f", and {plural(self._events, 'event')}"
+        return (
+            f"{text}. The chat has no times." if self._messages and not self._timed else f"{text}."
+        )

@@ -1,0 +1,75 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from towhom.errors import TowhomError, excerpt
+from towhom.readers.formats import FORMATS
+from towhom.readers.reading import DateOrder, Reading
+
+_INPUT = "Reading the input"
+
+Model = Annotated[
+    str, typer.Option(metavar="NAME_OR_DIR", help="A shipped model, or the folder of your own.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help=f"{', '.join(FORMATS)}. By default it is told from the content.",
+        rich_help_panel=_INPUT,
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="The column or key that holds a field, as in speaker=Who. May be repeated.",
+        rich_help_panel=_INPUT,
+    ),
+]
+Order = Annotated[
+    DateOrder | None,
+    typer.Option(
+        "--date-order",
+        help="Whether 01/02/2024 starts with the day or the month.",
+        rich_help_panel=_INPUT,
+    ),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="For files not in Unicode, such as cp1251.", rich_help_panel=_INPUT
+    ),
+]
+SkipBad = Annotated[
+    bool,
+    typer.Option(
+        "--skip-bad", help="Pass over bad messages, and count them.", rich_help_panel=_INPUT
+    ),
+]
+Data = Annotated[
+    list[Path], typer.Argument(metavar="DATA...", help="Labelled chats: files or folders.")
+]
+
+
+def reading(
+    format: str | None,
+    columns: list[str] | None,
+    date_order: DateOrder | None,
+    encoding: str | None,
+    skip_bad: bool,
+) -> Reading:
+    names = {}
+    for pair in columns or ():
+        field, sign, name = pair.partition("=")
+        if not sign:
+            raise TowhomError(
+                f"Expected --column FIELD=NAME, found {excerpt(pair)}. Write it like speaker=Who."
+            )
+        names[field.strip().lower()] = name
+    return Reading(format, names, date_order, encoding, skip_bad)

@@ -1,0 +1,91 @@
+"""Standard error, for progress and warnings; standard output, which may be closed early."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.text import Text
+
+from towhom.readers.reading import Reading, log
+from towhom.writers.safe_text import one_line
+
+T = TypeVar("T")
+_PATIENCE = 1.0  # seconds of work before a progress bar appears
+
+errors = Console(stderr=True)
+
+
+def say(message: str, style: str = "") -> None:
+    """One line on standard error. File names and quoted text in it stay text."""
+    errors.print(Text(one_line(message), style), soft_wrap=True)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def say_skipped(reading: Reading) -> None:
+    if reading.skipped:
+        say(f"Skipped {plural(reading.skipped, 'bad message')}.", style="yellow")
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), style="yellow")
+
+
+@contextmanager
+def show_warnings() -> Iterator[None]:
+    handler = _Warnings()
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+
+
+@contextmanager
+def closable_output() -> Iterator[None]:
+    """A reader that stops early, such as `head`, is no error."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+
+
+def with_progress(
+    items: Iterable[T], noun: str, share: Callable[[int], float | None]
+) -> Iterator[T]:
+    """Shows a bar on a terminal, once the work is long. `share` turns a count into 0 to 1."""
+    if not errors.is_terminal:
+        yield from items
+        return
+    remaining = enumerate(items, 1)
+    started = time.monotonic()
+    for _, item in remaining:
+        yield item
+        if time.monotonic() - started > _PATIENCE:
+            break
+    else:
+        return
+
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+    columns = BarColumn(), TaskProgressColumn(), "{task.description}", TimeRemainingColumn()
+    with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
+        task, due = bar.add_task("", total=None), 0.0
+        for count, item in remaining:
+            if time.monotonic() > due:
+                done, due = share(count), time.monotonic() + 0.1
+                total = None if done is None else 1
+                bar.update(task, completed=done, total=total, description=plural(count, noun))
+            yield item
