@@ -28,7 +28,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     parser.add_argument("--out", type=Path, default=SHIPPED / "default")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1, help="1 did better than 0 on dev")
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # the network is too small for a second thread to pay
     started = time.monotonic()

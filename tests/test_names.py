@@ -248,4 +248,4 @@ def test_any_names_in_any_text_are_safe(names, data):
     roster = roster_of(ME, *names)
     assert ME.key not in {person.key for person in find_names(text, ME, roster).called}
     roster.move_to(5, reach=1)
-    assert not roster.candidates(tokens(fold(" ".join(names))))
+    assert not roster.spelled_in(fold(" ".join(names)), tokens(fold(" ".join(names))))

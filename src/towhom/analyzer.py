@@ -11,7 +11,7 @@ from towhom.shelf import Shelf
 
 BATCH = 512
 """A channel's messages go through the network this many at a time."""
-SWEEP = 20_000
+SWEEP = 12_000
 """After this many messages, every channel is settled, and the idle ones go to disk."""
 _CHARACTERS_PER_MESSAGE = 500  # a long text counts as several messages towards a sweep
 
@@ -101,7 +101,7 @@ class _Queue:
             else:
                 break
         self._load += sum(1 + len(row.text) // _CHARACTERS_PER_MESSAGE for _, row in rows)
-        if self._load > 2 * SWEEP:
+        if self._load > SWEEP:
             self._load = 0
             self._shelve()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, overload
 
 import msgspec
@@ -79,7 +79,12 @@ class Message(msgspec.Struct):
 
 def person_of(message: "Message | AnalyzedMessage") -> Person:
     """Without an id, names that differ only in case are one person."""
-    return Person(message.speaker_id or message.speaker.casefold(), message.speaker)
+    return _person(message.speaker_id, message.speaker)
+
+
+@lru_cache(maxsize=1 << 15)  # so that channels share their people
+def _person(id: str | None, name: str) -> Person:
+    return Person(id or name.casefold(), name)
 
 
 _EPOCH = datetime(1970, 1, 1)

@@ -45,7 +45,8 @@ def spellings(name: str) -> tuple[str, ...]:
     return tuple(filter(None, dict.fromkeys([full, *usable])))
 
 
-_Index = dict[str, dict[str, list[Person]]]  # from a key, to spellings, to their owners
+_Entry = tuple[str, Person]  # a spelling or key, and its owner
+_Index = dict[str, tuple[_Entry, ...]]
 
 
 class Roster:
@@ -61,8 +62,8 @@ class Roster:
 
     def hear(self, person: Person, position: int) -> None:
         if person not in self._heard:
-            for index, key, form in self._entries(person):
-                index.setdefault(key, {}).setdefault(form, []).append(person)
+            for index, key, entries in self._places(person):
+                index[key] = index.get(key, ()) + entries
         self._heard[person] = position
         self._heard.move_to_end(person)
 
@@ -74,19 +75,17 @@ class Roster:
             if self._earliest >= position - reach:
                 break
             del self._heard[person]
-            for index, key, form in self._entries(person):
-                index[key][form].remove(person)
-                if not index[key][form]:
-                    del index[key][form]
-                if not index[key]:
+            for index, key, entries in self._places(person):
+                at = index[key].index(entries[0])
+                if rest := index[key][:at] + index[key][at + 1 :]:
+                    index[key] = rest
+                else:
                     del index[key]
 
-    def candidates(self, words: list[str]) -> dict[str, list[Person]]:
-        """The spellings that begin with one of these words, and everyone who has each."""
-        found: dict[str, list[Person]] = {}
-        for forms in filter(None, map(self._by_word.get, words)):
-            found |= forms
-        return found
+    def spelled_in(self, text: str, words: list[str]) -> set[str]:
+        """The spellings that occur in a text with these tokens, if only inside another word."""
+        found = filter(None, map(self._by_word.get, words))
+        return {form for entries in found for form, _ in entries if form in text}
 
     def may_complete(self, text: str) -> bool:
         return text[:MIN_PREFIX] in self._by_prefix
@@ -95,45 +94,48 @@ class Roster:
         return self._heard.get(person, -RECENT - 1) >= self._now - RECENT
 
     def owners(self, form: str) -> list[Person]:
-        """Who is meant by a spelling, latest first. More than one is ambiguous."""
-        return self.choose(form, self._by_word.get(_first_word(form), {}).get(form, []))
-
-    def choose(self, form: str, people: list[Person]) -> list[Person]:
-        """Of those who share a spelling, one whose full name it is comes before all others."""
+        """Who is meant by a spelling, latest first. One whose full name it is comes before all."""
+        people = [p for f, p in self._by_word.get(_first_word(form), ()) if f == form]
         if len(people) < 2:
-            return people[:]
+            return people
         in_full = [person for person in people if spellings(person.name)[0] == form]
         return self._likeliest(in_full)[:1] if in_full else self._likeliest(people)
 
     def completions(self, prefix: str) -> list[Person]:
         """Whose name starts with these letters, latest first. More than one is ambiguous."""
-        forms = self._by_prefix.get(prefix[:MIN_PREFIX])
-        if not forms or len(prefix) < MIN_PREFIX or prefix in ORDINARY:
+        entries = self._by_prefix.get(prefix[:MIN_PREFIX])
+        if not entries or len(prefix) < MIN_PREFIX or prefix in ORDINARY:
             return []
-        return self._likeliest([p for f, ps in forms.items() if f.startswith(prefix) for p in ps])
+        return self._likeliest([person for form, person in entries if form.startswith(prefix)])
 
     def with_key(self, key: str) -> Person | None:
-        keys = self._by_key.get(key.casefold())
-        if keys is None:
-            return None
-        return self._likeliest(keys.get(key) or [p for people in keys.values() for p in people])[0]
+        people = [person for _, person in self._by_key.get(key.casefold(), ())]
+        return self._likeliest([p for p in people if p.key == key] or people)[0] if people else None
 
     def _likeliest(self, people: list[Person]) -> list[Person]:
         if len(people) < 2:
-            return people[:]
+            return people
         by_key: dict[str, Person] = {}
         for person in sorted(people, key=self._heard.__getitem__, reverse=True):
             by_key.setdefault(person.key, person)
         return [p for p in by_key.values() if self.is_recent(p)] or list(by_key.values())
 
-    def _entries(self, person: Person) -> Iterator[tuple[_Index, str, str]]:
-        yield self._by_key, person.key.casefold(), person.key
-        for form in spellings(person.name):
-            yield self._by_word, _first_word(form), form
-            yield self._by_prefix, form[:MIN_PREFIX], form
+    def _places(self, person: Person) -> Iterator[tuple[_Index, str, tuple[_Entry]]]:
+        (key, by_key), *forms = _entries(person)
+        yield self._by_key, key, by_key
+        for prefix, entry in forms:
+            yield self._by_word, _first_word(entry[0][0]), entry
+            yield self._by_prefix, prefix, entry
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
+def _entries(person: Person) -> list[tuple[str, tuple[_Entry]]]:
+    """Cached, so that the rosters of many channels share them."""
+    by_key = (person.key.casefold(), ((person.key, person),))
+    return [by_key, *((form[:MIN_PREFIX], ((form, person),)) for form in spellings(person.name))]
+
+
+@lru_cache(maxsize=8192)
 def _first_word(form: str) -> str:
     parts = tokens(form) or [""]
     return next((part for part in parts if part[:1].isalnum() or part[:1] == "_"), parts[0])

@@ -50,9 +50,8 @@ _JOINED_AFTER = re.compile(rf"[-./@=]?{LETTER}|\(\)|/")
 def find_spans(text: str, words: list[str], roster: Roster) -> list[Span]:
     """The names in folded text whose tokens are `words`, in order and without overlaps."""
     spans: list[Span] = []
-    for form, people in roster.candidates(words).items():
-        if form in text:
-            spans += _whole_names(text, form, people, roster)
+    for form in roster.spelled_in(text, words):
+        spans += _whole_names(text, form, roster)
     if "@" in text or "<!" in text:
         spans += _handles(text, roster)
     for start, end in _places_for_calls(text, words, roster):
@@ -82,7 +81,7 @@ def _is_inside(span: Span, start: int, end: int) -> bool:
     return start <= span.start < end and (span.start, span.end) != (start, end)
 
 
-def _whole_names(text: str, form: str, people: list[Person], roster: Roster) -> Iterator[Span]:
+def _whole_names(text: str, form: str, roster: Roster) -> Iterator[Span]:
     found = text.find(form)
     while found >= 0:
         start, end = found, found + len(form)
@@ -94,7 +93,7 @@ def _whole_names(text: str, form: str, people: list[Person], roster: Roster) -> 
             continue
         if text.startswith(HONORIFICS, end):
             end += next(len(h) for h in HONORIFICS if text.startswith(h, end))
-        yield Span(start - at, end, roster.choose(form, people), form, at, whole=True)
+        yield Span(start - at, end, roster.owners(form), form, at, whole=True)
 
 
 def _handles(text: str, roster: Roster) -> Iterator[Span]:

@@ -20,6 +20,7 @@ class Graph:
         self._folder, self._name = folder, name
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every size of batch
         options.log_severity_level = 4
         weights = folder.read(name)
         try:

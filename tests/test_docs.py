@@ -1,0 +1,28 @@
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples_run_as_shown(page):
+    failed, tried = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
+    assert tried and not failed
+
+
+def test_the_readme_shows_what_the_demo_prints(towhom_command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    shown = re.search(r"^┌.*?(?=```)", (ROOT / "README.md").read_text("utf-8"), re.S | re.M)[0]
+    assert shown in towhom_command("demo").stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_between_pages_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = (page.parent / path if path else page).read_text("utf-8")
+        headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", target, re.M)]
+        assert not anchor or anchor in headings, (path, anchor)
