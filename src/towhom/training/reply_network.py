@@ -73,7 +73,7 @@ class LinkScorer(nn.Module):
 
     @torch.no_grad()
     def penalise_start(self, penalty: float) -> None:
-        self.start.bias -= penalty
+        self.start.bias.sub_(penalty)
 
     def forward(
         self,
