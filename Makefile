@@ -21,7 +21,8 @@ benchmarks: $(VENV)/.base  ## Accuracy, speed and memory; needs the data of docs
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
 
-model: $(VENV)/.dev  ## Rebuild the shipped model; needs the same data
+model: $(VENV)/.dev  ## Rebuild the shipped models; needs the same data
+	$(BIN)/python recipes/w2w_model.py
 	$(BIN)/python recipes/default_model.py
 
 $(BIN)/python:

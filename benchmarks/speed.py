@@ -94,6 +94,11 @@ def main():
             f"100,000 messages: {seconds / loop:.1f} times the JSON loop, "
             f"{100_000 / seconds:,.0f} a second, {megabytes:.0f} MB"
         )
+        w2w, megabytes = analyze(chat, "w2w")
+        print(
+            f"With --model w2w: {w2w / loop:.1f} times the JSON loop, "
+            f"{100_000 / w2w:,.0f} a second, {megabytes:.0f} MB"
+        )
         cold = statistics.median(first_result(chat, model) for _ in range(5))
         print(f"First row from a cold start: {cold:.2f} s")
         for title, channel in {

@@ -1,19 +1,14 @@
-"""Rebuilds the shipped reply model. If it is interrupted, run it again to go on.
-
-docs/training.md says where the data comes from and how it is laid out.
-"""
-
-import argparse
-import time
-from pathlib import Path
+"""Rebuilds the shipped reply model. If it is interrupted, run it again to go on."""
 
 import torch
+from excerpts import cut_excerpts
+from recipe import IRC, Stopwatch, arguments
 
 from towhom.labels import read_labelled
+from towhom.loading import load_models
 from towhom.runtime.folder import SHIPPED
 from towhom.training.replies import Settings, train
 
-IRC = "irc-disentanglement/data"
 TRAIN = {
     "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)": [f"{IRC}/train"],
     "Gitter: Appium, Typescript, dl4j and ethereum (LiveChat2021/LiveChat, MIT)": [
@@ -24,25 +19,20 @@ TRAIN = {
 DEV = [f"{IRC}/dev", "discord-replies/dev"]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
-    parser.add_argument("--out", type=Path, default=SHIPPED / "default")
-    parser.add_argument("--seed", type=int, default=1, help="1 did better than 0 on dev")
-    arguments = parser.parse_args()
-    torch.set_num_threads(1)  # the network is too small for a second thread to pay
-    started = time.monotonic()
-
-    def report(epoch, loss, dev_loss):
-        minutes = (time.monotonic() - started) / 60
-        print(f"Epoch {epoch}: loss {loss:.3f}, dev {dev_loss:.3f}, {minutes:.1f} min", flush=True)
-
-    chats = read_labelled(arguments.data / path for paths in TRAIN.values() for path in paths)
-    dev = read_labelled(arguments.data / path for path in DEV)
-    settings = Settings(seed=arguments.seed)
-    train(chats, dev, arguments.out, settings, sources=list(TRAIN), report=report)
-    print(f"Wrote {arguments.out} in {(time.monotonic() - started) / 60:.1f} minutes.")
-
-
 if __name__ == "__main__":
-    main()
+    given = arguments(__doc__, out=SHIPPED / "default", seed=1, epochs=10, teacher="")
+    torch.set_num_threads(1)  # the network is too small for a second thread to pay
+    chats = read_labelled(given.data / path for paths in TRAIN.values() for path in paths)
+    dev = read_labelled(given.data / path for path in DEV)
+    settings = Settings(epochs=given.epochs, seed=given.seed)
+    teacher = load_models(given.teacher).addressees if given.teacher else None
+    excerpts = cut_excerpts([chat for chat in chats if chat.links], teacher)
+    train(
+        chats,
+        dev,
+        given.out,
+        settings,
+        sources=list(TRAIN),
+        report=Stopwatch("default"),
+        excerpts=excerpts,
+    )

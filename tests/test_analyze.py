@@ -9,7 +9,7 @@ import towhom
 from towhom import analyze, analyzer
 from towhom.channel import HORIZON
 from towhom.cli.demo import CHAT
-from towhom.replies.model import load_model
+from towhom.loading import load_models
 
 FILLER = [(f"p{n % 7}", f"line {n}") for n in range(2000)]
 
@@ -220,7 +220,7 @@ def test_a_repeated_id_is_refused_or_skipped_within_a_channel_only():
 
 
 def test_the_model_states_the_horizon_that_the_code_keeps():
-    assert load_model("default").card.horizon == HORIZON
+    assert load_models("default").replies.card.horizon == HORIZON
 
 
 def test_a_cut_with_the_horizon_as_overlap_gives_the_same_answers():

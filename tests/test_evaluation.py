@@ -6,6 +6,7 @@ from chats import said
 from towhom import ChatFormatError
 from towhom.evaluation import evaluate, gold
 from towhom.labels import read_labelled
+from towhom.loading import load_models
 
 LOG = """\
 [10:00] <ana> my screen is black
@@ -93,9 +94,7 @@ def test_the_scorer_gives_the_published_result_for_previous_message(data):
 
 @pytest.mark.parametrize("path", ["irc-disentanglement/data/dev", "discord-replies/dev"])
 def test_the_shipped_model_scores_on_dev_what_its_card_says(data, path):
-    from towhom.replies.model import load_model
-
-    card = load_model("default").card.scores["dev"]
+    card = load_models("default").replies.card.scores["dev"]
     for name, score in evaluate("replies", data / path).items():
         tolerance = 0.005 if "calibration" in name else 0.5
         assert score.model == pytest.approx(card[name], abs=tolerance), name

@@ -1,6 +1,6 @@
-"""Stored models keep opening. `fixtures/model-v1` is a tiny one of format version 1.
+"""Stored models keep opening. Each `fixtures/*-v1` is a tiny one of format version 1.
 
-It was trained on `chats.busy_chat`, and the file beside it holds what it answered then. Never
+It was trained on a chat of these tests, and the file beside it holds what it answered then. Never
 make it again: a change that alters its answers needs a new format version.
 """
 
@@ -27,6 +27,15 @@ def test_a_model_of_format_1_gives_its_stored_answers():
     rows = analyze(stored["chat"], model=FIXTURES / "model-v1")
     assert [[row.reply_to, row.addressees] for row in rows] == stored["answers"]
     assert [row.reply_probability for row in rows] == pytest.approx(
+        stored["probabilities"], abs=1e-3
+    )
+
+
+def test_an_addressee_model_of_format_1_gives_its_stored_answers():
+    stored = json.loads((FIXTURES / "addressees-v1.expected.json").read_text())
+    rows = analyze(stored["chat"], model=FIXTURES / "addressees-v1")
+    assert [row.addressees for row in rows] == stored["answers"]
+    assert [row.addressee_probability for row in rows] == pytest.approx(
         stored["probabilities"], abs=1e-3
     )
 
@@ -60,5 +69,6 @@ def test_files_of_two_models_do_not_mix(folder):
         analyze(busy_chat(3), model=folder)
 
 
-def test_the_shipped_model_is_under_five_megabytes():
-    assert 0 < sum(file.stat().st_size for file in (SHIPPED / "default").iterdir()) < 5_000_000
+@pytest.mark.parametrize("name", ["default", "w2w"])
+def test_a_shipped_model_is_under_five_megabytes(name):
+    assert 0 < sum(file.stat().st_size for file in (SHIPPED / name).iterdir()) < 5_000_000

@@ -7,15 +7,14 @@ from chats import busy_chat
 
 from towhom import ChatFormatError, ModelError, analyze
 from towhom.labels import read_labelled
+from towhom.loading import load_models
 from towhom.replies.features import describe
-from towhom.replies.lines import make_lines
-from towhom.replies.model import ReplyModel, load_model
-from towhom.replies.window import AHEAD
+from towhom.replies.lines import AHEAD, hear_all, make_lines
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from towhom.training import replies, train_replies  # noqa: E402
-from towhom.training.reply_examples import Examples, losses, read_turns  # noqa: E402
+from towhom.training.reply_examples import Examples, losses  # noqa: E402
 from towhom.training.reply_labels import hold_out  # noqa: E402
 from towhom.training.reply_network import ReplyNetwork  # noqa: E402
 from towhom.training.variations import Chances, vary  # noqa: E402
@@ -32,11 +31,15 @@ def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
     torch.manual_seed(0)
     network = ReplyNetwork(task.shape).eval()
     replies.save(
-        network, task.vocabulary, load_model("default").card, next(task.dev.batches(8)), tmp_path
+        network,
+        task.vocabulary,
+        load_models("default").replies.card,
+        next(task.dev.batches(8)),
+        tmp_path,
     )
-    model = ReplyModel(tmp_path)
+    model = load_models(tmp_path).replies
     for count in (1, 2, 150):
-        lines = make_lines(read_turns(chats[0].messages[:count], AHEAD), task.vocabulary)
+        lines = make_lines(hear_all(chats[0].messages[:count], AHEAD), task.vocabulary)
         features = describe(lines, 0, count, AHEAD)
         inputs = (lines["pieces"], lines["traits"], np.arange(count), *features)
         expected = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
@@ -120,7 +123,9 @@ def test_variations_keep_each_label_on_its_message(labelled, seed):
 def test_a_native_reply_does_not_teach_against_starting(save):
     chat = [m | {"reply_source": "native"} for m in busy_chat(50, labelled=True)]
     chats = read_labelled(save("chat.jsonl", chat))
-    batch = next(Examples([(chats[0], True)], load_model("default").vocabulary).batches(99))
+    batch = next(
+        Examples([(chats[0], True)], load_models("default").replies.vocabulary).batches(99)
+    )
     scores = torch.zeros(batch.right.shape, requires_grad=True)
     losses(scores, batch)[0].sum().backward()
     assert not scores.grad[:, 0].any() and scores.grad[:, 1:].any()

@@ -1,6 +1,7 @@
 """towhom says of each message in a chat what it answers, whom it is for and its thread."""
 
 from towhom.api import analyze, iter_analyze
+from towhom.attention import Attention, person_attention
 from towhom.conversation import Analysis, AnalyzedMessage, ReplyCandidate, Thread
 from towhom.errors import ChatFormatError, ModelError, TowhomError
 
@@ -9,6 +10,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "AnalyzedMessage",
+    "Attention",
     "ChatFormatError",
     "ModelError",
     "ReplyCandidate",
@@ -17,4 +19,5 @@ __all__ = [
     "__version__",
     "analyze",
     "iter_analyze",
+    "person_attention",
 ]

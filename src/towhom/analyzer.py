@@ -6,7 +6,7 @@ from typing import Any
 
 from towhom.channel import Channel
 from towhom.conversation import AnalyzedMessage, Message
-from towhom.replies.model import ReplyModel
+from towhom.loading import Models
 from towhom.shelf import Shelf
 
 BATCH = 512
@@ -18,7 +18,7 @@ _CHARACTERS_PER_MESSAGE = 500  # a long text counts as several messages towards 
 
 def analyze_messages(
     messages: Iterable[Message],
-    model: ReplyModel,
+    models: Models,
     *,
     top: int = 0,
     on_repeat: Callable[[Message], None],
@@ -35,13 +35,13 @@ def analyze_messages(
             ticket += 1
             load += 1 + len(message.text) // _CHARACTERS_PER_MESSAGE
             if channel.backlog >= BATCH:
-                yield from queue.release(channel.settle(model, top, last=False))
+                yield from queue.release(channel.settle(models, top, last=False))
             if load >= SWEEP:
                 load = 0
                 for channel in channels.sweep():
-                    yield from queue.release(channel.settle(model, top, last=False))
+                    yield from queue.release(channel.settle(models, top, last=False))
         for channel in channels.close():
-            yield from queue.release(channel.settle(model, top, last=True))
+            yield from queue.release(channel.settle(models, top, last=True))
 
 
 class _Channels:

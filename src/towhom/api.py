@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from towhom.analyzer import analyze_messages
 from towhom.conversation import Analysis, AnalyzedMessage
 from towhom.errors import TowhomError
+from towhom.loading import load_models
 from towhom.readers import ChatSource, read
 from towhom.readers.reading import DateOrder, Reading
-from towhom.replies.model import load_model
 
 
 def analyze(
@@ -26,7 +26,7 @@ def analyze(
 
     Args:
         source: A file or folder, a list of them, or dicts with at least `speaker` and `text`.
-        model: The name of a shipped model, or a folder that `towhom train replies` wrote.
+        model: `default`, `w2w`, or a folder that `towhom train` wrote.
         top: How many ranked `reply_candidates` to give for each message.
         format: `jsonl`, `json`, `csv`, `tsv` or `irc`. By default it is told from the content.
         columns: The input's name for any of towhom's fields, as in `{"speaker": "Who"}`.
@@ -64,5 +64,5 @@ def analyze_with(
 ) -> Iterator[AnalyzedMessage]:
     if top < 0:
         raise TowhomError(f"Expected `top` to be 0 or more, found {top}. Leave it out for none.")
-    loaded = load_model(model)
+    loaded = load_models(model)
     return analyze_messages(read(source, reading), loaded, top=top, on_repeat=reading.reject_repeat)

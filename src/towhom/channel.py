@@ -1,11 +1,13 @@
 """One channel's analysis, a few messages at a time: link, address, thread."""
 
 from collections import deque
+from itertools import repeat
 
 import msgspec
 import numpy as np
 
 from towhom.addressees.chains import CHAIN_REACH, ROOM, Chains
+from towhom.addressees.windows import Windows
 from towhom.conversation import (
     AddresseeSource,
     AnalyzedMessage,
@@ -15,11 +17,12 @@ from towhom.conversation import (
     ReplySource,
 )
 from towhom.ledger import Ledger, Topic
+from towhom.loading import Models
 from towhom.replies.features import describe
-from towhom.replies.lines import LINE, NAME_REACH, Listener, Turn, make_lines
+from towhom.replies.lines import AHEAD, LINE, NAME_REACH, Listener, Turn, make_lines
 from towhom.replies.model import Horizon, Ranking, ReplyModel
 from towhom.replies.vocabulary import Array
-from towhom.replies.window import AHEAD, REACH
+from towhom.replies.window import REACH
 
 # An addressee rests on the links of a chain, a link on the lines in reach, and a line on the names
 # known to it. Looking ahead, a link rests on later lines, and they on the names of later speakers.
@@ -62,6 +65,7 @@ class Channel:
 
     def __init__(self) -> None:
         self._ledger, self._listener, self._chains = Ledger(), Listener(AHEAD), Chains()
+        self._windows = Windows()
         self._waiting: deque[_Waiting] = deque()
         self._events: list[tuple[int, Message, int]] = []  # with their tickets and rows
         # The last REACH settled lines, then those of the waiting messages whose names are read.
@@ -94,9 +98,7 @@ class Channel:
         self._listener.hear(message, speaker, answered, known)
         return True
 
-    def settle(
-        self, model: ReplyModel, top: int, *, last: bool
-    ) -> list[tuple[int, AnalyzedMessage]]:
+    def settle(self, models: Models, top: int, *, last: bool) -> list[tuple[int, AnalyzedMessage]]:
         """The rows that no later message can change or, after the `last` message, all of them."""
         results = [
             (ticket, self._result(event, row, _STARTS, _NOBODY, top))
@@ -106,12 +108,16 @@ class Channel:
         if last:
             self._listener.finish()
         turns = self._listener.turns
-        count = len(turns) if last else len(turns) - AHEAD
+        network = models.addressees
+        ahead = AHEAD if network is None else max(AHEAD, network.card.length - 1)
+        count = len(turns) if last else len(turns) - ahead
         if count > 0:
-            rankings = self._rank(model, count, top)
-            for turn, ranking in zip(turns[:count], rankings, strict=True):
+            rankings = self._rank(models.replies, count, top)
+            named = repeat(None) if network is None else self._windows.guess(network, turns, count)
+            for turn, ranking, guess in zip(turns, rankings, named, strict=False):
                 waiting = self._waiting.popleft()
-                results.append((waiting.ticket, self._decide(waiting, turn, ranking, model, top)))
+                row = self._decide(waiting, turn, ranking, guess, models.replies, top)
+                results.append((waiting.ticket, row))
             del turns[:count]
         return results
 
@@ -136,13 +142,20 @@ class Channel:
         return model.rank(vectors, start, features, may_start, top)
 
     def _decide(
-        self, waiting: _Waiting, turn: Turn, ranking: Ranking, model: ReplyModel, top: int
+        self,
+        waiting: _Waiting,
+        turn: Turn,
+        ranking: Ranking,
+        guess: tuple[Person, float] | None,
+        model: ReplyModel,
+        top: int,
     ) -> AnalyzedMessage:
+        """`guess` is an addressee model's, which takes the place of the reply chains'."""
         reply = self._stated_reply(waiting, turn.message, ranking)
         audience = self._stated_audience(turn, reply, model)
-        if audience is None:
-            addressee, probability = self._chains.follow(turn.speaker, ranking)
-            audience = _Audience([] if not addressee.key else [addressee], probability, "model")
+        if audience is None or (guess and audience.source == "model"):
+            addressee, probability = guess or self._chains.follow(turn.speaker, ranking)
+            audience = _Audience([addressee] if addressee.key else [], probability, "model")
         else:
             addressee = audience.people[0] if audience.people else ROOM
             self._chains.state(turn.speaker, addressee)
@@ -196,7 +209,7 @@ class Channel:
         if parent is not None and addressee.key == me:
             addressee, inherited = self._ledger.addressee(parent) or (ROOM, 1.0)
             probability *= inherited
-        return _Audience([] if not addressee.key else [addressee], probability, "model")
+        return _Audience([addressee] if addressee.key else [], probability, "model")
 
     def _result(
         self, message: Message, row: int, reply: _Reply, audience: _Audience, top: int

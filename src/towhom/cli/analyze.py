@@ -72,7 +72,9 @@ def analyze(
             else:
                 write(rows, sys.stdout.buffer)
     if not quiet:
-        say(f"{summary}{f' Wrote {output}.' if output else ''}", style="dim")
+        hint = " The chat has no times: for addressees from words alone, try --model w2w."
+        hint *= summary.has_no_times and model == "default"
+        say(f"{summary}{hint}{f' Wrote {output}.' if output else ''}", style="dim")
         if dropped := reading.replies_stated - summary.replies_kept:
             say(
                 f"Guessed in place of {plural(dropped, 'reply link')} to no earlier message.", "dim"
@@ -108,12 +110,14 @@ class Summary:
                 self.replies_kept += row.reply_source != "model" and row.reply_to is not None
             yield row
 
+    @property
+    def has_no_times(self) -> bool:
+        return bool(self._messages) and not self._timed
+
     def __str__(self) -> str:
         text = f"{plural(self._messages, 'message')} in {plural(self._threads, 'thread')}"
         if len(self._channels) > 1:
             text += f" across {plural(len(self._channels), 'channel')}"
         if self._events:
             text += f", and {plural(self._events, 'event')}"
-        return (
-            f"{text}. The chat has no times." if self._messages and not self._timed else f"{text}."
-        )
+        return f"{text}."

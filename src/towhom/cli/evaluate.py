@@ -1,59 +1,124 @@
-"""`towhom evaluate`"""
+"""`towhom evaluate`. Its imports are late, since SciPy would slow every command's start."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
 from towhom.cli import options
-from towhom.cli.terminal import closable_output, say_skipped, with_progress
+from towhom.cli.terminal import closable_output, say, say_skipped, with_progress
+from towhom.readers.reading import Reading
 from towhom.writers.view import Output
 
 app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats.")
 
-
-def _command(task: Literal["replies", "addressees"]) -> Callable[..., None]:
-    def command(
-        data: options.Data,
-        model: options.Model = "default",
-        as_json: Annotated[bool, typer.Option("--json", help="Write the scores as JSON.")] = False,
-        no_times: Annotated[
-            bool, typer.Option("--no-times", help="Take the times out of the chats first.")
-        ] = False,
-        format: options.Format = None,
-        columns: options.Columns = None,
-        date_order: options.Order = None,
-        encoding: options.Encoding = None,
-        skip_bad: options.SkipBad = False,
-    ) -> None:
-        from towhom.cli.score_table import score_table  # SciPy is slow to import
-        from towhom.evaluation import evaluate_with
-
-        reading = options.reading(format, columns, date_order, encoding, skip_bad)
-        scores = evaluate_with(
-            task,
-            data,
-            reading,
-            model,
-            no_times,
-            track=lambda chats: with_progress(chats, "chat", lambda done: done / len(chats)),
-        )
-        with closable_output():
-            if as_json:
-                measures = {name: asdict(score) for name, score in scores.items()}
-                print(json.dumps({"task": task, "model": model, "scores": measures}, indent=2))
-            else:
-                Output().print(score_table(scores))
-        say_skipped(reading)
-
-    return command
+AsJson = Annotated[bool, typer.Option("--json", help="Write the scores as JSON.")]
+NoTimes = Annotated[bool, typer.Option("--no-times", help="Take the times out of the chats first.")]
+_SESSIONS = "Sessions, as in the W2W paper"
 
 
-app.command("replies", help="Score links, threads and addressees, beside the simple rules.")(
-    _command("replies")
-)
-app.command("addressees", help="Score addressees alone, beside the simple rule.")(
-    _command("addressees")
-)
+@app.command()
+def replies(
+    data: options.Data,
+    model: options.Model = "default",
+    as_json: AsJson = False,
+    no_times: NoTimes = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    date_order: options.Order = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Score links, threads and addressees, beside the simple rules."""
+    reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    _evaluate("replies", data, reading, model, as_json, no_times)
+
+
+@app.command()
+def addressees(
+    data: options.Data,
+    model: options.Model = "default",
+    as_json: AsJson = False,
+    no_times: NoTimes = False,
+    protocol: Annotated[
+        int | None,
+        typer.Option(
+            metavar="1|2|3",
+            help="1: any other speaker (the default). 2: earlier speakers. 3: the last line.",
+            rich_help_panel=_SESSIONS,
+        ),
+    ] = None,
+    length: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Lines in a session; 10 by default.", rich_help_panel=_SESSIONS
+        ),
+    ] = None,
+    annotators: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Add the Overlapping Rate, from files named NAME.annotation.WHO.txt.",
+            rich_help_panel=_SESSIONS,
+        ),
+    ] = None,
+    overlap_as_printed: Annotated[
+        bool,
+        typer.Option(
+            "--overlap-as-printed",
+            help="Use the paper's formula for that rate, which divides twice.",
+            rich_help_panel=_SESSIONS,
+        ),
+    ] = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    date_order: options.Order = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Score addressees alone, beside the simple rules.
+
+    An addressee model such as w2w is scored on sessions, and so is a chat without labels.
+    """
+    reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    sessions = protocol, length, annotators, overlap_as_printed
+    _evaluate("addressees", data, reading, model, as_json, no_times, *sessions)
+
+
+def _evaluate(
+    task: Literal["replies", "addressees"],
+    data: list[Path],
+    reading: Reading,
+    model: str,
+    as_json: bool,
+    no_times: bool,
+    *sessions: Any,
+) -> None:
+    from towhom.cli.score_table import score_table
+    from towhom.evaluation import evaluate_with
+    from towhom.evaluation.sessions import SessionOptions
+
+    asked = SessionOptions(*sessions)
+    scores = evaluate_with(
+        task,
+        data,
+        reading,
+        model,
+        no_times,
+        asked,
+        track=lambda chats: with_progress(chats, "chat", lambda done: done / len(chats)),
+    )
+    result: dict[str, object] = {"task": task, "model": model}
+    if "p_at_1" in scores:
+        result["protocol"], result["length"] = asked.settled
+    with closable_output():
+        if as_json:
+            result["scores"] = {name: asdict(score) for name, score in scores.items()}
+            print(json.dumps(result, indent=2))
+        else:
+            Output().print(score_table(scores))
+    if "protocol" in result and not as_json:
+        say(f"Protocol {result['protocol']}, on sessions of {result['length']} lines.", style="dim")
+    say_skipped(reading)

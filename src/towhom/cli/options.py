@@ -12,7 +12,7 @@ from towhom.readers.reading import DateOrder, Reading
 _INPUT = "Reading the input"
 
 Model = Annotated[
-    str, typer.Option(metavar="NAME_OR_DIR", help="A shipped model, or the folder of your own.")
+    str, typer.Option(metavar="NAME_OR_DIR", help="default, w2w, or a trained model's folder.")
 ]
 Format = Annotated[
     str | None,
@@ -52,9 +52,7 @@ SkipBad = Annotated[
         "--skip-bad", help="Pass over bad messages, and count them.", rich_help_panel=_INPUT
     ),
 ]
-Data = Annotated[
-    list[Path], typer.Argument(metavar="DATA...", help="Labelled chats: files or folders.")
-]
+Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Chats: files or folders.")]
 
 
 def reading(

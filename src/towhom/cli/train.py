@@ -1,30 +1,40 @@
-"""`towhom train`"""
+"""`towhom train`. Its imports are late, since torch may be missing, and is slow to load."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from towhom.cli import options
 from towhom.cli.terminal import closable_output, say, say_skipped
+from towhom.readers.reading import Reading
 from towhom.writers.view import Output
 
+if TYPE_CHECKING:
+    from towhom.training.addressee_task import Settings as AddresseeSettings
+    from towhom.training.replies import Settings as ReplySettings
+
 app = typer.Typer(no_args_is_help=True, help="Train a model. Needs the `train` extra.")
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")]
+Dev = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="DATA", help="Chats to choose and calibrate on. By default, the data's last tenth."
+    ),
+]
+Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Random seed.")]
+_ABLATIONS = "Ablations of W2W"
 
 
 @app.command()
 def replies(
     data: options.Data,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
-    dev: Annotated[
-        list[Path] | None,
-        typer.Option(
-            metavar="DATA",
-            help="Chats to choose and calibrate on. By default, the last tenth of each chat.",
-        ),
-    ] = None,
-    epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data.")] = 16,
-    seed: Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Random seed.")] = 0,
+    out: Out,
+    dev: Dev = None,
+    epochs: Epochs = 16,
+    seed: Seed = 0,
     format: options.Format = None,
     columns: options.Columns = None,
     date_order: options.Order = None,
@@ -35,14 +45,80 @@ def replies(
 
     If it is interrupted, the same command goes on from the last finished epoch.
     """
-    from towhom.cli.score_table import score_table  # these two are slow to import
-    from towhom.training.replies import Settings, train_with
-
-    def report(epoch: int, loss: float, dev_loss: float) -> None:
-        say(f"Epoch {epoch} of {epochs}: loss {loss:.3f}, dev loss {dev_loss:.3f}")
+    from towhom.training.replies import Settings
 
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    scores = train_with(data, dev or [], reading, out, Settings(epochs=epochs, seed=seed), report)
+    _train(data, dev, reading, out, Settings(epochs=epochs, seed=seed), "dev loss")
+
+
+@app.command()
+def addressees(
+    data: options.Data,
+    out: Out,
+    dev: Dev = None,
+    network: Annotated[
+        Literal["w2w", "sirnn", "drnn"], typer.Option(help="W2W, or one of its baselines.")
+    ] = "w2w",
+    length: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="Lines in a session; 10 by default. May be repeated."),
+    ] = None,
+    loss: Annotated[
+        Literal["binary", "hardest", "softmax"],
+        typer.Option(help="Against every wrong candidate, the hardest one, or all as one choice."),
+    ] = "binary",
+    epochs: Epochs = 4,
+    seed: Seed = 0,
+    no_pam: Annotated[
+        bool,
+        typer.Option("--no-pam", help="All listeners hear alike.", rich_help_panel=_ABLATIONS),
+    ] = False,
+    forward_only: Annotated[
+        bool, typer.Option("--forward-only", help="No backward scan.", rich_help_panel=_ABLATIONS)
+    ] = False,
+    no_position: Annotated[
+        bool,
+        typer.Option("--no-position", help="Users start from zeros.", rich_help_panel=_ABLATIONS),
+    ] = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    date_order: options.Order = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Train W2W or a baseline on any chats in which people open lines with a name.
+
+    If it is interrupted, the same command goes on from the last finished epoch.
+    """
+    from towhom.training.addressee_task import Settings
+
+    reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    lengths, switches = tuple(length or [10]), (not no_pam, not forward_only, not no_position)
+    _train(
+        data,
+        dev,
+        reading,
+        out,
+        Settings(network, lengths, *switches, loss, epochs, seed),
+        "dev error",
+    )
+
+
+def _train(
+    data: list[Path],
+    dev: list[Path] | None,
+    reading: Reading,
+    out: Path,
+    settings: "ReplySettings | AddresseeSettings",
+    dev_measure: str,
+) -> None:
+    from towhom.cli.score_table import score_table
+    from towhom.training import train_with
+
+    def report(epoch: int, loss: float, on_dev: float) -> None:
+        say(f"Epoch {epoch} of {settings.epochs}: loss {loss:.3f}, {dev_measure} {on_dev:.3f}")
+
+    scores = train_with(data, dev, reading, out, settings, report)
     with closable_output():
         Output().print(score_table(scores))
     say_skipped(reading)

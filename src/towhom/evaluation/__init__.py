@@ -1,32 +1,26 @@
 """Scores a model on labelled chats, always beside the simple rules."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from msgspec import structs
 
 from towhom.errors import ChatFormatError, TowhomError
 from towhom.evaluation.guesses import RULES, by_model
-from towhom.evaluation.scoring import MEASURES, score
-from towhom.labels import LabelledChat, read_labelled
+from towhom.evaluation.scoring import MEASURES, Score, score, side_by_side
+from towhom.evaluation.sessions import SessionOptions, compare_on_sessions
+from towhom.labels import LabelledChat, as_list, labelled_only, read_chats
+from towhom.labels.sessions import RULE
+from towhom.loading import Models, load_models
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
-from towhom.replies.model import ReplyModel, load_model
 
 __all__ = ["Score", "evaluate"]
 
 Task = Literal["replies", "addressees"]
 _Tracker = Callable[[Sequence[LabelledChat]], Iterable[LabelledChat]]
-
-
-@dataclass(frozen=True)
-class Score:
-    """One measure: the model's value, each simple rule's, and the number of messages scored."""
-
-    model: float
-    rules: dict[str, float]
-    messages: int
 
 
 def evaluate(
@@ -35,12 +29,19 @@ def evaluate(
     *,
     model: PathLike = "default",
     no_times: bool = False,
+    protocol: int | None = None,
+    length: int | None = None,
+    annotators: PathLike | None = None,
+    overlap_as_printed: bool = False,
 ) -> dict[str, Score]:
     """Scores a model on labelled chats, as `towhom evaluate` does.
 
-    `replies` gives every measure that the labels allow, and `addressees` those of addressees.
+    `replies` gives every measure that the labels allow, and `addressees` those of addressees. The
+    last four options are for `addressees`, and score it on sessions.
     """
-    return evaluate_with(task, data, Reading(), model, no_times)
+    folder = None if annotators is None else Path(annotators)
+    options = SessionOptions(protocol, length, folder, overlap_as_printed)
+    return evaluate_with(task, data, Reading(), model, no_times, options)
 
 
 def evaluate_with(
@@ -49,12 +50,26 @@ def evaluate_with(
     reading: Reading,
     model: PathLike,
     no_times: bool,
+    options: SessionOptions,
     track: _Tracker = iter,
 ) -> dict[str, Score]:
     if task not in ("replies", "addressees"):
         raise TowhomError(f"Unknown task {task!r}. Use 'replies' or 'addressees'.")
-    loaded, chats = load_model(model), read_labelled(data, reading)
-    scores = compare([without_times(c) for c in chats] if no_times else chats, loaded, track)
+    if options.asked and task != "addressees":
+        raise TowhomError("Sessions are scored for the task 'addressees' alone. Use that.")
+    paths, models = as_list(data), load_models(model)
+    chats = read_chats(paths, reading)
+    labelled = any(chat.label_count for chat in chats)
+    if task == "addressees" and (options.asked or models.addressees or not labelled):
+        if scores := compare_on_sessions(chats, models, options, reading):
+            return scores
+        if options.asked or not labelled:
+            raise ChatFormatError(
+                f"{', '.join(map(str, paths))}: expected labels, found 0 that give a session of "
+                f"{options.settled[1]} lines. {RULE}. Give other chats, or try another --length."
+            )
+    chats = labelled_only(chats, paths)
+    scores = compare([without_times(c) for c in chats] if no_times else chats, models, track)
     scores = {n: s for n, s in scores.items() if task == "replies" or MEASURES[n].of_addressees}
     if not scores:
         raise ChatFormatError(
@@ -65,15 +80,14 @@ def evaluate_with(
 
 
 def compare(
-    chats: Sequence[LabelledChat], model: ReplyModel, track: _Tracker = iter
+    chats: Sequence[LabelledChat], models: Models, track: _Tracker = iter
 ) -> dict[str, Score]:
     """Every measure that the labels allow, by name. `track` may show progress through the chats."""
-    results = score([(chat, by_model(chat.messages, model)) for chat in track(chats)])
-    scores = {name: Score(value, {}, messages) for name, value, messages in results}
-    for title, rule in RULES.items():
-        for name, value, _ in score([(chat, rule(chat.messages)) for chat in chats]):
-            scores[name].rules[title] = value
-    return scores
+    rules = {
+        title: score([(chat, rule(chat.messages)) for chat in chats])
+        for title, rule in RULES.items()
+    }
+    return side_by_side(score([(c, by_model(c.messages, models)) for c in track(chats)]), rules)
 
 
 def without_times(chat: LabelledChat) -> LabelledChat:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from towhom.analyzer import analyze_messages
 from towhom.conversation import Message
+from towhom.loading import Models
 from towhom.readers.reading import Reading
-from towhom.replies.model import ReplyModel
 
 PAUSE_MINUTES = 60
 
@@ -22,12 +22,10 @@ class Guesses:
     """Keys. None is the room."""
     parent_probabilities: list[float] = field(default_factory=list)
     addressee_probabilities: list[float] = field(default_factory=list)
-    by_name: list[bool] = field(default_factory=list)
-    """The addressee is called by name."""
 
 
-def by_model(messages: Sequence[Message], model: ReplyModel) -> Guesses:
-    rows = list(analyze_messages(messages, model, on_repeat=Reading().reject_repeat))
+def by_model(messages: Sequence[Message], models: Models) -> Guesses:
+    rows = list(analyze_messages(messages, models, on_repeat=Reading().reject_repeat))
     positions = {row.id: position for position, row in enumerate(rows)}
     return Guesses(
         parents=[positions[row.reply_to or row.id] for row in rows],
@@ -35,7 +33,6 @@ def by_model(messages: Sequence[Message], model: ReplyModel) -> Guesses:
         addressees=[row.addressee_ids[0] if row.addressee_ids else None for row in rows],
         parent_probabilities=[row.reply_probability for row in rows],
         addressee_probabilities=[row.addressee_probability for row in rows],
-        by_name=[row.addressee_source == "mention" and bool(row.addressees) for row in rows],
     )
 
 

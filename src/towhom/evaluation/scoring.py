@@ -1,8 +1,10 @@
 """Which measures a kind of label allows, and on which messages each is taken."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from towhom.addressees.model import LONGEST_SESSION
 from towhom.evaluation import gold, measures
 from towhom.evaluation.guesses import Guesses
 from towhom.labels import LabelledChat
@@ -28,6 +30,13 @@ MEASURES = {
     "native_addressee": Measure("Hidden native replies: addressee", True),
     "others_to_room": Measure("Other messages sent to the room", True),
     "hidden_mention": Measure("Hidden mentions: addressee", True),
+    "p_at_1": Measure("P@1", True),
+    "p_at_2": Measure("P@2", True),
+    "p_at_3": Measure("P@3", True),
+    "session_accuracy": Measure("Whole sessions right", True),
+    **{f"line_{n}": Measure(f"P@1 on line {n}", True) for n in range(1, LONGEST_SESSION + 1)},
+    "overlapping_rate": Measure("Overlapping Rate", True),
+    "overlapping_rate_as_printed": Measure("Overlapping Rate, as printed", True),
 }
 
 
@@ -35,6 +44,25 @@ class Result(NamedTuple):
     measure: str
     value: float
     messages: int
+
+
+@dataclass(frozen=True)
+class Score:
+    """One measure: the model's value, each simple rule's, and the number of messages scored."""
+
+    model: float
+    rules: dict[str, float]
+    messages: int
+
+
+def side_by_side(
+    model: Iterable[Result], rules: Mapping[str, Iterable[Result]]
+) -> dict[str, Score]:
+    scores = {name: Score(value, {}, messages) for name, value, messages in model}
+    for title, results in rules.items():
+        for name, value, _ in results:
+            scores[name].rules[title] = value
+    return scores
 
 
 Pairs = Sequence[tuple[LabelledChat, Guesses]]

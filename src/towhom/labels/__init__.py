@@ -10,29 +10,41 @@ from towhom.readers import PathLike
 from towhom.readers.paths import find_inputs
 from towhom.readers.reading import Reading
 
-__all__ = ["LabelledChat", "read_labelled"]
+__all__ = ["LabelledChat", "as_list", "labelled_only", "read_chats", "read_labelled"]
+
+Paths = PathLike | Iterable[PathLike]
 
 
-def read_labelled(
-    paths: PathLike | Iterable[PathLike], reading: Reading | None = None
-) -> list[LabelledChat]:
-    """The chats of these files and folders that have labels of any kind."""
+def as_list(paths: Paths) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def read_chats(paths: Paths, reading: Reading | None = None) -> list[LabelledChat]:
+    """The chats of these files and folders, with whatever labels they have."""
     reading = reading or Reading()
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     chats: list[LabelledChat] = []
     plain = []
-    for entry in irc_links.one_per_log(find_inputs(paths)):
+    for entry in irc_links.one_per_log(find_inputs(as_list(paths))):
         for layout in (irc_links, mention_chats, dialogs):
             if layout.recognise(entry):
                 chats += layout.read_chat(entry, reading)
                 break
         else:
             plain.append(entry)
-    chats += stated.read_chats(plain, reading)
-    chats = [chat for chat in chats if chat.label_count]
-    if not chats:
+    return chats + stated.read_chats(plain, reading)
+
+
+def read_labelled(paths: Paths, reading: Reading | None = None) -> list[LabelledChat]:
+    """Those of the chats that have labels of any kind."""
+    paths = as_list(paths)
+    return labelled_only(read_chats(paths, reading), paths)
+
+
+def labelled_only(chats: list[LabelledChat], paths: list[PathLike]) -> list[LabelledChat]:
+    labelled = [chat for chat in chats if chat.label_count]
+    if not labelled:
         raise ChatFormatError(
             f"{', '.join(map(str, paths))}: expected a chat with labels, found none. Give messages "
             "a 'reply_to' or a 'thread', or put a NAME.annotation.txt beside an IRC log."
         )
-    return chats
+    return labelled

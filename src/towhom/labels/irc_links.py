@@ -3,9 +3,11 @@
 Each annotation is two line numbers, counted from 0; the larger is the reply.
 """
 
+import glob
 import re
 from pathlib import Path
 
+from towhom.conversation import Message
 from towhom.errors import ChatFormatError, excerpt
 from towhom.labels.chat import LabelledChat, connected_threads
 from towhom.readers import open_source, read
@@ -14,7 +16,7 @@ from towhom.readers.reading import Reading
 
 _ANNOTATION = ".annotation.txt"
 _LOGS = (".ascii.txt", ".raw.txt", ".txt", ".log")  # in order of preference
-_LINK = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})(?:\s|$)")
+_LINK = re.compile(r"\s*(?:[^\s:]*:)?(\d{1,9})\s+(\d{1,9})(?:\s|$)")  # a log's name may come first
 
 
 def _sibling(path: Path, suffix: str) -> Path:
@@ -45,9 +47,10 @@ def one_per_log(inputs: list[Input]) -> list[Input]:
     return list(logs.values())
 
 
-def read_links(entry: Input, positions: dict[int, int], reading: Reading) -> dict[int, list[int]]:
+def _read_links(path: Path, messages: list[Message], reading: Reading) -> dict[int, list[int]]:
+    positions = {message.origin.number - 1: n for n, message in enumerate(messages)}
     links: dict[int, set[int]] = {}
-    with open_source(entry, reading) as source:
+    with open_source(Input(path), reading) as source:
         for number, line in source.lines():
             if not line.strip():
                 continue
@@ -67,6 +70,13 @@ def read_links(entry: Input, positions: dict[int, int], reading: Reading) -> dic
 def read_chat(entry: Input, reading: Reading) -> list[LabelledChat]:
     assert entry.path is not None
     messages = list(read(entry.path, reading))
-    positions = {message.origin.number - 1: n for n, message in enumerate(messages)}
-    links = read_links(Input(_sibling(entry.path, _ANNOTATION)), positions, reading)
+    links = _read_links(_sibling(entry.path, _ANNOTATION), messages, reading)
     return [LabelledChat(entry.name, messages, links=links, threads=connected_threads(links))]
+
+
+def read_annotators(
+    chat: LabelledChat, folder: Path, reading: Reading
+) -> list[dict[int, list[int]]]:
+    """Each annotator's own links for a log, from files named `NAME.annotation.WHO.txt`."""
+    pattern = glob.escape(_sibling(Path(chat.name), ".annotation.").name) + "*.txt"
+    return [_read_links(path, chat.messages, reading) for path in sorted(folder.glob(pattern))]

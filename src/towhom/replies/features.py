@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from towhom.replies.lines import Lines
+from towhom.replies.lines import AHEAD, Lines
 from towhom.replies.vocabulary import Array
-from towhom.replies.window import AHEAD, REACH, Window
+from towhom.replies.window import REACH, Window
 
 CANDIDATES = 20
 _DISTANCE = np.arange(1, REACH + 1, dtype=np.float32)

@@ -1,7 +1,7 @@
 """Spoken messages as rows of one array, which is all that the features may look at."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -13,6 +13,8 @@ from towhom.replies.vocabulary import MAX_PIECES, MAX_STEMS, Array, Vocabulary
 
 NAME_REACH = 1000
 """A name is known for this many messages after its owner last spoke."""
+AHEAD = 12
+"""Names and features are read with this many later messages, where there are any."""
 TRAITS = 14
 _MOST_NAMED = 2
 
@@ -85,6 +87,17 @@ class Listener:
         naming = find_names(message.text, speaker, self._roster)
         mentioned = resolve_mentions(message, known, self._roster) if message.mentions else []
         self.turns.append(Turn(message, speaker, answered, mentioned, naming))
+
+
+def hear_all(messages: Iterable[Message], ahead: int = AHEAD) -> list[Turn]:
+    """The turns of one channel's spoken messages, all at once."""
+    listener = Listener(ahead)
+    speakers: dict[str | None, Person] = {}
+    for message in messages:
+        listener.hear(message, message.person, speakers.get(message.reply_to))
+        speakers[message.id] = message.person
+    listener.finish()
+    return listener.turns
 
 
 def make_lines(turns: Sequence[Turn], vocabulary: Vocabulary) -> Lines:

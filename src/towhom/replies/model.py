@@ -1,7 +1,5 @@
 """The trained reply model: its folder, and the probabilities that it gives."""
 
-import os
-from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -11,10 +9,10 @@ import numpy as np
 from towhom.replies.features import Features
 from towhom.replies.lines import Lines
 from towhom.replies.vocabulary import Array, Vocabulary
-from towhom.runtime.folder import CARD, Card, ModelFolder
+from towhom.runtime.folder import CARD, VOCABULARY, Card, ModelFolder
 from towhom.runtime.graph import Graph
 
-TEXT_GRAPH, LINKS_GRAPH, VOCABULARY = "text.onnx", "links.onnx", "vocabulary.json"
+TEXT_GRAPH, LINKS_GRAPH = "text.onnx", "links.onnx"
 NEGLIGIBLE = 0.004
 
 
@@ -47,19 +45,8 @@ class Ranking(msgspec.Struct):
     probabilities: list[float]
 
 
-def load_model(name: str | os.PathLike[str]) -> "ReplyModel":
-    """The default model is loaded once. A folder is read each time, since it may have changed."""
-    return _default_model() if name == "default" else ReplyModel(name)
-
-
-@cache
-def _default_model() -> "ReplyModel":
-    return ReplyModel("default")
-
-
 class ReplyModel:
-    def __init__(self, name: str | os.PathLike[str]) -> None:
-        folder = ModelFolder(name, "replies")
+    def __init__(self, folder: ModelFolder) -> None:
         self.card = folder.json(CARD, ReplyCard)
         stored = folder.json(VOCABULARY, StoredVocabulary)
         if len(stored.hashes) != len(stored.rarities):

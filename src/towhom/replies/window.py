@@ -3,13 +3,11 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from towhom.replies.lines import Lines
+from towhom.replies.lines import AHEAD, Lines
 from towhom.replies.vocabulary import Array
 
 REACH = 128
 """A parent is guessed among this many earlier messages."""
-AHEAD = 12
-"""The features read this many later messages, where there are any."""
 _REPEATS = 6  # a word is followed back through this many of its earlier uses
 
 

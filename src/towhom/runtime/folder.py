@@ -1,6 +1,8 @@
 """Finds a model folder, and reads its files with errors that say what to do."""
 
 import os
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,7 +11,7 @@ import msgspec
 from towhom.errors import ModelError
 
 FORMAT_VERSION = 1
-CARD = "model.json"
+CARD, VOCABULARY = "model.json", "vocabulary.json"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 T = TypeVar("T")
@@ -22,11 +24,16 @@ class Card(msgspec.Struct, kw_only=True):
     task: str
 
 
+@cache
+def shipped_names() -> list[str]:
+    return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+
+
 class ModelFolder:
     """A shipped model by name, or a folder. `./default` is a folder, and `default` is the name."""
 
-    def __init__(self, name: str | os.PathLike[str], task: str) -> None:
-        shipped = sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+    def __init__(self, name: str | os.PathLike[str], tasks: Sequence[str]) -> None:
+        shipped = shipped_names()
         self.path = SHIPPED / name if name in shipped else Path(name)
         if not os.path.isfile(self.path / CARD):
             found = "a folder without one" if os.path.isdir(self.path) else "no such folder"
@@ -40,10 +47,11 @@ class ModelFolder:
                 f"{self.path / CARD}: the model is newer than this towhom: expected format version "
                 f"{FORMAT_VERSION} or lower, found {version}. Upgrade towhom to use it."
             )
-        if (found := self.json(CARD, Card).task) != task:
+        self.task = self.json(CARD, Card).task
+        if self.task not in tasks:
             raise ModelError(
-                f"{self.path / CARD}: expected a model of {task}, found one of {found!r}. "
-                f"Give a folder that `towhom train {task}` wrote."
+                f"{self.path / CARD}: expected a model of {' or '.join(tasks)}, found one of "
+                f"{self.task!r}. Give a folder that `towhom train {tasks[0]}` wrote."
             )
 
     def read(self, name: str) -> bytes:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from towhom.errors import ModelError
 from towhom.evaluation import Score
+from towhom.labels import as_list, read_chats, read_labelled
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading, log
 
@@ -15,27 +16,70 @@ if missing := [name for name in ("torch", "onnx", "onnxscript") if find_spec(nam
         "In a checkout of towhom, run: pip install -c constraints.txt '.[train]'"
     )
 
-from towhom.training.replies import Settings, train_with
+from towhom.training import addressee_task, addressees, replies
+from towhom.training.loop import Report
 
-__all__ = ["train_replies"]
+__all__ = ["train_addressees", "train_replies"]
+
+_Paths = PathLike | Sequence[PathLike]
 
 
 def train_replies(
-    data: PathLike | Sequence[PathLike],
+    data: _Paths,
     out: PathLike,
     *,
-    dev: PathLike | Sequence[PathLike] | None = None,
-    epochs: int = Settings.epochs,
-    seed: int = Settings.seed,
+    dev: _Paths | None = None,
+    epochs: int = replies.Settings.epochs,
+    seed: int = 0,
 ) -> dict[str, Score]:
     """Trains a reply model into the folder `out`, as `towhom train replies` does.
 
     Returns its scores on `dev` or, without that, on the last tenth of each chat.
     """
-    if epochs < 1:
-        raise ModelError(f"Expected at least 1 epoch, found {epochs}.")
+    return train_with(data, dev, Reading(), out, replies.Settings(epochs=epochs, seed=seed), _log)
 
-    def report(epoch: int, loss: float, dev_loss: float) -> None:
-        log.info("Epoch %d of %d: loss %.3f, dev loss %.3f", epoch, epochs, loss, dev_loss)
 
-    return train_with(data, dev, Reading(), Path(out), Settings(epochs=epochs, seed=seed), report)
+def train_addressees(
+    data: _Paths,
+    out: PathLike,
+    *,
+    dev: _Paths | None = None,
+    network: addressee_task.Network = "w2w",
+    lengths: Sequence[int] = (10,),
+    loss: addressee_task.Loss = "binary",
+    pam: bool = True,
+    backward: bool = True,
+    position: bool = True,
+    epochs: int = addressee_task.Settings.epochs,
+    seed: int = 0,
+) -> dict[str, Score]:
+    """Trains W2W or a baseline into the folder `out`, as `towhom train addressees` does.
+
+    Returns its scores under protocol 1, on `dev` or on the last tenth of the sessions.
+    """
+    settings = addressee_task.Settings(
+        network, tuple(lengths), pam, backward, position, loss, epochs, seed
+    )
+    return train_with(data, dev, Reading(), out, settings, _log)
+
+
+def train_with(
+    data: _Paths,
+    dev: _Paths | None,
+    reading: Reading,
+    out: PathLike,
+    settings: replies.Settings | addressee_task.Settings,
+    report: Report,
+) -> dict[str, Score]:
+    if settings.epochs < 1:
+        raise ModelError(f"Expected at least 1 epoch, found {settings.epochs}.")
+    sources = [Path(path).name for path in as_list(data)]
+    read = read_labelled if isinstance(settings, replies.Settings) else read_chats
+    given = read(data, reading), read(dev, reading) if dev else [], Path(out)
+    if isinstance(settings, replies.Settings):
+        return replies.train(*given, settings, sources=sources, report=report)
+    return addressees.train(*given, settings, sources=sources, report=report)
+
+
+def _log(epoch: int, loss: float, dev_loss: float) -> None:
+    log.info("Epoch %d: loss %.3f, on dev %.3f", epoch, loss, dev_loss)

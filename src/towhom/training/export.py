@@ -9,17 +9,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
 import onnx
 import torch
 from torch import Tensor, nn
 
 from towhom.errors import ModelError
-from towhom.runtime.folder import CARD
+from towhom.runtime.folder import CARD, VOCABULARY, Card
 
 
 def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Path) -> None:
-    """`inputs` gives an example of each input, and a name for the length of its first axis."""
-    axes = {axis: torch.export.Dim(axis) for _, axis in inputs.values()}
+    """`inputs` gives an example of each input, and names for its first axes, whose lengths vary."""
+    axes = {name: torch.export.Dim(name) for _, names in inputs.values() for name in names.split()}
+    shapes = [dict(enumerate(map(axes.get, names.split()))) for _, names in inputs.values()]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -27,13 +29,14 @@ def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Pa
             module.eval(),
             tuple(example for example, _ in inputs.values()),
             input_names=list(inputs),
-            dynamic_shapes=tuple({0: axes[axis]} for _, axis in inputs.values()),
+            dynamic_shapes=tuple(shapes),
             opset_version=18,
             verbose=False,
         )
     assert program is not None
     model = program.model_proto
     graph = model.graph
+    _share_weights(graph)
     for part in (
         graph,
         *graph.node,
@@ -44,6 +47,27 @@ def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Pa
     ):
         part.ClearField("metadata_props")  # stack traces, with the paths of whoever trained it
     onnx.save(model, path)
+
+
+def _share_weights(graph: onnx.GraphProto) -> None:
+    """The exporter copies a weight for each step of a loop that uses it."""
+    firsts: dict[tuple[object, ...], str] = {}
+    names = {
+        weight.name: firsts.setdefault(
+            (weight.data_type, *weight.dims, weight.raw_data), weight.name
+        )
+        for weight in graph.initializer
+        if len(weight.raw_data) > 1000
+    }
+    for node in graph.node:
+        node.input[:] = [names.get(name, name) for name in node.input]
+    for entries in (graph.initializer, graph.value_info):
+        for copy in [entry for entry in entries if names.get(entry.name, entry.name) != entry.name]:
+            entries.remove(copy)
+
+
+def write_card(card: Card, folder: Path) -> None:
+    (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
 
 
 def check_destination(out: Path) -> None:
@@ -57,9 +81,7 @@ def check_destination(out: Path) -> None:
             f"{out}: cannot be written: {error.strerror}. Name another folder."
         ) from None
     foreign = [
-        name
-        for name in names
-        if not name.endswith(".onnx") and name not in (CARD, "vocabulary.json")
+        name for name in names if not name.endswith(".onnx") and name not in (CARD, VOCABULARY)
     ]
     if foreign or (names and CARD not in names):
         raise ModelError(

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from towhom.readers.reading import log
 
 Batch = TypeVar("Batch")
+Report = Callable[[int, float, float], None]
+"""Gets each epoch's number, training loss and dev loss."""
 
 
 class Task(Protocol[Batch]):
@@ -32,12 +34,11 @@ def fit(
     seed: int,
     checkpoint: Path,
     fingerprint: str,
-    report: Callable[[int, float, float], None],
+    report: Report,
 ) -> None:
     """Leaves the network with the running average of its weights that did best on dev.
 
     `groups` are AdamW's. A checkpoint is used only if it has this `fingerprint` of the job.
-    `report` gets each epoch's number, training loss and dev loss.
     """
     optimizer = torch.optim.AdamW(groups, fused=True)
     rates = [group["lr"] for group in groups]
@@ -80,6 +81,10 @@ def fit(
         report(epoch + 1, total / max(steps, 1), dev_loss)
     network.load_state_dict(state["best"])
     network.eval()
+
+
+def checkpoint_for(out: Path) -> Path:
+    return out.with_name(f"{out.name}.checkpoint")
 
 
 def _load(checkpoint: Path, fingerprint: str) -> dict[str, Any] | None:

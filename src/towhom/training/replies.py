@@ -2,9 +2,9 @@
 
 import hashlib
 import math
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -17,23 +17,20 @@ from towhom.channel import HORIZON
 from towhom.conversation import Message
 from towhom.errors import ChatFormatError
 from towhom.evaluation import Score, compare, gold
-from towhom.labels import LabelledChat, read_labelled
-from towhom.readers import PathLike
-from towhom.readers.reading import Reading
+from towhom.labels import LabelledChat
+from towhom.loading import load_models
+from towhom.replies.lines import hear_all
 from towhom.replies.model import (
     LINKS_GRAPH,
     TEXT_GRAPH,
-    VOCABULARY,
     ReplyCard,
-    ReplyModel,
     StoredVocabulary,
 )
 from towhom.replies.vocabulary import Vocabulary
-from towhom.replies.window import AHEAD
-from towhom.runtime.folder import CARD, FORMAT_VERSION
-from towhom.training.export import check_destination, export, staged
-from towhom.training.loop import fit
-from towhom.training.reply_examples import Batch, Examples, losses, read_turns
+from towhom.runtime.folder import FORMAT_VERSION, VOCABULARY
+from towhom.training.export import check_destination, export, staged, write_card
+from towhom.training.loop import Report, checkpoint_for, fit
+from towhom.training.reply_examples import Batch, Examples, losses
 from towhom.training.reply_labels import hold_out, with_starts
 from towhom.training.reply_network import ReplyNetwork, Shape
 from towhom.training.variations import Chances, trim, vary
@@ -59,26 +56,12 @@ class Settings:
     """Of a native reply's loss, against another label's."""
     thread_repeats: int = 2
     """How often an epoch takes a chat that has only thread labels."""
+    excerpt_share: float = 0.25
     start_penalty: float = 0.5
     """Taken off the trained score of a start. The lines of one thread share out its probability,
     so without this a start often wins where going on is likelier."""
     chances: Chances = field(default_factory=Chances)
     shape: Mapping[str, Any] = field(default_factory=dict)
-
-
-def train_with(
-    data: PathLike | Sequence[PathLike],
-    dev: PathLike | Sequence[PathLike] | None,
-    reading: Reading,
-    out: Path,
-    settings: Settings,
-    report: Callable[[int, float, float], None],
-) -> dict[str, Score]:
-    chats = read_labelled(data, reading)
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    sources = [Path(path).name for path in paths]
-    dev_chats = read_labelled(dev, reading) if dev else []
-    return train(chats, dev_chats, out, settings, sources=sources, report=report)
 
 
 def train(
@@ -88,11 +71,13 @@ def train(
     settings: Settings,
     *,
     sources: Sequence[str],
-    report: Callable[[int, float, float], None],
+    report: Report,
+    excerpts: Sequence[LabelledChat] = (),
 ) -> dict[str, Score]:
     """Writes the model to `out`, and returns its scores on dev.
 
     Without `dev`, the end of each chat is held out. `sources` names the data in the card.
+    `excerpts` are short chats labelled with addressees alone. Each epoch takes some, unchanged.
     """
     out = out.resolve()
     labels = sum(trim(chat).label_count for chat in chats)
@@ -104,10 +89,10 @@ def train(
     check_destination(out)
     if not dev:
         chats, dev = hold_out(chats)
-    task = ReplyTask(chats, dev, settings)
+    task = ReplyTask(chats, dev, settings, excerpts)
     torch.manual_seed(settings.seed)
     network = ReplyNetwork(task.shape)
-    checkpoint = out.with_name(f"{out.name}.checkpoint")
+    checkpoint = checkpoint_for(out)
     fit(
         network,
         _parameter_groups(network, settings),
@@ -115,7 +100,7 @@ def train(
         epochs=settings.epochs,
         seed=settings.seed,
         checkpoint=checkpoint,
-        fingerprint=_fingerprint(settings, chats, dev),
+        fingerprint=_fingerprint(settings, chats, dev, excerpts),
         report=report,
     )
     network.links.penalise_start(settings.start_penalty)
@@ -129,20 +114,25 @@ def train(
     )
     with staged(out) as folder:
         save(network, task.vocabulary, card, next(task.dev.batches(8)), folder)
-        scores = compare(dev, ReplyModel(folder))
+        scores = compare(dev, load_models(folder))
         card.scores = {"dev": {name: round(score.model, 3) for name, score in scores.items()}}
-        _write_card(card, folder)
+        write_card(card, folder)
     checkpoint.unlink()
     return scores
 
 
 class ReplyTask:
     def __init__(
-        self, chats: Sequence[LabelledChat], dev: Sequence[LabelledChat], settings: Settings
+        self,
+        chats: Sequence[LabelledChat],
+        dev: Sequence[LabelledChat],
+        settings: Settings,
+        excerpts: Sequence[LabelledChat] = (),
     ) -> None:
+        self._excerpts = excerpts
         self._chats = with_starts([trim(chat) for chat in chats])
         self._settings = settings
-        texts = ([turn.naming.words for turn in read_turns(_spoken(chat), AHEAD)] for chat in chats)
+        texts = ([turn.naming.words for turn in hear_all(_spoken(chat))] for chat in chats)
         self.vocabulary = Vocabulary.learn(texts, settings.vocabulary)
         self.dev = Examples(((trim(chat), True) for chat in dev), self.vocabulary)
         if not len(self.dev):
@@ -164,7 +154,8 @@ class ReplyTask:
             for _ in range(settings.thread_repeats if chat.threads and not chat.links else 1)
             for part in vary(chat, settings.chances, rng)
         )
-        examples = Examples(varied, self.vocabulary)
+        taken = (chat for chat in self._excerpts if rng.random() < settings.excerpt_share)
+        examples = Examples(chain(varied, ((chat, True) for chat in taken)), self.vocabulary)
         size = max(4, min(settings.batch, len(examples) // 40))  # small data still needs steps
         shuffle = torch.Generator().manual_seed(rng.getrandbits(32))
         return math.ceil(len(examples) / size), examples.batches(size, shuffle)
@@ -201,11 +192,7 @@ def save(
     export(network.links, links, folder / LINKS_GRAPH)
     stored = StoredVocabulary(vocabulary.hashes, vocabulary.rarities)
     (folder / VOCABULARY).write_bytes(msgspec.json.encode(stored) + b"\n")
-    _write_card(card, folder)
-
-
-def _write_card(card: ReplyCard, folder: Path) -> None:
-    (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
+    write_card(card, folder)
 
 
 def _parameter_groups(network: ReplyNetwork, settings: Settings) -> list[dict[str, Any]]:
@@ -225,7 +212,7 @@ def _mention_probability(chats: Sequence[LabelledChat]) -> float:
     """How often the first person called is the gold addressee, starting from 19 right in 20."""
     right, calls = 19, 20
     for chat in map(trim, chats):
-        turns = read_turns(chat.messages, AHEAD)
+        turns = hear_all(chat.messages)
         for position, addressee in gold.addressees(chat).items():
             if called := turns[position].naming.called:
                 calls += 1
@@ -242,5 +229,6 @@ def _fingerprint(settings: Settings, *splits: Sequence[LabelledChat]) -> str:
     for split in splits:
         for chat in split:
             said = [(m.speaker, m.text, m.seconds) for m in chat.messages]
-            digest.update(repr((said, chat.links, chat.replies, chat.threads)).encode())
+            addressees = {n: sorted(keys) for n, keys in chat.addressees.items()}
+            digest.update(repr((said, chat.links, chat.replies, chat.threads, addressees)).encode())
     return digest.hexdigest()

@@ -1,18 +1,17 @@
 """Labelled chats as tensors for the reply network, and the loss on them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from towhom.conversation import Message, Person
 from towhom.labels import LabelledChat
 from towhom.replies.features import describe
-from towhom.replies.lines import Lines, Listener, Turn, make_lines
+from towhom.replies.lines import AHEAD, Lines, hear_all, make_lines
 from towhom.replies.vocabulary import Array, Vocabulary
-from towhom.replies.window import AHEAD, REACH
+from towhom.replies.window import REACH
 from towhom.training.reply_network import MASKED
 
 _BLOCK = 512
@@ -33,6 +32,12 @@ class Batch(NamedTuple):
     """(N, 1 + K): the right parents."""
     kin: Tensor
     """(N, 1 + K): the parents that would give the right thread."""
+    rivals: Tensor
+    """(N, 1 + K): the options that the label rules on.
+
+    Native replies are never starts, so with "starts a thread" among their rivals a model learns not
+    to start any. An addressee says nothing of one's own lines either, which may be for them too.
+    """
     native: Tensor
     """(N,): the label is a native reply."""
 
@@ -42,29 +47,13 @@ class Batch(NamedTuple):
 
 
 def losses(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-    """(N,) twice: the loss of the link, and of the thread.
-
-    Native replies are never starts, so with "starts a thread" in their softmax a model learns not
-    to start any. So it is left out of theirs.
-    """
+    """(N,) twice: the loss of the link, and of the thread."""
 
     def total(among: Tensor) -> Tensor:
         return scores.masked_fill(~among, MASKED).logsumexp(dim=1)
 
-    every = scores.logsumexp(dim=1)
-    replies = scores[:, 1:].logsumexp(dim=1)
-    every = torch.where(batch.native, replies, every)
+    every = total(batch.rivals)
     return every - total(batch.right), every - total(batch.kin)
-
-
-def read_turns(messages: Sequence[Message], ahead: int) -> list[Turn]:
-    listener = Listener(ahead)
-    speakers: dict[str | None, Person] = {}
-    for message in messages:
-        listener.hear(message, message.person, speakers.get(message.reply_to))
-        speakers[message.id] = message.person
-    listener.finish()
-    return listener.turns
 
 
 class Examples:
@@ -74,7 +63,7 @@ class Examples:
         all_lines, blocks, offset = [], [], 0
         for chat, look_ahead in chats:
             ahead = AHEAD * look_ahead
-            lines = make_lines(read_turns(chat.messages, ahead), vocabulary)
+            lines = make_lines(hear_all(chat.messages, ahead), vocabulary)
             for own, parents, *rest in _label_blocks(chat, lines, ahead):
                 blocks.append((own + offset, parents + offset, *rest))
             all_lines.append(lines)
@@ -106,7 +95,9 @@ class Examples:
 
 
 def _label_blocks(chat: LabelledChat, lines: Lines, ahead: int) -> Iterator[tuple[Array, ...]]:
-    labelled = np.array(sorted({*chat.links, *chat.replies, *chat.threads}), dtype=np.int64)
+    labelled = np.array(
+        sorted({*chat.links, *chat.replies, *chat.threads, *chat.addressees}), dtype=np.int64
+    )
     threads = np.full(len(lines), -1)  # for each line, the first line of its thread
     firsts: dict[object, int] = {}
     for position, thread in sorted(chat.threads.items()):
@@ -128,12 +119,21 @@ def _label_blocks(chat: LabelledChat, lines: Lines, ahead: int) -> Iterator[tupl
             native = [chat.replies[position]] if position in chat.replies else []
             for parent in chat.links.get(position, native):
                 right[row] |= options[row] == parent
-        right &= possible
+        is_native = np.isin(own, list(chat.replies))
+        rivals = possible.copy()
+        rivals[:, 0] = ~is_native
+        for row, position in enumerate(own.tolist()):
+            if people := chat.addressees.get(position):
+                authors = lines["speaker"][options[row]]
+                right[row] = np.isin(authors, [hash(key) for key in people])
+                rivals[row] &= authors != authors[0]
+        right &= rivals
         kin = (threads[options] == threads[own, None]) & (threads[own, None] >= 0) & possible
         kin[:, 0] = (threads[own] == own) & ~np.isin(own, [*chat.links, *chat.replies])
         kin |= right
         right |= kin & ~right.any(axis=1, keepdims=True)  # any line of its thread will do
-        is_native = np.isin(own, list(chat.replies))
         usable = right.any(axis=1)
         columns = own, parents, allowed, speakers, pairs.astype(np.float16), context
-        yield tuple(np.ascontiguousarray(c[usable]) for c in (*columns, right, kin, is_native))
+        yield tuple(
+            np.ascontiguousarray(c[usable]) for c in (*columns, right, kin, rivals, is_native)
+        )

@@ -1,0 +1,29 @@
+"""What the recipes share. docs/training.md says where the data comes from."""
+
+import argparse
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+IRC = "irc-disentanglement/data"
+
+
+def arguments(description, **defaults):
+    """`--data`, and an option for each default given."""
+    parser = argparse.ArgumentParser(description=description)
+    for name, default in {"data": ROOT.parent / "shared" / "data", **defaults}.items():
+        kind = Path if isinstance(default, Path) else type(default)
+        parser.add_argument(f"--{name}", type=kind, default=default)
+    return parser.parse_args()
+
+
+class Stopwatch:
+    """Reports each epoch with the time so far."""
+
+    def __init__(self, name):
+        self._name, self._started = name, time.monotonic()
+
+    def __call__(self, epoch, loss, on_dev):
+        minutes = (time.monotonic() - self._started) / 60
+        line = f"{self._name}, epoch {epoch}: loss {loss:.3f}, dev {on_dev:.3f}, {minutes:.1f} min"
+        print(line, flush=True)

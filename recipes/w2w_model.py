@@ -1,0 +1,19 @@
+"""Rebuilds the shipped W2W model. If it is interrupted, run it again to go on."""
+
+import torch
+from recipe import IRC, Stopwatch, arguments
+
+from towhom.labels import read_chats
+from towhom.runtime.folder import SHIPPED
+from towhom.training.addressee_task import Settings
+from towhom.training.addressees import train
+
+# The plain network. The shorter sessions are there for chats that do not fill a window.
+SETTINGS = Settings(lengths=(3, 5, 10), epochs=3)
+SOURCE = "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)"
+
+if __name__ == "__main__":
+    given = arguments(__doc__, out=SHIPPED / "w2w")
+    torch.set_num_threads(1)
+    chats, dev = (read_chats(given.data / IRC / split) for split in ("train", "dev"))
+    train(chats, dev, given.out, SETTINGS, sources=[SOURCE], report=Stopwatch("w2w"))

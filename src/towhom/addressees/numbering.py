@@ -1,0 +1,67 @@
+"""What an addressee network sees of a line: numbers for its words and for its speaker."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+import numpy as np
+
+from towhom.replies.vocabulary import Array
+from towhom.script import fold, tokens
+
+MAX_WORDS = 20
+PADDING, UNKNOWN = 0, 1
+NOBODY = -1
+"""As a speaker, a line of padding. As an addressee, not known."""
+
+
+def words_of(text: str) -> list[str]:
+    return tokens(fold(text[:1000]))[:MAX_WORDS]
+
+
+class WordIndex:
+    """Hashes of the words that have a vector of their own."""
+
+    def __init__(self, hashes: Sequence[int]) -> None:
+        self.hashes = list(hashes)
+        self._numbers = {word: number for number, word in enumerate(hashes, UNKNOWN + 1)}
+
+    def __len__(self) -> int:
+        return len(self.hashes) + UNKNOWN + 1
+
+    @classmethod
+    def learn(cls, lines: Iterable[Sequence[str]], size: int) -> "WordIndex":
+        counts = Counter(word for words in lines for word in words[:MAX_WORDS])
+        common = [word for word, count in counts.most_common(size) if count >= 3]
+        return cls([crc32(word.encode()) for word in common])
+
+    def encode(self, lines: Sequence[Sequence[str]]) -> Array:
+        """(lines, MAX_WORDS). An empty line is one unknown word."""
+        table = np.full((len(lines), MAX_WORDS), PADDING, np.int64)
+        number = self._numbers.get
+        for row, words in zip(table, lines, strict=True):
+            numbers = [number(crc32(word.encode()), UNKNOWN) for word in words[:MAX_WORDS]]
+            row[: len(numbers) or 1] = numbers or UNKNOWN
+        return table
+
+
+def number_speakers(people: Array, addressed: Array) -> tuple[Array, Array]:
+    """Renumbers the people of each session from 0, in the order in which they first speak.
+
+    Both arrays are (sessions, lines). An addressee who does not speak, or is the line's own
+    speaker, becomes NOBODY.
+    """
+    first_line = (people[:, :, None] == people[:, None, :]).argmax(axis=2)
+    order = np.cumsum(first_line == np.arange(people.shape[1]), axis=1) - 1
+    speakers = np.where(people == NOBODY, NOBODY, np.take_along_axis(order, first_line, axis=1))
+    speaks = addressed[:, :, None] == people[:, None, :]
+    addressees = np.take_along_axis(speakers, speaks.argmax(axis=2), axis=1)
+    return speakers, np.where(speaks.any(axis=2) & (addressed != people), addressees, NOBODY)
+
+
+def candidates(speakers: Array, users: int) -> Array:
+    """(sessions, lines, users): everyone who speaks in the session, but the line's own speaker."""
+    user = np.arange(users)
+    present = user <= speakers.max(axis=1)[:, None, None]
+    allowed: Array = present & (user != speakers[:, :, None]) & (speakers != NOBODY)[:, :, None]
+    return allowed

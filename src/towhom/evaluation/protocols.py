@@ -1,0 +1,82 @@
+"""The three ways to score addressees on sessions. Their figures cannot be compared.
+
+1. Every line, with all the session's other speakers as candidates, later ones included.
+2. Every line that is for an earlier speaker, with only those as candidates.
+3. The last line alone, with the addressees of the earlier lines known.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from towhom.addressees.numbering import NOBODY, candidates
+from towhom.labels.sessions import Sessions
+from towhom.replies.vocabulary import Array
+
+Predictor = Callable[[Sessions], Array]
+"""From sessions, whose only labels are the known addressees, to (sessions, lines, users) scores."""
+
+
+@dataclass
+class Outcomes:
+    """Two (sessions, lines) arrays."""
+
+    scored: Array
+    ranks: Array
+    """The place of the right addressee among the candidates, from 0."""
+
+    def precision_at(self, n: int) -> float:
+        return 100 * float((self.ranks[self.scored] < n).mean())
+
+    def session_accuracy(self) -> float:
+        return 100 * float(((self.ranks == 0) | ~self.scored).all(axis=1).mean())
+
+    def by_position(self) -> dict[int, tuple[float, int]]:
+        """For each line of a session, from 1: its accuracy, and how many were scored."""
+        counts, right = self.scored.sum(axis=0), (self.scored & (self.ranks == 0)).sum(axis=0)
+        return {t + 1: (100 * float(right[t] / n), int(n)) for t, n in enumerate(counts) if n}
+
+
+def judge(sessions: Sessions, predict: Predictor, protocol: int) -> Outcomes:
+    """The predictor never sees a label that is scored. Ties go to whoever spoke first."""
+    speakers, labels = sessions.speakers, sessions.labels
+    length = speakers.shape[1]
+    allowed, user = candidates(speakers, length), np.arange(length)
+    known, scored = unlabelled(sessions).labels, labels != NOBODY
+    if protocol == 2:
+        spoken = np.maximum.accumulate(speakers, axis=1)
+        allowed &= user <= spoken[:, :, None]
+        scored &= labels <= spoken
+    elif protocol == 3:
+        known[:, :-1], scored[:, :-1] = labels[:, :-1], False
+    scores = predict(replace(sessions, labels=known))
+    right = np.take_along_axis(scores, labels[:, :, None], axis=2)
+    tied = np.isclose(scores, right, rtol=1e-5, atol=0)  # rounding must not part equal states
+    ahead = np.where(tied, user < labels[:, :, None], scores > right)
+    return Outcomes(scored, (ahead & allowed).sum(axis=2))
+
+
+def unlabelled(sessions: Sessions) -> Sessions:
+    return replace(sessions, labels=np.full_like(sessions.labels, NOBODY))
+
+
+def preceding(sessions: Sessions) -> Array:
+    """Earlier speakers, the nearest first, and then later ones."""
+    return _nearness(sessions.speakers)
+
+
+def subsequent(sessions: Sessions) -> Array:
+    """Later speakers, the nearest first, and then earlier ones."""
+    return _nearness(sessions.speakers[:, ::-1])[:, ::-1]
+
+
+def _nearness(speakers: Array) -> Array:
+    line = np.arange(speakers.shape[1])
+    spoke_at = np.where(speakers[:, :, None] == line, line[:, None], -np.inf)
+    latest = np.maximum.accumulate(spoke_at, axis=1)
+    first = np.where(spoke_at >= 0, spoke_at, len(line)).min(axis=1, keepdims=True)
+    return np.where(latest >= 0, latest, -first)
+
+
+SESSION_RULES: dict[str, Predictor] = {"preceding": preceding, "subsequent": subsequent}
