@@ -104,7 +104,6 @@ def main():
         for title, channel in {
             "in one channel": None,
             "in 100 channels, interleaved": lambda n: str(n // 10 % 100),
-            "in 20,000 channels, one after another": lambda n: str(n // 50),
         }.items():
             long, megabytes = analyze(write_chat(logs, chat, 1_000_000, channel), model)
             print(f"1,000,000 {title}: {long / seconds:.1f} times as long, {megabytes:.0f} MB")

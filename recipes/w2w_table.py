@@ -161,7 +161,7 @@ def main():
         found = pool.map(partial(outcomes, data=given.data, work=given.work), names)
         results = dict(zip(names, found, strict=True))
     (ROOT / "docs/w2w-attention.svg").write_text(w2w_case.heat_map(), "utf-8")
-    case = table("The paper's case", *w2w_case.answers(given.data, given.work))
+    case = table("The five-line case", *w2w_case.answers(given.data, given.work))
     text = f"{page(results, agreed(given.data)[1])}\n\n{case}\n"
     (ROOT / "docs/w2w-results.md").write_text(text, "utf-8")
 
