@@ -5,7 +5,6 @@ from excerpts import cut_excerpts
 from recipe import IRC, Stopwatch, arguments
 
 from towhom.labels import read_labelled
-from towhom.loading import load_models
 from towhom.runtime.folder import SHIPPED
 from towhom.training.replies import Settings, train
 
@@ -20,13 +19,12 @@ DEV = [f"{IRC}/dev", "discord-replies/dev"]
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, out=SHIPPED / "default", seed=1, epochs=10, teacher="")
+    given = arguments(__doc__, out=SHIPPED / "default", seed=1)
     torch.set_num_threads(1)  # the network is too small for a second thread to pay
     chats = read_labelled(given.data / path for paths in TRAIN.values() for path in paths)
     dev = read_labelled(given.data / path for path in DEV)
-    settings = Settings(epochs=given.epochs, seed=given.seed)
-    teacher = load_models(given.teacher).addressees if given.teacher else None
-    excerpts = cut_excerpts([chat for chat in chats if chat.links], teacher)
+    settings = Settings(seed=given.seed)
+    excerpts = cut_excerpts([chat for chat in chats if chat.links])
     train(
         chats,
         dev,
