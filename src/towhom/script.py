@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul. Korean has spaces, but its particles
 # join the word before them, so it is better read a syllable at a time too.
@@ -21,6 +22,7 @@ is_letter = re.compile(LETTER).match
 is_unspaced = re.compile(UNSPACED).match
 
 _TOKEN = re.compile(rf"{LETTER}+|\S")
+_TOKEN_OR_NUMBER = re.compile(rf"\d+|(?:(?!\d){LETTER})+|\S")
 _ASCII_TOKEN = re.compile(r"\w+|\S", re.ASCII)
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
 
@@ -35,3 +37,8 @@ def fold(text: str) -> str:
 def tokens(text: str) -> list[str]:
     """Words; each sign, and each character of a script without spaces, stands alone."""
     return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+
+
+def located_tokens(text: str) -> Iterator[re.Match[str]]:
+    """As `tokens`, with their places. Numbers stand alone too, since `10gb` may fill two slots."""
+    return _TOKEN_OR_NUMBER.finditer(text)

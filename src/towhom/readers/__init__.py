@@ -121,11 +121,12 @@ def _if_chat(records: Iterator[Record], source: Source) -> Iterator[Record]:
 
 
 @contextmanager
-def open_source(entry: Input, reading: Reading) -> Iterator[Source]:
+def open_source(entry: Input, reading: Reading, live: bool = False) -> Iterator[Source]:
+    """With `live`, a line of standard input is given as soon as it arrives."""
     if entry.path is None:
         if sys.stdin is None:
             raise ChatFormatError("Standard input is closed. Name a file, or pipe a chat in.")
-        yield Source(entry.name, None, sys.stdin.buffer, reading)
+        yield Source(entry.name, None, sys.stdin.buffer, reading, live)
         return
     try:
         raw = entry.path.open("rb")

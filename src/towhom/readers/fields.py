@@ -30,7 +30,14 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def match_fields(names: Sequence[str], chosen: Mapping[str, str], *, guess: bool) -> dict[str, str]:
+def match_fields(
+    names: Sequence[str],
+    chosen: Mapping[str, str],
+    *,
+    guess: bool,
+    fields: Sequence[str] = MESSAGE_FIELDS,
+    usual: Mapping[str, str] = USUAL_NAMES,
+) -> dict[str, str]:
     """For each field that the input has, its name there. `guess` tries the usual other names."""
     by_plain = {plain(name): name for name in reversed(names)}
     found: dict[str, str] = {}
@@ -44,11 +51,11 @@ def match_fields(names: Sequence[str], chosen: Mapping[str, str], *, guess: bool
 
     for field, name in chosen.items():
         take(field, [name] if name else [])
-    free = [field for field in MESSAGE_FIELDS if field not in chosen]
+    free = [field for field in fields if field not in chosen]
     for field in free:
         take(field, [field])
     if guess:
         for field in free:
             if field not in found:
-                take(field, USUAL_NAMES.get(field, "").split())
+                take(field, usual.get(field, "").split())
     return found

@@ -29,6 +29,8 @@ class Reading:
     skip_bad: bool = False
     ignore: Path | None = None
     """A file to leave out of folders: the one being written."""
+    fields: tuple[str, ...] = MESSAGE_FIELDS
+    """Those that `columns` may name."""
 
     skipped: int = 0
     unread: int = 0
@@ -40,10 +42,10 @@ class Reading:
 
     def __post_init__(self) -> None:
         for name in self.columns:
-            if name not in MESSAGE_FIELDS:
+            if name not in self.fields:
                 raise ChatFormatError(
                     f"There is no field {excerpt(name)} to name a column for. "
-                    f"Use one of: {', '.join(MESSAGE_FIELDS)}."
+                    f"Use one of: {', '.join(self.fields)}."
                 )
         if self.date_order not in (None, "dmy", "mdy"):
             raise ChatFormatError(

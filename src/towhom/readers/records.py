@@ -120,11 +120,11 @@ def _to_message(
     for field, key in layout.fields:
         value = record[key]
         if field == "text":
-            message.text = "" if value is None and message.kind == "event" else _text(value)
+            message.text = "" if value is None and message.kind == "event" else text_of(value)
         elif _is_missing(value):
             continue
         elif field != "time":
-            setattr(message, field, _READERS.get(field, _key)(value, field))
+            setattr(message, field, _READERS.get(field, key_of)(value, field))
         elif isinstance(moment := times.read(value, message.channel), datetime):
             message.time = moment
         else:
@@ -133,7 +133,7 @@ def _to_message(
     if not message.speaker and message.kind == "message":
         raise ValueError("expected a speaker, found none. Fill in the speaker's name.")
     if layout.extras:
-        message.extra = {name: _checked(record[key]) for name, key in layout.extras}
+        message.extra = {name: checked_extra(record[key]) for name, key in layout.extras}
     if layout.source_key is not None:
         source = str(record[layout.source_key]).strip().lower()
         message.corrected = source == "user"
@@ -160,7 +160,7 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float | datetime) and value != value)  # NaN, NaT
 
 
-def _text(value: object) -> str:
+def text_of(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError(
             f"expected 'text' to be a string, found {excerpt(value)}. "
@@ -171,7 +171,7 @@ def _text(value: object) -> str:
     return whole_characters(value)
 
 
-def _key(value: Any, field: str) -> Any:
+def key_of(value: Any, field: str) -> Any:
     """An id or a name. A table with gaps turns the id 12 into 12.0."""
     if isinstance(value, str):
         if len(value) > _LONGEST_KEY:
@@ -220,7 +220,7 @@ def _mentions(value: Any, field: str) -> tuple[str, ...]:
         value = [value]
     if len(value) > _MOST_MENTIONS:
         raise ValueError(f"expected at most {_MOST_MENTIONS:,} mentions, found more. Remove some.")
-    return tuple(_key(item, field) for item in value if not _is_missing(item))
+    return tuple(key_of(item, field) for item in value if not _is_missing(item))
 
 
 def _split(cell: str) -> list[str]:
@@ -238,7 +238,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
 }
 
 
-def _checked(value: Any, depth: int = 1) -> Any:
+def checked_extra(value: Any, depth: int = 1) -> Any:
     """An unknown field's value, made sure to be writable."""
     if isinstance(value, str):
         return whole_characters(value)
@@ -247,5 +247,5 @@ def _checked(value: Any, depth: int = 1) -> Any:
     if depth >= MAX_NESTING:
         raise ValueError(TOO_DEEP)
     if isinstance(value, list):
-        return [_checked(item, depth + 1) for item in value]
-    return {_checked(key): _checked(item, depth + 1) for key, item in value.items()}
+        return [checked_extra(item, depth + 1) for item in value]
+    return {checked_extra(key): checked_extra(item, depth + 1) for key, item in value.items()}

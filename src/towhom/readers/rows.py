@@ -1,13 +1,16 @@
-"""Splits a table into rows, and finds its feet again after a stray quote."""
+"""Finds a table's header and splits its rows, finding its feet again after a stray quote."""
 
 import csv
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from towhom.errors import ChatFormatError, excerpt
+from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.reading import MAX_RECORD
 from towhom.readers.source import Source
 
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 50
 _Line = tuple[int, str]
 _OPEN_OR_LONG = (
     f"expected a row of at most {MAX_RECORD:,} characters, found a longer one. "
@@ -15,7 +18,69 @@ _OPEN_OR_LONG = (
 )
 
 
-def read_rows(
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+    found: dict[str, str]
+    """For each of towhom's fields, the name of its column."""
+
+
+def possible_headers(
+    source: Source, match: Callable[[list[str]], dict[str, str]]
+) -> Iterator[Header]:
+    """Each of the first lines, split at each delimiter that it has."""
+    lines = ((n, line) for n, line in enumerate(source.head_lines, 1) if line.strip())
+    for _, (number, line) in zip(range(_TITLE_LINES), lines, strict=False):
+        for delimiter in [d for d in _DELIMITERS if d in line] or [","]:
+            names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            yield Header(number, delimiter, names, match(names))
+
+
+def check_columns(header: Header, source: Source) -> None:
+    place = source.at(header.line)
+    for field, name in source.reading.columns.items():
+        if name and field not in header.found:
+            raise ChatFormatError(
+                f"{place}: expected a column {excerpt(name)}, found {excerpt(header.names, 200)}. "
+                f"Give --column {field}= one of those."
+            )
+    for name in header.found.values():
+        if header.names.count(name) > 1:
+            raise ChatFormatError(f"{place}: two columns are named {excerpt(name)}. Rename one.")
+
+
+def unique_names(names: list[str]) -> list[str]:
+    keys: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        keys[name if name and name not in keys else f"{name or 'column'}_{number}"] = None
+    return list(keys)
+
+
+def full_rows(source: Source, header: Header, needed: int) -> Iterator[tuple[Origin, list[str]]]:
+    """The rows that hold something, padded to the header's width. Each must reach cell `needed`."""
+    width = len(header.names)
+    for number, cells in _read_rows(source, header.line, header.delimiter, width):
+        if not any(map(str.strip, cells)) or _names(cells) == header.names:
+            continue
+        if len(cells) <= needed or any(map(str.strip, cells[width:])):
+            source.reading.reject(
+                source.at(number),
+                f"expected {width} cells as in the header, found {len(cells)}. "
+                f"Put text that holds a {header.delimiter!r} or a line break in double quotes.",
+            )
+        else:
+            yield source.at(number), cells + [""] * (width - len(cells))
+
+
+def _names(cells: list[str]) -> list[str]:
+    names = [cell.strip() for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def _read_rows(
     source: Source, header_line: int, delimiter: str, width: int
 ) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row below the header, with the number of its first line."""

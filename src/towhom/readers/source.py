@@ -37,10 +37,12 @@ class NotAChat(ChatFormatError):
 class Source:
     """A file or standard input. `head` is its first few thousand characters."""
 
-    def __init__(self, name: str, path: Path | None, raw: IO[bytes], reading: Reading) -> None:
+    def __init__(
+        self, name: str, path: Path | None, raw: IO[bytes], reading: Reading, live: bool = False
+    ) -> None:
         self.name, self.path, self.reading = name, path, reading
         with self._read_errors():
-            stream = _Replay(raw, reading)
+            stream = _Replay(raw, reading, live)
             if stream.head.startswith(b"\x1f\x8b"):
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
         encoding = _encoding(stream.head, reading.encoding)
@@ -133,16 +135,23 @@ class Source:
 class _Replay(io.RawIOBase):
     """Reads the head of a stream that cannot seek, and then gives the whole stream."""
 
-    def __init__(self, stream: IO[bytes] | gzip.GzipFile, reading: Reading | None = None) -> None:
-        self._stream, self._reading = stream, reading
-        self.head = self._unread = stream.read(_HEAD_BYTES)
+    def __init__(self, stream: Any, reading: Reading | None = None, live: bool = False) -> None:
+        self._read, self._reading = stream.read1 if live else stream.read, reading
+        head = self._read(_HEAD_BYTES)
+        while (
+            len(head) < _HEAD_BYTES
+            and b"\n" not in head.lstrip()
+            and (more := self._read(_HEAD_BYTES))
+        ):
+            head += more
+        self.head = self._unread = head
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         size = len(buffer)
-        data = self._unread[:size] or self._stream.read(size)
+        data = self._unread[:size] or self._read(size)
         self._unread = self._unread[size:]
         buffer[: len(data)] = data
         if self._reading is not None:

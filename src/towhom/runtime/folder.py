@@ -11,7 +11,7 @@ import msgspec
 from towhom.errors import ModelError
 
 FORMAT_VERSION = 1
-CARD, VOCABULARY = "model.json", "vocabulary.json"
+CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 T = TypeVar("T")

@@ -29,8 +29,11 @@ class Graph:
             raise folder.damaged(name, "it is not an ONNX graph that can be run") from error
 
     def run(self, **inputs: NDArray[Any]) -> NDArray[Any]:
+        return self.run_all(**inputs)[0]
+
+    def run_all(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         try:
-            output: NDArray[Any] = self._session.run(None, inputs)[0]
+            outputs: list[NDArray[Any]] = self._session.run(None, inputs)
         except Exception as error:
             raise self._folder.damaged(self._name, "it does not fit the other files") from error
-        return output
+        return outputs

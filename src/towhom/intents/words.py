@@ -1,0 +1,75 @@
+"""A turn's words, and the numbers that stand for them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import NamedTuple
+from zlib import crc32
+
+from towhom.script import fold, located_tokens
+
+MAX_TOKENS = 128
+"""A turn is read this far, and no further than `MAX_CHARACTERS`."""
+MAX_CHARACTERS = 2000
+LONGEST_PHRASE = 6
+PADDING, UNKNOWN = 0, 1
+_LONGEST_WORD = 24
+_REPEATS = re.compile(r"(\D)\1+|(\d{10})\d+")
+
+
+class Words(NamedTuple):
+    written: list[str]
+    folded: list[str]
+    places: list[tuple[int, int]]
+
+
+def words_of(text: str) -> Words:
+    """A text without words is one empty word."""
+    found = list(islice(located_tokens(text[:MAX_CHARACTERS]), MAX_TOKENS))
+    written = [match[0][:_LONGEST_WORD] for match in found] or [""]
+    return Words(written, list(map(fold, written)), [match.span() for match in found] or [(0, 0)])
+
+
+def phrase_of(text: str) -> str:
+    """The same for texts that differ only in case and spacing."""
+    return " ".join(fold(match[0]) for match in located_tokens(text))
+
+
+def shape_of(word: str) -> str:
+    """`Xx` for Paris, and `00000` for a postcode."""
+    kinds = (
+        "0" if sign.isdigit() else "X" if sign.isupper() else "x" if sign.isalpha() else "."
+        for sign in word
+    )
+    return _REPEATS.sub(r"\1\2", "".join(kinds))
+
+
+@lru_cache(maxsize=1 << 14)
+def pieces_of(word: str, shortest: int, longest: int) -> tuple[str, ...]:
+    """Runs of characters, in which a space marks each end of the word."""
+    word = f" {word} "
+    sizes = range(shortest, longest + 1)
+    return tuple(word[at : at + size] for size in sizes for at in range(len(word) - size + 1))
+
+
+def word_grams(folded: Sequence[str]) -> list[str]:
+    """Single words, and pairs that include the turn's two ends."""
+    return [*folded, *map(" ".join, pairwise(["", *folded, ""]))]
+
+
+def hash_of(key: str) -> int:
+    return crc32(key.encode("utf-8", "surrogatepass"))
+
+
+class Index:
+    """Numbers for known keys, of which only hashes are stored."""
+
+    def __init__(self, hashes: Iterable[int]) -> None:
+        self._numbers = {known: number for number, known in enumerate(hashes, UNKNOWN + 1)}
+
+    def get(self, key: str, default: int = PADDING) -> int:
+        return self._numbers.get(hash_of(key), default)
+
+    def known(self, keys: Iterable[str]) -> list[int]:
+        return [number for key in keys if (number := self.get(key))]

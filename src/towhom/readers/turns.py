@@ -1,0 +1,166 @@
+"""Reads a dialogue's turns from JSON Lines, JSON, a table or plain lines."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+import msgspec
+
+from towhom.cells import restore
+from towhom.errors import ChatFormatError, Origin, excerpt
+from towhom.readers.fields import match_fields
+from towhom.readers.formats import json_list, jsonl
+from towhom.readers.records import Record, checked_extra, key_of, text_of
+from towhom.readers.rows import Header, check_columns, full_rows, possible_headers, unique_names
+from towhom.readers.source import NotAChat, Source
+
+_USUAL_NAMES = {
+    "text": "utterance example phrase trainingphrase sentence query question message content",
+    "intent": "intentname label category class",
+    "slots": "entities",
+    "conversation": "conversationid dialogue dialogueid dialog dialogid session sessionid",
+    "role": "",
+    "act": "dialogact dialogueact action",
+}
+TURN_FIELDS = tuple(_USUAL_NAMES)
+_LABELS = ("intent", "slots")
+_ROLES: dict[str, Literal["user", "bot"]] = {
+    **dict.fromkeys(["user", "customer", "human", ""], "user"),
+    **dict.fromkeys(["bot", "assistant", "agent", "system"], "bot"),
+}
+
+
+class Turn(msgspec.Struct):
+    text: str
+    origin: Origin
+    role: Literal["user", "bot"] = "user"
+    conversation: str | None = None
+    act: str | None = None
+    labels: dict[str, Any] = {}
+    """The intent and the slots, where they are given, unchecked."""
+    extra: dict[str, Any] = {}
+    """The other fields, and those that the input has under other names."""
+
+
+def read_turns(source: Source, *, strict: bool = True, plain: bool = False) -> Iterator[Turn]:
+    """With `plain`, a file of no other format is a user's turn on each line.
+
+    Unless `strict`, a file that does not start with a turn raises NotAChat.
+    """
+    for number, (origin, record) in enumerate(_records(source, plain)):
+        if not (number or strict or _is_turn(record, source)):
+            raise NotAChat(source.name)
+        try:
+            yield _to_turn(record, origin, source)
+        except ValueError as problem:
+            source.reading.reject(origin, problem)
+
+
+def in_conversations(turns: Iterable[Turn]) -> Iterator[tuple[str | int, Turn]]:
+    """Each turn with a key for its conversation.
+
+    Where none is stated, a user's turn goes on with the one before only if the bot spoke between.
+    """
+    unnamed, after_user = 0, False
+    for turn in turns:
+        if turn.conversation is None:
+            unnamed += after_user and turn.role == "user"
+            after_user = turn.role == "user"
+        yield unnamed if turn.conversation is None else turn.conversation, turn
+
+
+def label_of(value: object, field: str) -> str | None:
+    """A name, which may be written as a number."""
+    label: str | None = None if value is None or value != value else key_of(value, field)
+    return label
+
+
+def _records(source: Source, plain: bool) -> Iterator[Record]:
+    named = (source.reading.format or "").lower().replace("turns", "")
+    kind = named or source.suffix[1:]
+    if not source.head.strip():
+        return iter(())
+    if named not in ("", "jsonl", "json", "csv", "tsv", "txt"):
+        raise ChatFormatError(f"Unknown format {excerpt(named)}. Use jsonl, json, csv, tsv or txt.")
+    if named == "json" or (not named and json_list.recognise(source)):
+        return json_list.read(source)
+    if named == "jsonl" or (not named and (jsonl.recognise(source) or kind in ("jsonl", "json"))):
+        return jsonl.read(source)
+    header = _header(source)
+    if plain and (named == "txt" or (kind not in ("csv", "tsv") and not _is_sure(header))):
+        lines = ((number, line.rstrip("\r\n")) for number, line in source.lines())
+        return ((source.at(number), {"text": text}) for number, text in lines)
+    return _table(source, header)
+
+
+def _is_sure(header: Header) -> bool:
+    """A line such as "question" is a turn, not a header."""
+    return "text" in header.found and (
+        len(header.found) > 1 or header.found["text"].lower() == "text"
+    )
+
+
+def _header(source: Source) -> Header:
+    headers = possible_headers(source, lambda names: _match(names, source.reading.columns))
+    return max(
+        headers, key=lambda h: ("text" in h.found, min(len(h.found), 2), min(len(h.names), 2))
+    )
+
+
+def _table(source: Source, header: Header) -> Iterator[Record]:
+    if "text" not in header.found:
+        raise NotAChat(
+            f"{source.at(header.line)}: expected turns as JSON, or a header with a column for the "
+            f"text, found {excerpt(header.names, 200)}. Add a header such as text,intent, or name "
+            "the columns: --column text=NAME --column intent=NAME"
+        )
+    check_columns(header, source)
+    keys = unique_names(header.names)
+    own_output = "intent_ranking" in keys
+    for origin, cells in full_rows(source, header, needed=header.names.index(header.found["text"])):
+        record = dict(zip(keys, map(restore, cells) if own_output else cells, strict=False))
+        if not own_output:  # whose offsets count every character
+            record[header.found["text"]] = record[header.found["text"]].replace("\r\n", "\n")
+        yield origin, record
+
+
+def _match(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    return _matched(tuple(names), tuple(chosen.items()))
+
+
+@lru_cache(maxsize=256)
+def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return match_fields(names, dict(chosen), guess=True, fields=TURN_FIELDS, usual=_USUAL_NAMES)
+
+
+def _is_turn(record: object, source: Source) -> bool:
+    found = _match(list(record), source.reading.columns) if isinstance(record, dict) else {}
+    return "text" in found or "role" in found
+
+
+def _to_turn(record: object, origin: Origin, source: Source) -> Turn:
+    if not isinstance(record, dict) or not _is_turn(record, source):
+        raise ValueError(
+            f"expected a turn with a 'text', found {excerpt(record)}. Write each like "
+            '{"text": "hello", "intent": "greet"}, or name the field with --column text=NAME.'
+        )
+    found = _match(list(record), source.reading.columns)
+    given = {field: record[name] for field, name in found.items()}
+    role = _ROLES.get((label_of(given.get("role"), "role") or "").lower())
+    if role is None:
+        raise ValueError(
+            f"expected the role 'user' or 'bot', found {excerpt(given['role'])}. Correct it or, if "
+            "the field means something else, pass it through with --column role="
+        )
+    if "text" not in given and role == "user":
+        raise ValueError("expected a 'text' on a user's turn, found none. Add it.")
+    used = {name for field, name in found.items() if name.lower() == field}
+    return Turn(
+        "" if given.get("text") is None else text_of(given["text"]),
+        origin,
+        role,
+        label_of(given.get("conversation"), "conversation"),
+        label_of(given.get("act"), "act"),
+        {field: given[field] for field in _LABELS if field in given},
+        checked_extra({name: value for name, value in record.items() if name not in used}, 0),
+    )
