@@ -47,3 +47,17 @@ def towhom_command(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def bakery(tmp_path_factory):
+    """The example bot's model, trained as the README does."""
+    pytest.importorskip("torch", reason="needs the train extra")
+    out, data = (
+        tmp_path_factory.mktemp("bot") / "bakery",
+        Path(__file__).parents[1] / "examples/bakery.yml",
+    )
+    command = [sys.executable, "-m", "towhom", "train", "intents", data, "--out", out]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0 and "different intents" not in result.stderr, result.stderr
+    return out

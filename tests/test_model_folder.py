@@ -1,7 +1,7 @@
 """Stored models keep opening. Each `fixtures/*-v1` is a tiny one of format version 1.
 
-It was trained on a chat of these tests, and the file beside it holds what it answered then. Never
-make it again: a change that alters its answers needs a new format version.
+It was trained on a chat of these tests or on the example bot, and the file beside it holds what it
+answered then. Never make it again: a change that alters its answers needs a new format version.
 """
 
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from chats import busy_chat
 
-from towhom import ModelError, analyze
+from towhom import ModelError, analyze, load_intents
 from towhom.runtime.folder import SHIPPED
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -38,6 +38,15 @@ def test_an_addressee_model_of_format_1_gives_its_stored_answers():
     assert [row.addressee_probability for row in rows] == pytest.approx(
         stored["probabilities"], abs=1e-3
     )
+
+
+def test_an_intent_model_of_format_1_gives_its_stored_answers():
+    dialogue = load_intents(FIXTURES / "intents-v1").dialogue()
+    for turn in json.loads((FIXTURES / "intents-v1.expected.json").read_text()):
+        dialogue.bot(turn["prompt"], turn["act"])
+        parse = dialogue.user(turn["text"])
+        assert [parse.intent, list(map(list, parse.slots))] == turn["answer"]
+        assert parse.intent_probability == pytest.approx(turn["probability"], abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ from towhom.api import analyze, iter_analyze
 from towhom.attention import Attention, person_attention
 from towhom.conversation import Analysis, AnalyzedMessage, ReplyCandidate, Thread
 from towhom.errors import ChatFormatError, ModelError, TowhomError
+from towhom.intents.model import Dialogue, IntentModel, load_intents
+from towhom.turns import IntentCandidate, Parse, Slot
 
 __version__ = "0.1.0"
 
@@ -12,12 +14,18 @@ __all__ = [
     "AnalyzedMessage",
     "Attention",
     "ChatFormatError",
+    "Dialogue",
+    "IntentCandidate",
+    "IntentModel",
     "ModelError",
+    "Parse",
     "ReplyCandidate",
+    "Slot",
     "Thread",
     "TowhomError",
     "__version__",
     "analyze",
     "iter_analyze",
+    "load_intents",
     "person_attention",
 ]

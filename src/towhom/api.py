@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from towhom.analyzer import analyze_messages
 from towhom.conversation import Analysis, AnalyzedMessage
 from towhom.errors import TowhomError
+from towhom.intents.interpreting import with_intents
+from towhom.intents.model import IntentModel, load_intents
 from towhom.loading import load_models
 from towhom.readers import ChatSource, read
 from towhom.readers.reading import DateOrder, Reading
@@ -15,6 +17,7 @@ def analyze(
     source: ChatSource,
     *,
     model: str | os.PathLike[str] = "default",
+    intents: str | os.PathLike[str] | IntentModel | None = None,
     top: int = 0,
     format: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -27,6 +30,7 @@ def analyze(
     Args:
         source: A file or folder, a list of them, or dicts with at least `speaker` and `text`.
         model: `default`, `w2w`, or a folder that `towhom train` wrote.
+        intents: An intent model or its folder, to add each message's intent and slots.
         top: How many ranked `reply_candidates` to give for each message.
         format: `jsonl`, `json`, `csv`, `tsv` or `irc`. By default it is told from the content.
         columns: The input's name for any of towhom's fields, as in `{"speaker": "Who"}`.
@@ -39,7 +43,7 @@ def analyze(
         ModelError: The model is missing, damaged or too new.
     """
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
-    rows = list(analyze_with(source, reading, model, top))
+    rows = list(analyze_with(source, reading, model, top, intents))
     return Analysis(rows, reading.skipped)
 
 
@@ -47,6 +51,7 @@ def iter_analyze(
     source: ChatSource,
     *,
     model: str | os.PathLike[str] = "default",
+    intents: str | os.PathLike[str] | IntentModel | None = None,
     top: int = 0,
     format: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -56,13 +61,22 @@ def iter_analyze(
 ) -> Iterator[AnalyzedMessage]:
     """The rows of `analyze` as they become final, for chats too large to hold in memory."""
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
-    return analyze_with(source, reading, model, top)
+    return analyze_with(source, reading, model, top, intents)
 
 
 def analyze_with(
-    source: ChatSource, reading: Reading, model: str | os.PathLike[str], top: int
+    source: ChatSource,
+    reading: Reading,
+    model: str | os.PathLike[str],
+    top: int,
+    intents: str | os.PathLike[str] | IntentModel | None = None,
 ) -> Iterator[AnalyzedMessage]:
     if top < 0:
         raise TowhomError(f"Expected `top` to be 0 or more, found {top}. Leave it out for none.")
     loaded = load_models(model)
-    return analyze_messages(read(source, reading), loaded, top=top, on_repeat=reading.reject_repeat)
+    rows = analyze_messages(read(source, reading), loaded, top=top, on_repeat=reading.reject_repeat)
+    if intents is None:
+        return rows
+    return with_intents(
+        rows, intents if isinstance(intents, IntentModel) else load_intents(intents)
+    )

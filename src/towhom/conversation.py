@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, overload
 import msgspec
 
 from towhom.errors import Origin
+from towhom.turns import IntentCandidate, Slot, intent_fields
 
 Kind = Literal["message", "event"]
 ReplySource = Literal["native", "model", "user"]
@@ -123,6 +124,11 @@ class AnalyzedMessage(msgspec.Struct, kw_only=True):
     """The likeliest parents, best first. None unless `top` was asked for."""
     extra: dict[str, Any]
     """The fields of the input that towhom does not know."""
+    intent: str | None = None
+    intent_probability: float | None = None
+    intent_ranking: list[IntentCandidate] | None = None
+    slots: list[Slot] | None = None
+    """All four are None without an intent model. The two lists are empty for a bot or an event."""
 
     def to_dict(self) -> dict[str, Any]:
         """The row as `towhom analyze` writes it in JSON."""
@@ -130,6 +136,10 @@ class AnalyzedMessage(msgspec.Struct, kw_only=True):
         row["time"] = msgspec.to_builtins(self.time)
         if (candidates := row.pop("reply_candidates")) is not None:
             row["reply_candidates"] = [candidate._asdict() for candidate in candidates]
+        del row["intent"], row["intent_probability"], row["intent_ranking"], row["slots"]
+        if self.intent_ranking is not None:
+            ranking, slots = self.intent_ranking, self.slots or []
+            row |= intent_fields(self.intent, self.intent_probability, ranking, slots)
         row.update(row.pop("extra"))
         return row
 

@@ -35,6 +35,10 @@ def analyze(
         typer.Option(metavar="FORMAT", help="jsonl, json, csv, tsv, or txt for the thread view."),
     ] = None,
     model: options.Model = "default",
+    intents: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Add intents and slots, by a model that you trained."),
+    ] = None,
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="Add the N likeliest parents to each row.")
     ] = 0,
@@ -56,10 +60,10 @@ def analyze(
     if output is not None and output.is_file() and _is_input(output, paths):
         raise TowhomError(f"{output}: the output would replace an input. Name another file.")
     on_screen = output is None and sys.stdout.isatty()
-    write = WRITERS[to] if to else writer_for(output) if output else WRITERS["jsonl"]
+    write = WRITERS[to] if to else writer_for(output, WRITERS) if output else WRITERS["jsonl"]
 
     summary = Summary()
-    rows = summary.count(analyze_with(paths, reading, model, top))
+    rows = summary.count(analyze_with(paths, reading, model, top, intents))
     if not quiet and not on_screen:
         rows = with_progress(rows, "message", lambda _: reading.share_read)
     if output is not None:

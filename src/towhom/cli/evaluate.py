@@ -7,14 +7,13 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from towhom.cli import options
+from towhom.cli import evaluate_intents, options
 from towhom.cli.terminal import closable_output, say, say_skipped, with_progress
 from towhom.readers.reading import Reading
 from towhom.writers.view import Output
 
-app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats.")
+app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats or turns.")
 
-AsJson = Annotated[bool, typer.Option("--json", help="Write the scores as JSON.")]
 NoTimes = Annotated[bool, typer.Option("--no-times", help="Take the times out of the chats first.")]
 _SESSIONS = "Sessions, as in the W2W paper"
 
@@ -23,7 +22,7 @@ _SESSIONS = "Sessions, as in the W2W paper"
 def replies(
     data: options.Data,
     model: options.Model = "default",
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     no_times: NoTimes = False,
     format: options.Format = None,
     columns: options.Columns = None,
@@ -40,7 +39,7 @@ def replies(
 def addressees(
     data: options.Data,
     model: options.Model = "default",
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     no_times: NoTimes = False,
     protocol: Annotated[
         int | None,
@@ -85,6 +84,9 @@ def addressees(
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
     sessions = protocol, length, annotators, overlap_as_printed
     _evaluate("addressees", data, reading, model, as_json, no_times, *sessions)
+
+
+app.command()(evaluate_intents.intents)
 
 
 def _evaluate(

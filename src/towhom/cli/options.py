@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from towhom.conversation import MESSAGE_FIELDS
 from towhom.errors import TowhomError, excerpt
 from towhom.readers.formats import FORMATS
 from towhom.readers.reading import DateOrder, Reading
@@ -32,6 +33,15 @@ Columns = Annotated[
         rich_help_panel=_INPUT,
     ),
 ]
+TurnColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="The column or key that holds a field, as in intent=Topic. May be repeated.",
+        rich_help_panel=_INPUT,
+    ),
+]
 Order = Annotated[
     DateOrder | None,
     typer.Option(
@@ -53,6 +63,13 @@ SkipBad = Annotated[
     ),
 ]
 Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Chats: files or folders.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Write the scores as JSON.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Random seed.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="An intent less likely than this, from 0 to 1, becomes null."),
+]
 
 
 def reading(
@@ -61,6 +78,7 @@ def reading(
     date_order: DateOrder | None,
     encoding: str | None,
     skip_bad: bool,
+    fields: tuple[str, ...] = MESSAGE_FIELDS,
 ) -> Reading:
     names = {}
     for pair in columns or ():
@@ -70,4 +88,4 @@ def reading(
                 f"Expected --column FIELD=NAME, found {excerpt(pair)}. Write it like speaker=Who."
             )
         names[field.strip().lower()] = name
-    return Reading(format, names, date_order, encoding, skip_bad)
+    return Reading(format, names, date_order, encoding, skip_bad, fields=fields)

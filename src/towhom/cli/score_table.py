@@ -9,12 +9,17 @@ from towhom.evaluation import Score
 from towhom.evaluation.scoring import MEASURES
 
 
-def score_table(scores: Mapping[str, Score]) -> Table:
+def plain_table(*titles: str) -> Table:
+    """A title that starts with `>` is of a column of numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column("Measure")
-    table.add_column("Model", justify="right", style="bold")
-    table.add_column("Simple rule")
-    table.add_column("Messages", justify="right", style="dim")
+    for title in titles:
+        table.add_column(title.removeprefix(">"), justify="right" if title[0] == ">" else "left")
+    return table
+
+
+def score_table(scores: Mapping[str, Score], counted: str = "Messages") -> Table:
+    table = plain_table("Measure", ">Model", "Simple rule", f">{counted}")
+    table.columns[1].style, table.columns[3].style = "bold", "dim"
     for name, score in scores.items():
         digits = 3 if name.endswith("calibration_error") else 1
         rules = [f"{value:5.{digits}f} {rule}" for rule, value in score.rules.items()]

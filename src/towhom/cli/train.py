@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from towhom.cli import options
+from towhom.cli import options, train_intents
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.readers.reading import Reading
 from towhom.writers.view import Output
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Train a model. Needs the `train` extra.")
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")]
 Dev = Annotated[
     list[Path] | None,
     typer.Option(
@@ -24,17 +23,16 @@ Dev = Annotated[
     ),
 ]
 Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Random seed.")]
 _ABLATIONS = "Ablations of W2W"
 
 
 @app.command()
 def replies(
     data: options.Data,
-    out: Out,
+    out: options.Out,
     dev: Dev = None,
     epochs: Epochs = 16,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     format: options.Format = None,
     columns: options.Columns = None,
     date_order: options.Order = None,
@@ -54,7 +52,7 @@ def replies(
 @app.command()
 def addressees(
     data: options.Data,
-    out: Out,
+    out: options.Out,
     dev: Dev = None,
     network: Annotated[
         Literal["w2w", "sirnn", "drnn"], typer.Option(help="W2W, or one of its baselines.")
@@ -68,7 +66,7 @@ def addressees(
         typer.Option(help="Against every wrong candidate, the hardest one, or all as one choice."),
     ] = "binary",
     epochs: Epochs = 4,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     no_pam: Annotated[
         bool,
         typer.Option("--no-pam", help="All listeners hear alike.", rich_help_panel=_ABLATIONS),
@@ -102,6 +100,9 @@ def addressees(
         Settings(network, lengths, *switches, loss, epochs, seed),
         "dev error",
     )
+
+
+app.command()(train_intents.intents)
 
 
 def _train(

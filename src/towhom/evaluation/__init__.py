@@ -9,6 +9,7 @@ from msgspec import structs
 
 from towhom.errors import ChatFormatError, TowhomError
 from towhom.evaluation.guesses import RULES, by_model
+from towhom.evaluation.intents import IntentReport, score_model
 from towhom.evaluation.scoring import MEASURES, Score, score, side_by_side
 from towhom.evaluation.sessions import SessionOptions, compare_on_sessions
 from towhom.labels import LabelledChat, as_list, labelled_only, read_chats
@@ -17,7 +18,7 @@ from towhom.loading import Models, load_models
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
 
-__all__ = ["Score", "evaluate"]
+__all__ = ["IntentReport", "Score", "evaluate", "evaluate_intents"]
 
 Task = Literal["replies", "addressees"]
 _Tracker = Callable[[Sequence[LabelledChat]], Iterable[LabelledChat]]
@@ -44,6 +45,20 @@ def evaluate(
     return evaluate_with(task, data, Reading(), model, no_times, options)
 
 
+def evaluate_intents(
+    data: PathLike | Iterable[PathLike],
+    *,
+    model: PathLike,
+    split: Literal["train", "dev", "test"] | None = None,
+    threshold: float | None = None,
+    out_of_scope: str | Sequence[str] = (),
+    format: str | None = None,
+) -> IntentReport:
+    """Scores an intent model on labelled turns, as `towhom evaluate intents` does."""
+    rejected = [out_of_scope] if isinstance(out_of_scope, str) else out_of_scope
+    return score_model(as_list(data), Reading(format), model, split, threshold, rejected)
+
+
 def evaluate_with(
     task: Task,
     data: PathLike | Iterable[PathLike],
@@ -54,7 +69,9 @@ def evaluate_with(
     track: _Tracker = iter,
 ) -> dict[str, Score]:
     if task not in ("replies", "addressees"):
-        raise TowhomError(f"Unknown task {task!r}. Use 'replies' or 'addressees'.")
+        raise TowhomError(
+            f"Unknown task {task!r}. Use 'replies' or 'addressees', or evaluate_intents."
+        )
     if options.asked and task != "addressees":
         raise TowhomError("Sessions are scored for the task 'addressees' alone. Use that.")
     paths, models = as_list(data), load_models(model)

@@ -37,6 +37,23 @@ MEASURES = {
     **{f"line_{n}": Measure(f"P@1 on line {n}", True) for n in range(1, LONGEST_SESSION + 1)},
     "overlapping_rate": Measure("Overlapping Rate", True),
     "overlapping_rate_as_printed": Measure("Overlapping Rate, as printed", True),
+    "intent_accuracy": Measure("Intent accuracy"),
+    "intent_macro_f": Measure("Mean F of the intents"),
+    "intent_calibration_error": Measure("Intent calibration error"),
+    "in_scope_accuracy": Measure("Intent accuracy, in scope"),
+    "out_of_scope_recall": Measure("Out-of-scope recall"),
+    "slot_precision": Measure("Slot precision"),
+    "slot_recall": Measure("Slot recall"),
+    "slot_f": Measure("Slot F"),
+    "turn_accuracy": Measure("Whole turns right"),
+    "seen_intent_accuracy": Measure("Trained intents: accuracy"),
+    "seen_slot_f": Measure("Trained intents: slot F"),
+    "first_turn_accuracy": Measure("First turns: accuracy"),
+    "later_turn_accuracy": Measure("Later turns: accuracy"),
+    "intent_accuracy_gold_history": Measure("Gold history: accuracy"),
+    "slot_f_gold_history": Measure("Gold history: slot F"),
+    "seen_intent_accuracy_gold_history": Measure("Gold history, trained: accuracy"),
+    "seen_slot_f_gold_history": Measure("Gold history, trained: slot F"),
 }
 
 

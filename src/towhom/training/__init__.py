@@ -1,25 +1,29 @@
 """Trains models. This is the only part of towhom that imports torch."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Unpack
 
 from towhom.errors import ModelError
-from towhom.evaluation import Score
+from towhom.evaluation import IntentReport, Score
 from towhom.labels import as_list, read_chats, read_labelled
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading, log
 
-if missing := [name for name in ("torch", "onnx", "onnxscript") if find_spec(name) is None]:
+if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spec(n) is None]:
     raise ModelError(
         f"Training needs the `train` extra, and {', '.join(missing)} cannot be imported. "
         "In a checkout of towhom, run: pip install -c constraints.txt '.[train]'"
     )
 
 from towhom.training import addressee_task, addressees, replies
+from towhom.training.intents import jobs
+from towhom.training.intents import settings as intent_settings
 from towhom.training.loop import Report
 
-__all__ = ["train_addressees", "train_replies"]
+__all__ = ["cross_validate_intents", "train_addressees", "train_intents", "train_replies"]
 
 _Paths = PathLike | Sequence[PathLike]
 
@@ -61,6 +65,41 @@ def train_addressees(
         network, tuple(lengths), pam, backward, position, loss, epochs, seed
     )
     return train_with(data, dev, Reading(), out, settings, _log)
+
+
+def train_intents(
+    data: _Paths,
+    out: PathLike,
+    *,
+    dev: _Paths | None = None,
+    format: str | None = None,
+    **choices: Unpack[intent_settings.Choices],
+) -> dict[str, Score]:
+    """Trains an intent model into the folder `out`, as `towhom train intents` does.
+
+    Returns its scores on `dev`, or on the data's own dev split. Without either there are none.
+    """
+
+    def progress(epoch: int, epochs: int, loss: float, _: float | None) -> None:
+        log.info("Epoch %d of %d: loss %.3f", epoch, epochs, loss)
+
+    settings = intent_settings.chosen(choices)
+    return jobs.train(
+        as_list(data), as_list(dev or ()), Reading(format), Path(out), settings, progress
+    )
+
+
+def cross_validate_intents(
+    data: _Paths,
+    *,
+    folds: int = 5,
+    threshold: float | None = None,
+    format: str | None = None,
+    **choices: Unpack[intent_settings.Choices],
+) -> IntentReport:
+    """Scores each turn by a model trained without it, as `towhom evaluate intents --folds` does."""
+    settings, announce = intent_settings.chosen(choices), partial(log.info, "Fold %d")
+    return jobs.cross_validate(as_list(data), Reading(format), folds, settings, threshold, announce)
 
 
 def train_with(

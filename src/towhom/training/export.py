@@ -15,14 +15,22 @@ import torch
 from torch import Tensor, nn
 
 from towhom.errors import ModelError
-from towhom.runtime.folder import CARD, VOCABULARY, Card
+from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, Card
 
 
 def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Path) -> None:
-    """`inputs` gives an example of each input, and names for its first axes, whose lengths vary."""
-    axes = {name: torch.export.Dim(name) for _, names in inputs.values() for name in names.split()}
-    shapes = [dict(enumerate(map(axes.get, names.split()))) for _, names in inputs.values()]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    """`inputs` gives an example of each input, and names for its first axes, whose lengths vary.
+
+    An axis named `-` is fixed.
+    """
+    varying = {name for _, names in inputs.values() for name in names.split()} - {"-"}
+    axes = {name: torch.export.Dim(name) for name in varying}
+    shapes = [
+        {axis: axes[name] for axis, name in enumerate(names.split()) if name in axes}
+        for _, names in inputs.values()
+    ]
+    for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
@@ -81,7 +89,9 @@ def check_destination(out: Path) -> None:
             f"{out}: cannot be written: {error.strerror}. Name another folder."
         ) from None
     foreign = [
-        name for name in names if not name.endswith(".onnx") and name not in (CARD, VOCABULARY)
+        name
+        for name in names
+        if not name.endswith(".onnx") and name not in (CARD, VOCABULARY, TOKENIZER)
     ]
     if foreign or (names and CARD not in names):
         raise ModelError(

@@ -35,10 +35,14 @@ def fit(
     checkpoint: Path,
     fingerprint: str,
     report: Report,
+    tolerance: float = 0,
+    patience: float = math.inf,
 ) -> None:
     """Leaves the network with the running average of its weights that did best on dev.
 
     `groups` are AdamW's. A checkpoint is used only if it has this `fingerprint` of the job.
+    A later epoch is preferred unless it is worse by more than `tolerance`, and training stops after
+    `patience` such epochs in a row.
     """
     optimizer = torch.optim.AdamW(groups, fused=True)
     rates = [group["lr"] for group in groups]
@@ -52,6 +56,8 @@ def fit(
         log.warning("Going on from epoch %d, saved in %s.", state["done"], checkpoint)
 
     for epoch in range(state["done"], epochs):
+        if epoch - state.get("chosen", epoch) >= patience:
+            break
         torch.manual_seed(seed * 1000 + epoch)
         network.train()
         steps, batches = task.epoch(epoch)
@@ -68,11 +74,13 @@ def fit(
             total += loss.item()
             pull = min(1, (4 if epoch == 0 else 1) / steps)  # about the last epoch counts
             for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
-                mean.lerp_(weight.detach(), pull)
+                if weight.requires_grad:
+                    mean.lerp_(weight.detach(), pull)
         dev_loss = task.dev_loss(average)
         weights = copy.deepcopy(average.state_dict())
-        if dev_loss <= state["lowest"] or "best" not in state:
-            state |= {"best": weights, "lowest": dev_loss}
+        if dev_loss <= state["lowest"] + tolerance or "best" not in state:
+            state |= {"best": weights, "chosen": epoch + 1}
+            state["lowest"] = min(state["lowest"], dev_loss)
         state |= {"done": epoch + 1, "average": weights}
         state |= {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
         partial = checkpoint.with_name(checkpoint.name + ".partial")

@@ -1,31 +1,34 @@
-"""Writes analysed messages. One file is one format."""
+"""Writes analysed messages and parsed turns. One file is one format."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
 from towhom.writers import jsonl, table, view
 
-Writer = Callable[[Iterable[AnalyzedMessage], BinaryIO], None]
+W = TypeVar("W")
 
-WRITERS: dict[str, Writer] = {
+ROW_WRITERS: dict[str, Callable[[Iterable[jsonl.Row], BinaryIO], None]] = {
     "jsonl": jsonl.write_lines,
     "json": jsonl.write_list,
     "csv": partial(table.write, delimiter=","),
     "tsv": partial(table.write, delimiter="\t"),
+}
+WRITERS: dict[str, Callable[[Iterable[AnalyzedMessage], BinaryIO], None]] = {
+    **ROW_WRITERS,
     "txt": view.write_plain,
 }
 
 
-def writer_for(path: Path) -> Writer:
+def writer_for(path: Path, writers: Mapping[str, W]) -> W:
     """The writer that a file's extension asks for, not counting `.gz`."""
     extension = Path(path.name.lower().removesuffix(".gz")).suffix[1:].replace("ndjson", "jsonl")
-    if extension not in WRITERS:
+    if extension not in writers:
         raise TowhomError(
-            f"{path}: expected a name that ends in {', '.join(f'.{name}' for name in WRITERS)}, "
-            "with or without .gz. Rename the output, or give its format with --to."
+            f"{path}: expected a name that ends in {', '.join(f'.{name}' for name in writers)}, "
+            "with or without .gz. Rename the output."
         )
-    return WRITERS[extension]
+    return writers[extension]

@@ -7,15 +7,14 @@ from itertools import islice
 from typing import BinaryIO
 
 from towhom.cells import defuse
-from towhom.conversation import AnalyzedMessage
 from towhom.shelf import Shelf
-from towhom.writers.jsonl import to_json
+from towhom.writers.jsonl import Row, to_json
 from towhom.writers.safe_text import printable
 
 _BLOCK = 64
 
 
-def write(rows: Iterable[AnalyzedMessage], file: BinaryIO, delimiter: str) -> None:
+def write(rows: Iterable[Row], file: BinaryIO, delimiter: str) -> None:
     """The last row may bring a new field, so the rows wait on disk until the header is known."""
     columns: dict[str, str] = {}
     remaining = iter(rows)
@@ -41,7 +40,7 @@ def _write_block(
     file.write((printable(written.replace("\r\n", "\n")) if file.isatty() else written).encode())
 
 
-def _cells(row: AnalyzedMessage) -> dict[str, str]:
+def _cells(row: Row) -> dict[str, str]:
     return {name: _cell(value) for name, value in row.to_dict().items()}
 
 

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from towhom.conversation import Analysis, AnalyzedMessage, Thread
+from towhom.writers.parses import describe
 from towhom.writers.safe_text import one_line, printable
 
 PAGE = 5000
@@ -109,6 +110,9 @@ def _body(message: AnalyzedMessage, previous: str | None) -> Text:
         text.append(f"  ↩{_short(message.reply_to)}{doubt}", "dim")
     for id, probability in message.reply_candidates or ():
         text.append(f" [{'start' if id is None else _short(id)}:{probability:.0%}]", "dim")
+    if message.intent_probability is not None:
+        ranking, slots = message.intent_ranking or [], message.slots or []
+        text += Text("\n") + describe(message.intent, message.intent_probability, ranking, slots)
     return text
 
 

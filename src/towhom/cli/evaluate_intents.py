@@ -1,0 +1,123 @@
+"""`towhom evaluate intents`. Its imports are late, since they would slow every command's start."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from rich.text import Text
+
+from towhom.cli import intent_options, options
+from towhom.cli.terminal import closable_output, say, say_skipped
+from towhom.errors import TowhomError
+from towhom.readers.turns import TURN_FIELDS
+from towhom.writers.jsonl import to_json
+from towhom.writers.parses import intent_name
+from towhom.writers.safe_text import one_line
+from towhom.writers.view import Output
+from towhom.writers.whole_file import whole_file
+
+if TYPE_CHECKING:
+    from towhom.evaluation import IntentReport
+
+_INTENTS_SHOWN, _CONFUSIONS_SHOWN = 25, 8
+
+
+def intents(
+    data: intent_options.Data,
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A model that `towhom train intents` wrote.")
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="In place of --model: train N models, and cross-validate."),
+    ] = None,
+    split: Annotated[
+        Literal["train", "dev", "test"] | None,
+        typer.Option(help="Where the data has splits. By default, test."),
+    ] = None,
+    as_json: options.AsJson = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.svg", help="Draw the confusion matrix.")
+    ] = None,
+    threshold: options.Threshold = None,
+    out_of_scope: intent_options.OutOfScope = None,
+    seed: options.Seed = 0,
+    network: intent_options.Network = "casa",
+    preset: intent_options.Preset = "default",
+    encoder: intent_options.Encoder = None,
+    history: intent_options.History = 3,
+    without: intent_options.Without = None,
+    epochs: intent_options.Epochs = None,
+    format: intent_options.Format = None,
+    columns: options.TurnColumns = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Score intents and slots, and show what is confused with what.
+
+    The network's options are for --folds, which needs the `train` extra.
+    """
+    from towhom.evaluation.confusion_plot import confusion_plot
+    from towhom.evaluation.intents import score_model
+
+    if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
+        raise TowhomError(
+            f"{plot}: expected an .svg file in a folder that exists. Rename the plot."
+        )
+    reading = options.reading(format, columns, None, encoding, skip_bad, TURN_FIELDS)
+    rejected = tuple(out_of_scope or ())
+    chosen: Any = network, preset, encoder, history, tuple(without or ()), rejected, epochs, seed
+    if model and folds is None:
+        if (*chosen[:5], epochs) != ("casa", "default", None, 3, (), None):
+            raise TowhomError(
+                "The network's options are for --folds. With --model, leave them out."
+            )
+        report = score_model(data, reading, model, split, threshold, rejected)
+    elif folds is not None and not model and not split:
+        from towhom.training.intents.jobs import cross_validate
+        from towhom.training.intents.settings import Settings
+
+        def announce(fold: int) -> None:
+            say(f"Fold {fold} of {folds}", style="dim")
+
+        report = cross_validate(data, reading, folds, Settings(*chosen), threshold, announce)
+    else:
+        raise TowhomError(
+            "Expected either --model DIR, to score a trained model, or --folds N without --split, "
+            "to cross-validate on the data. Give one of the two."
+        )
+    if plot:
+        with whole_file(plot) as file:
+            file.write(confusion_plot(report).encode())
+    with closable_output():
+        if as_json:
+            result = {"task": "intents", "model": model and str(model), "folds": folds}
+            print(to_json(result | asdict(report)).decode())
+        else:
+            _show(report)
+    say_skipped(reading)
+
+
+def _show(report: "IntentReport") -> None:
+    from towhom.cli.score_table import plain_table, score_table
+
+    console = Output()
+    console.print(score_table(report.scores, "Turns"))
+    if report.intents:
+        table = plain_table("Intent, weakest first", ">Precision", ">Recall", ">F", ">Turns")
+        for score in report.intents[:_INTENTS_SHOWN]:
+            figures = (f"{value:.1f}" for value in (score.precision, score.recall, score.f))
+            table.add_row(Text(intent_name(score.intent)), *figures, f"{score.turns:,}")
+        console.print("", table)
+        if (more := len(report.intents) - _INTENTS_SHOWN) > 0:
+            console.print(f"--json has the other {more}.", style="dim")
+    if report.confusions:
+        console.print("\nMost confused", style="bold")
+    for found in report.confusions[:_CONFUSIONS_SHOWN]:
+        pair = intent_name(found.intent), (" taken for ", "dim"), intent_name(found.taken_for)
+        console.print(Text.assemble(f"{found.turns:>5} × ", *pair))
+        for text in found.examples:
+            console.print(
+                Text(f"        {one_line(text[:200])}", "dim"), no_wrap=True, overflow="ellipsis"
+            )

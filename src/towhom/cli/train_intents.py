@@ -1,0 +1,67 @@
+"""`towhom train intents`. Its imports are late, since torch may be missing, and is slow to load."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from towhom.cli import intent_options, options
+from towhom.cli.terminal import closable_output, plural, say, say_skipped
+from towhom.readers.turns import TURN_FIELDS
+from towhom.writers.view import Output
+
+
+def intents(
+    data: intent_options.Data,
+    out: options.Out,
+    dev: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DATA", help="Turns to choose and calibrate on. By default, some of the data."
+        ),
+    ] = None,
+    out_of_scope: intent_options.OutOfScope = None,
+    seed: options.Seed = 0,
+    network: intent_options.Network = "casa",
+    preset: intent_options.Preset = "default",
+    encoder: intent_options.Encoder = None,
+    history: intent_options.History = 3,
+    without: intent_options.Without = None,
+    epochs: intent_options.Epochs = None,
+    format: intent_options.Format = None,
+    columns: options.TurnColumns = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Train a model of your bot's intents and slots.
+
+    If it is interrupted, the same command goes on from the last finished epoch.
+    """
+    from towhom.cli.score_table import score_table
+    from towhom.intents.model import load_intents
+    from towhom.training.intents.jobs import train
+    from towhom.training.intents.settings import Settings
+
+    reading = options.reading(format, columns, None, encoding, skip_bad, TURN_FIELDS)
+    signals: Any = tuple(without or ())
+    settings = Settings(
+        network, preset, encoder, history, signals, tuple(out_of_scope or ()), epochs, seed
+    )
+    scores = train(data, dev or (), reading, out, settings, _progress)
+    if scores:
+        with closable_output():
+            Output().print(score_table(scores, "Turns"))
+    say_skipped(reading)
+    model = load_intents(out)
+    learned = f"{plural(len(model.intents), 'intent')} and {plural(len(model.slots), 'slot')}"
+    say(f"{'Those scores are on dev. ' * bool(scores)}Wrote {out}, with {learned}.")
+    say(f"Try it with: towhom parse {shlex.quote(str(out))}")
+    if not scores:
+        say(f"Score it with: towhom evaluate intents {shlex.join(map(str, data))} --folds 5")
+
+
+def _progress(epoch: int, epochs: int, loss: float, error: float | None) -> None:
+    if epoch == epochs or epoch % (1 + epochs // 20) == 0:
+        on_dev = "" if error is None else f", dev error {error:.3f}"
+        say(f"Epoch {epoch} of {epochs}: loss {loss:.3f}{on_dev}", style="dim")

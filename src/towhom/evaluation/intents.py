@@ -1,0 +1,196 @@
+"""Scores an intent model: with its own history, as users get it, and with the labels' history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from towhom.bots import listed, of_split, read_bot
+from towhom.bots.bot import UNLABELLED, Bot, Conversation, Example
+from towhom.errors import ChatFormatError
+from towhom.evaluation.measures import calibration_error, precision_recall, share
+from towhom.evaluation.scoring import Result, Score, side_by_side
+from towhom.intents.history import NO_INTENT, History
+from towhom.intents.model import Engine
+from towhom.readers import PathLike
+from towhom.readers.reading import Reading
+from towhom.turns import Parse
+
+_EXAMPLES = 3
+
+
+class Outcome(NamedTuple):
+    turn: Example
+    first: bool
+    seen: bool
+    """The model was trained on the turn's intent."""
+    parse: Parse
+    with_gold_history: Parse
+
+    @property
+    def right_intent(self) -> bool:
+        return self.turn.intent == self.parse.intent
+
+
+@dataclass(frozen=True)
+class IntentScore:
+    """None is "out of scope". `turns` counts those that have this label."""
+
+    intent: str | None
+    precision: float
+    recall: float
+    f: float
+    turns: int
+
+
+@dataclass(frozen=True)
+class Confusion:
+    intent: str | None
+    taken_for: str | None
+    turns: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class IntentReport:
+    scores: dict[str, Score]
+    intents: list[IntentScore]
+    """The weakest first."""
+    confusions: list[Confusion]
+    """The commonest first."""
+
+
+def score_model(
+    paths: Iterable[PathLike],
+    reading: Reading,
+    model: PathLike,
+    split: str | None,
+    threshold: float | None,
+    out_of_scope: Iterable[str],
+) -> IntentReport:
+    """The labels that the model was trained to reject are out of scope here too."""
+    engine = Engine(model, threshold)
+    bot = read_bot(paths, reading, [*engine.card.out_of_scope, *out_of_scope])
+    return report_on(list(outcomes_of(engine, _to_score(bot, split))))
+
+
+def _to_score(bot: Bot, split: str | None) -> list[Conversation]:
+    """The named split, or else the data's test split, or else all of it."""
+    chosen = of_split(bot, split or "test") or ([] if split else bot.conversations)
+    if all(turn.context_only for conversation in chosen for turn in conversation.turns):
+        splits = sorted({c.split for c in bot.conversations if c.split})
+        raise ChatFormatError(
+            f"Expected turns with an intent or slots{f' in the {split} split' if split else ''}, "
+            f"found none. {f'The splits are: {listed(splits)}.' if splits else 'Name other data.'}"
+        )
+    return chosen
+
+
+def outcomes_of(engine: Engine, conversations: Iterable[Conversation]) -> Iterator[Outcome]:
+    card = engine.card
+    intents = {intent: number for number, intent in enumerate(card.intents)}
+    slots = {slot: number for number, slot in enumerate(card.slots)}
+    for conversation in conversations:
+        own, gold = History(card.history), History(card.history)
+        for number, turn in enumerate(conversation.turns):
+            own.answer(turn.prompt, turn.act)
+            gold.answer(turn.prompt, turn.act)
+            parse, exchange = engine.understand(turn.text, own)
+            told, known = engine.understand(turn.text, gold) if number else (parse, copy(exchange))
+            if turn.intent != UNLABELLED:
+                known.intent = intents.get(turn.intent, NO_INTENT)
+            if turn.spans is not None:
+                known.slots = tuple(slots[s.name] for s in turn.spans if s.name in slots)
+            own.exchanges.append(exchange)
+            gold.exchanges.append(known)
+            if not turn.context_only:
+                seen = turn.intent in intents or turn.intent in (None, UNLABELLED)
+                yield Outcome(turn, not number, seen, parse, told)
+
+
+def report_on(outcomes: Sequence[Outcome]) -> IntentReport:
+    labelled = [o for o in outcomes if o.turn.intent != UNLABELLED]
+    commonest = Counter(o.turn.intent for o in labelled).most_common(1) or [(None, 0)]
+    guess = Parse(commonest[0][0], 1.0, [], [])
+    rule = [o._replace(parse=guess, with_gold_history=guess) for o in outcomes]
+    title = "commonest intent, no slots" if labelled else "no slots"
+    results = list(_measure(outcomes))
+    if labelled:
+        sure, right = zip(
+            *((o.parse.intent_probability, o.right_intent) for o in labelled), strict=True
+        )
+        results.append(
+            Result("intent_calibration_error", calibration_error(sure, right), len(right))
+        )
+    scores = side_by_side(results, {title: _measure(rule)})
+    return IntentReport(scores, _by_intent(labelled), _confusions(labelled))
+
+
+def _measure(outcomes: Sequence[Outcome]) -> Iterator[Result]:
+    labelled = [o for o in outcomes if o.turn.intent != UNLABELLED]
+    tagged = [o for o in outcomes if o.turn.spans is not None] * any(o.turn.spans for o in outcomes)
+    has_history = not all(o.first for o in outcomes)
+
+    def accuracy(name: str, among: Callable[[Outcome], bool]) -> Iterator[Result]:
+        if right := [o.right_intent for o in labelled if among(o)]:
+            yield Result(name, share(right), len(right))
+
+    yield from accuracy("intent_accuracy", lambda _: True)
+    if labelled:
+        each = [score.f for score in _by_intent(labelled) if score.turns]
+        yield Result("intent_macro_f", sum(each) / len(each), len(labelled))
+    if any(o.turn.intent is None for o in labelled):
+        yield from accuracy("in_scope_accuracy", lambda o: o.turn.intent is not None)
+        yield from accuracy("out_of_scope_recall", lambda o: o.turn.intent is None)
+    if tagged:
+        for name, value in zip(("precision", "recall", "f"), _spans(tagged), strict=True):
+            yield Result(f"slot_{name}", value, len(tagged))
+        whole = [_whole(o) for o in tagged]
+        yield Result("turn_accuracy", share(whole), len(whole))
+    if not all(o.seen for o in labelled):
+        yield from accuracy("seen_intent_accuracy", lambda o: o.seen)
+        if seen := [o for o in tagged if o.seen]:
+            yield Result("seen_slot_f", _spans(seen)[2], len(seen))
+    if has_history:
+        yield from accuracy("first_turn_accuracy", lambda o: o.first)
+        yield from accuracy("later_turn_accuracy", lambda o: not o.first)
+        told = [o._replace(parse=o.with_gold_history, first=True) for o in outcomes]
+        for name, value, count in _measure(told):
+            if name.removeprefix("seen_") in ("intent_accuracy", "slot_f"):
+                yield Result(f"{name}_gold_history", value, count)
+
+
+def _spans(outcomes: Sequence[Outcome]) -> tuple[float, float, float]:
+    gold = {(n, *span) for n, o in enumerate(outcomes) for span in o.turn.spans or ()}
+    found = {(n, *slot[:3]) for n, o in enumerate(outcomes) for slot in o.parse.slots}
+    return precision_recall(gold, found)
+
+
+def _whole(outcome: Outcome) -> bool:
+    same_slots = [slot[:3] for slot in outcome.parse.slots] == list(outcome.turn.spans or ())
+    return same_slots and (outcome.right_intent or outcome.turn.intent == UNLABELLED)
+
+
+def _by_intent(outcomes: Sequence[Outcome]) -> list[IntentScore]:
+    gold, found = defaultdict[str | None, set[int]](set), defaultdict[str | None, set[int]](set)
+    for number, outcome in enumerate(outcomes):
+        gold[outcome.turn.intent].add(number)
+        found[outcome.parse.intent].add(number)
+    scores = [
+        IntentScore(intent, *precision_recall(gold[intent], found[intent]), len(gold[intent]))
+        for intent in {**gold, **found}
+    ]
+    return sorted(scores, key=lambda score: (score.f, -score.turns))
+
+
+def _confusions(outcomes: Sequence[Outcome]) -> list[Confusion]:
+    texts = defaultdict(list)
+    for outcome in outcomes:
+        if not outcome.right_intent:
+            texts[outcome.turn.intent, outcome.parse.intent].append(outcome.turn.text)
+    found = [
+        Confusion(*pair, len(own), list(dict.fromkeys(own))[:_EXAMPLES])
+        for pair, own in texts.items()
+    ]
+    return sorted(found, key=lambda confusion: -confusion.turns)

@@ -1,0 +1,29 @@
+"""The `model.json` of an intent model, and the names of its other files."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+from towhom.runtime.folder import Card
+
+TURN_GRAPH, SHORTCUT_GRAPH = "turn.onnx", "shortcut.onnx"
+LONGEST_HISTORY = 20
+
+
+class IntentCard(Card, kw_only=True):
+    network: str
+    history: Annotated[int, msgspec.Meta(ge=0, le=LONGEST_HISTORY)]
+    width: Annotated[int, msgspec.Meta(gt=0, le=1 << 16)]
+    """Of an utterance's vector."""
+    encoder: str | None
+    intents: list[str | None]
+    slots: list[str]
+    acts: list[str]
+    out_of_scope: list[str]
+    """The labels that were trained as None."""
+    network_weight: float
+    shortcut_weight: float
+    """The probabilities are the softmax of the two graphs' scores, at these weights."""
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    training: dict[str, Any] = msgspec.field(default_factory=dict)
+    scores: dict[str, Any] = msgspec.field(default_factory=dict)

@@ -1,0 +1,175 @@
+"""A trained intent model, and a dialogue with it."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from towhom.errors import TowhomError, excerpt
+from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
+from towhom.intents.grams import Grams
+from towhom.intents.history import NO_INTENT, Exchange, History
+from towhom.intents.spans import Run, best_tags, runs_of
+from towhom.intents.vocabulary import StoredVocabulary, Vocabulary
+from towhom.intents.words import Words, phrase_of, words_of
+from towhom.replies.vocabulary import Array
+from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, ModelFolder
+from towhom.runtime.graph import Graph
+from towhom.turns import IntentCandidate, Parse, Slot
+
+RANKED = 5
+
+
+class Understanding(NamedTuple):
+    parse: Parse
+    exchange: Exchange
+    """What the history keeps of the turn."""
+
+
+class Engine:
+    """Runs a model folder on one turn. It keeps no history of its own."""
+
+    def __init__(self, name: str | os.PathLike[str], threshold: float | None = None) -> None:
+        check_threshold(threshold)
+        self._folder = folder = ModelFolder(name, tasks=("intents",))
+        self.card = card = folder.json(CARD, IntentCard)
+        self.threshold = card.threshold if threshold is None else threshold
+        stored = folder.json(VOCABULARY, StoredVocabulary)
+        if len(stored.grams) != len(stored.rarities):
+            raise folder.damaged(VOCABULARY, "two of its lists differ in length")
+        self._vocabulary, self._grams = Vocabulary(stored), Grams(stored.grams, stored.rarities)
+        self._turn = Graph(folder, TURN_GRAPH)
+        self._shortcut = Graph(folder, SHORTCUT_GRAPH) if card.shortcut_weight else None
+        self._subwords = _load_subwords(folder) if card.encoder else None
+
+    def understand(self, text: str, history: History) -> Understanding:
+        card, words = self.card, words_of(text)
+        inputs = history.arrays(self._vocabulary, card.width, len(card.slots))
+        if self._subwords:
+            subwords, firsts = self._subwords(text, words)
+            inputs |= {"tokens": subwords[None], "firsts": firsts[None]}
+        else:
+            inputs["tokens"] = self._vocabulary.tokens(words)[None]
+        vector, scores, tag_scores, moves = self._turn.run_all(**inputs)
+        if (scores.shape[1], len(moves)) != (max(len(card.intents), 1), 2 * len(card.slots) + 1):
+            raise self._folder.damaged(CARD, "its labels do not fit the weights")
+
+        runs = runs_of(best_tags(tag_scores[0], moves)) if card.slots and words.written[0] else []
+        slots = [self._slot(text, words, run) for run in runs]
+        exchange = Exchange(vector[0], NO_INTENT, tuple(slot for slot, _, _ in runs))
+        if not card.intents:
+            return Understanding(Parse(None, 1.0, [], slots), exchange)
+        probabilities = self._probabilities(scores[0], words)
+        order = np.argsort(-probabilities, kind="stable")[:RANKED].tolist()
+        ranking = [IntentCandidate(card.intents[n], _rounded(probabilities[n])) for n in order]
+        (intent, probability), exchange.intent = ranking[0], order[0]
+        if intent is not None and probability < self.threshold:
+            intent, probability = None, _rounded(1 - probability)
+            exchange.intent = card.intents.index(None) if None in card.intents else NO_INTENT
+        return Understanding(Parse(intent, probability, ranking, slots), exchange)
+
+    def _probabilities(self, scores: Array, words: Words) -> Array:
+        scores = self.card.network_weight * scores.astype(np.float64)
+        if self._shortcut:
+            grams, values = self._grams.weigh(words.folded)
+            more = self._shortcut.run(grams=np.append(grams, 0), values=np.append(values, _ZERO))
+            if more.shape != scores.shape:
+                raise self._folder.damaged(SHORTCUT_GRAPH, "it does not fit the other files")
+            scores += self.card.shortcut_weight * more
+        weights: Array = np.exp(scores - scores.max())
+        weights /= weights.sum()
+        return weights
+
+    def _slot(self, text: str, words: Words, run: Run) -> Slot:
+        name, start, end = (
+            self.card.slots[run[0]],
+            words.places[run[1]][0],
+            words.places[run[2] - 1][1],
+        )
+        value = text[start:end]
+        if synonyms := self._vocabulary.stored.synonyms:
+            phrase = phrase_of(value)
+            value = synonyms.get(name, {}).get(phrase) or synonyms.get("", {}).get(phrase) or value
+        return Slot(name, start, end, value)
+
+
+_ZERO = np.float32(0)  # with the padding feature, so that the shortcut never gets an empty input
+
+
+class Dialogue:
+    """One conversation. Each user's turn is read with the model's own answers to earlier ones."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._history = engine, History(engine.card.history)
+
+    def user(self, text: str) -> Parse:
+        """Parses a user's turn, and adds it to the history."""
+        parse, exchange = self._engine.understand(_text(text, "text"), self._history)
+        self._history.exchanges.append(exchange)
+        return parse
+
+    def bot(self, text: str = "", act: str | None = None) -> None:
+        """Adds what the bot said, its act, or both. An unknown act is passed over."""
+        self._history.answer(_text(text, "text"), "" if act is None else _text(act, "act"))
+
+
+class IntentModel:
+    """A loaded model. It may serve any number of dialogues, from any thread."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    @property
+    def intents(self) -> list[str]:
+        return [intent for intent in self._engine.card.intents if intent is not None]
+
+    @property
+    def slots(self) -> list[str]:
+        return list(self._engine.card.slots)
+
+    @property
+    def acts(self) -> list[str]:
+        return list(self._engine.card.acts)
+
+    def dialogue(self) -> Dialogue:
+        """A new conversation, with an empty history."""
+        return Dialogue(self._engine)
+
+    def parse(self, text: str) -> Parse:
+        """Parses a turn that has no history."""
+        return self.dialogue().user(text)
+
+
+def load_intents(folder: str | os.PathLike[str], *, threshold: float | None = None) -> IntentModel:
+    """Loads a folder that `towhom train intents` wrote.
+
+    A turn whose likeliest intent is less likely than `threshold` is out of scope. By default that
+    is the model's own, which is 0 unless it was trained with turns that are out of scope.
+    """
+    return IntentModel(Engine(folder, threshold))
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise TowhomError(f"Expected a threshold from 0 to 1, found {threshold}. Write 60% as 0.6.")
+
+
+def _load_subwords(folder: ModelFolder) -> Callable[[str, Words], tuple[Array, Array]]:
+    from towhom.intents.subwords import Subwords  # most models do without its library
+
+    definition = folder.read(TOKENIZER)
+    try:
+        return Subwords(definition.decode("utf-8-sig")).encode
+    except Exception as error:  # the library raises nothing narrower
+        raise folder.damaged(TOKENIZER, error) from None
+
+
+def _text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise TowhomError(f"Expected the {name} to be a string, found {excerpt(value)}.")
+    return value
+
+
+def _rounded(probability: float) -> float:
+    return round(float(probability), 4)

@@ -1,0 +1,47 @@
+"""Turns scores into probabilities that hold on turns the model has not seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from towhom.replies.vocabulary import Array
+
+_USUAL = {1: [1.0], 2: [0.7, 2.5]}
+_TRUST = 4.0
+"""How firmly the usual weights hold against a few turns."""
+
+
+class Calibration(NamedTuple):
+    network_weight: float = 1.0
+    shortcut_weight: float = 0.0
+    threshold: float = 0.0
+
+
+def calibrate(scores: list[Array], labels: Array, out_of_scope: int | None) -> Calibration:
+    """`scores` has the network's (turns, intents) and, if there is one, the shortcut's."""
+    stacked, usual = np.stack(scores, axis=-1).astype(np.float64), np.log(_USUAL[len(scores)])
+    rows = np.arange(len(labels))
+
+    def cost(logs: Array) -> float:
+        surprise = -log_softmax(stacked @ np.exp(logs), axis=1)[rows, labels].sum()
+        return float(surprise + _TRUST * np.square(logs - usual).sum())
+
+    weights = np.exp(minimize(cost, usual, bounds=[(-5, 4)] * len(usual)).x)
+    found = Calibration(*weights.round(3).tolist())
+    if out_of_scope is None or out_of_scope not in labels:
+        return found
+    probabilities = np.exp(log_softmax(stacked @ weights, axis=1))
+    return found._replace(threshold=_threshold(probabilities, labels, out_of_scope))
+
+
+def _threshold(probabilities: Array, labels: Array, out_of_scope: int) -> float:
+    """The one that gets the most turns right. Neighbours are averaged, as few turns decide it."""
+    best, sure = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    steps = np.arange(0, 0.8, 0.01)
+    right = np.array(
+        [(np.where(sure < step, out_of_scope, best) == labels).sum() for step in steps]
+    )
+    smooth = np.convolve(np.pad(right, 5, mode="edge"), np.ones(11), mode="valid")
+    return round(float(steps[smooth.argmax()]), 2)

@@ -1,0 +1,25 @@
+"""CGRU, the recurrent baseline: CASA-NLU with a GRU over the earlier turns, not attention."""
+
+import torch
+from torch import Tensor, nn
+
+from towhom.training.cells import GRU
+from towhom.training.intents.casa import CASA
+
+
+class Recurrence(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.cell = GRU(size, size)
+
+    def forward(self, turns: Tensor, present: Tensor) -> Tensor:
+        """The state after (B, K, D) turns, read from the earliest. Zeros if there are none."""
+        state = torch.zeros_like(turns[:, 0])
+        for place in reversed(range(turns.shape[1])):
+            state = torch.where(present[:, place, None], self.cell(state, turns[:, place]), state)
+        return state
+
+
+class CGRU(CASA):
+    def summariser(self, size: int) -> nn.Module:
+        return Recurrence(size)

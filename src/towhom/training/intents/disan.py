@@ -1,0 +1,134 @@
+"""The DiSAN utterance encoder (Shen et al. 2018), as CASA-NLU uses it.
+
+B turns, T tokens, D features. docs/casa.md has the equations. `as_printed` follows the supplement
+of Gupta et al. (2019) where that differs from DiSAN's own code.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import elu, embedding_bag
+
+from towhom.intents.vocabulary import PIECES
+from towhom.intents.words import MAX_TOKENS, PADDING
+
+_BOUND = 5.0
+_MASKED = -1e4
+
+
+class Gate(nn.Module):
+    """g * one + (1 - g) * other, where g = sig(W1 one + W2 other + b)."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.of_one, self.of_other = nn.Linear(size, size), nn.Linear(size, size, bias=False)
+
+    def forward(self, one: Tensor, other: Tensor) -> Tensor:
+        gate: Tensor = (self.of_one(one) + self.of_other(other)).sigmoid()
+        return other + gate * (one - other)
+
+
+class Pool(nn.Module):
+    """Source-to-token attention: (..., T, D) to (..., D), with one softmax for each feature."""
+
+    def __init__(self, size: int, as_printed: bool) -> None:
+        super().__init__()
+        squash = nn.Sigmoid() if as_printed else nn.ELU()
+        self.score = nn.Sequential(nn.Linear(size, size), squash, nn.Linear(size, size))
+
+    def forward(self, states: Tensor, real: Tensor) -> Tensor:
+        """Zeros where nothing is `real`."""
+        real = real[..., None]
+        weights: Tensor = self.score(states).masked_fill(~real, _MASKED).softmax(dim=-2) * real
+        return (weights * states).sum(dim=-2)
+
+
+class Direction(nn.Module):
+    """Token-to-token attention under one mask, and its fusion gate."""
+
+    def __init__(self, size: int, as_printed: bool) -> None:
+        super().__init__()
+        self.project = None if as_printed else nn.Linear(size, size)
+        self.of_own, self.of_other = nn.Linear(size, size), nn.Linear(size, size, bias=False)
+        self.gate = Gate(size)
+
+    def attend(self, states: Tensor, allowed: Tensor) -> Tensor:
+        """`allowed` is (B, T, T). A token with nothing to attend to gets zeros."""
+        own, other = self.of_own(states) / _BOUND, self.of_other(states) / _BOUND
+        if torch.compiler.is_exporting():
+            weights = _weights(own[:, :, None], other[:, None]) * allowed[..., None]  # (B, T, T, D)
+            return _mean((weights * states[:, None]).sum(dim=2), weights.sum(dim=2))
+        # The same over the allowed pairs alone, which in a padded batch are a tenth of all.
+        turn, *pair = allowed.nonzero().T
+        i, j = (turn * states.shape[1] + token for token in pair)
+        own, other, flat = (table.flatten(0, 1) for table in (own, other, states))
+        weights, nothing = (
+            _weights(own.index_select(0, i), other.index_select(0, j)),
+            torch.zeros_like(flat),
+        )
+        summed = nothing.index_add(0, i, weights * flat.index_select(0, j))
+        return _mean(summed, nothing.index_add(0, i, weights)).view_as(states)
+
+    def forward(self, inputs: Tensor, allowed: Tensor) -> Tensor:
+        states = inputs if self.project is None else elu(self.project(inputs))
+        fused: Tensor = self.gate(states, self.attend(states, allowed))
+        return fused
+
+
+class DiSAN(nn.Module):
+    setup = 500
+    """What a call costs before its first token, in tokens."""
+
+    def __init__(self, keys: int, size: int, dropout: float, as_printed: bool) -> None:
+        super().__init__()
+        self.width = 2 * size
+        self.embed = nn.Embedding(keys, size, padding_idx=PADDING)
+        self.position = nn.Parameter(torch.randn(MAX_TOKENS, size) * 0.02)
+        with torch.no_grad():
+            self.embed.weight *= 0.1
+        self.drop = nn.Dropout(dropout)
+        self.forwards, self.backwards = Direction(size, as_printed), Direction(size, as_printed)
+        self.pool = Pool(self.width, as_printed)
+
+    def forward(self, tokens: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens' states (B, T, 2D) and the utterance's vector (B, 2D)."""
+        place = torch.arange(tokens.shape[1])
+        inputs = self.drop(self._embedded(tokens) + self.position[place])
+        earlier, later = place < place[:, None], place > place[:, None]
+        both_real = real[:, None] & real[:, :, None]
+        halves = (
+            self.forwards(inputs, earlier & both_real),
+            self.backwards(inputs, later & both_real),
+        )
+        states = torch.cat(halves, dim=-1) * real[..., None]
+        return states, self.pool(states, real)
+
+    def _embedded(self, tokens: Tensor) -> Tensor:
+        """The sum of a token's word, shape, list and pieces, the last scaled by their count."""
+        used = (tokens != PADDING).float()
+        pieces = (
+            used[..., PIECES:] / used[..., PIECES:].sum(dim=-1, keepdim=True).clamp(min=1).sqrt()
+        )
+        weights = torch.cat([used[..., :PIECES], pieces], dim=-1)
+        if not self.training:
+            summed: Tensor = (weights[..., None, :] @ self.embed(tokens))[..., 0, :]
+            return summed
+        # The same in less time, by an operation that ONNX lacks.
+        chosen, counts = tokens != PADDING, used.sum(dim=-1).flatten().long()
+        offsets = counts.cumsum(dim=0) - counts
+        summed = embedding_bag(
+            tokens[chosen],
+            self.embed.weight,
+            offsets,
+            mode="sum",
+            per_sample_weights=weights[chosen],
+        )
+        return summed.view(*tokens.shape[:2], -1)
+
+
+def _weights(own: Tensor, other: Tensor) -> Tensor:
+    """The scores are bounded, so their softmax needs no shift."""
+    return (_BOUND * (own + other).tanh()).exp()
+
+
+def _mean(summed: Tensor, weights: Tensor) -> Tensor:
+    return summed / weights.clamp(min=1e-6)

@@ -1,0 +1,120 @@
+"""Trains a bot's model into a folder, or cross-validates it."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from towhom.bots import of_split, read_bot
+from towhom.bots.bot import Bot, Conversation
+from towhom.errors import ChatFormatError
+from towhom.evaluation import Score
+from towhom.evaluation.intents import IntentReport, Outcome, outcomes_of, report_on
+from towhom.intents.model import Engine, check_threshold
+from towhom.readers import PathLike
+from towhom.readers.reading import Reading, log
+from towhom.training.export import check_destination, staged, write_card
+from towhom.training.intents.checks import check
+from towhom.training.intents.contexts import Contexts
+from towhom.training.intents.folds import deal, hold_out
+from towhom.training.intents.learner import Learner, Progress
+from towhom.training.intents.saving import save
+from towhom.training.intents.settings import Settings
+from towhom.training.loop import checkpoint_for
+
+
+def train(
+    data: Sequence[PathLike],
+    dev_data: Sequence[PathLike],
+    reading: Reading,
+    out: Path,
+    settings: Settings,
+    progress: Progress,
+) -> dict[str, Score]:
+    """Writes the model to `out`. Returns its scores on `dev_data`, or on the data's own dev split.
+
+    Without either, it chooses on some of the data and then learns that too, so there are no scores.
+    """
+    bot = read_bot(data, reading, settings.out_of_scope)
+    own, dev = of_split(bot, "", "train"), of_split(bot, "dev")
+    if dev_data:
+        given = read_bot(dev_data, reading, settings.out_of_scope)
+        dev = of_split(given, "dev") or given.conversations
+    check(own, bot, settings.out_of_scope)
+    if tests := sum(len(conversation.turns) for conversation in of_split(bot, "test")):
+        log.warning("Left the %s test turns for `towhom evaluate intents`.", f"{tests:,}")
+    check_destination(out := out.resolve())
+    checkpoints = [checkpoint_for(out), checkpoint_for(out).with_suffix(".checkpoint2")]
+    learner = _learned(own, dev, bot, settings, checkpoints, progress)
+    training = {
+        "data": [Path(path).resolve().name for path in data],
+        "turns": sum(len(conversation.turns) for conversation in own),
+    }
+    with staged(out) as folder:
+        card = save(learner, training, folder)
+        scores = report_on(list(outcomes_of(Engine(folder), dev))).scores
+        if scores:
+            card.scores = {"dev": {name: round(score.model, 3) for name, score in scores.items()}}
+            write_card(card, folder)
+    for checkpoint in checkpoints:
+        checkpoint.unlink(missing_ok=True)
+    return scores
+
+
+def cross_validate(
+    data: Sequence[PathLike],
+    reading: Reading,
+    folds: int,
+    settings: Settings,
+    threshold: float | None,
+    announce: Callable[[int], None],
+) -> IntentReport:
+    """Each turn outside the test split is scored by a model that was trained without it."""
+    check_threshold(threshold)
+    bot = read_bot(data, reading, settings.out_of_scope)
+    every = of_split(bot, "", "train", "dev")
+    check(every, bot, settings.out_of_scope)
+    if not 2 <= folds <= len(every) or not all(parts := deal(every, folds, settings.seed)):
+        raise ChatFormatError(
+            f"Expected at least 2 folds, and no more than there are different examples and "
+            f"dialogues, found {folds}. Try 5."
+        )
+    outcomes: list[Outcome] = []
+    contexts = Contexts(every, bot.stories, settings.history)
+    for number, part in enumerate(parts):
+        announce(number + 1)
+        rest = [c for other in parts if other is not part for c in other]
+        with tempfile.TemporaryDirectory() as name:
+            checkpoints = [Path(name, "first"), Path(name, "second")]
+            learner = _learned(rest, [], bot, settings, checkpoints, lambda *_: None)
+            save(learner, {}, Path(name))
+            outcomes += outcomes_of(Engine(name, threshold), map(contexts.where_needed, part))
+    return report_on(outcomes)
+
+
+def _learned(
+    own: Sequence[Conversation],
+    dev: Sequence[Conversation],
+    bot: Bot,
+    settings: Settings,
+    checkpoints: Sequence[Path],
+    progress: Progress,
+) -> Learner:
+    with _threads(torch.get_num_threads() if settings.encoder else 1):
+        learner = Learner(own, bot, settings)
+        first, held_out = (own, dev) if dev else hold_out(own, settings.seed)
+        learner.learn(first, held_out, checkpoints, progress, then_on_dev=not dev)
+    return learner
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """A small network gains little from a second thread, and loses much if the core is busy."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

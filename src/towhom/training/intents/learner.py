@@ -1,0 +1,176 @@
+"""Fits the network and the shortcut to a bot's data."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+
+from towhom.bots.bot import Bot, Conversation, Example
+from towhom.intents.subwords import Subwords
+from towhom.training.intents.batches import Batcher, grouped
+from towhom.training.intents.calibration import Calibration, calibrate
+from towhom.training.intents.casa import CASA, Sizes
+from towhom.training.intents.cgru import CGRU
+from towhom.training.intents.disan import DiSAN
+from towhom.training.intents.lexicon import Lexicon
+from towhom.training.intents.network import IntentNetwork
+from towhom.training.intents.pretrained import Pretrained, load_pretrained
+from towhom.training.intents.settings import Schedule, Settings
+from towhom.training.intents.shortcut import Shortcut
+from towhom.training.intents.task import IntentTask
+from towhom.training.loop import fit
+
+Progress = Callable[[int, int, float, float | None], None]
+"""Gets an epoch's number, the most there will be, its loss and its dev error."""
+_ENCODER_SHARE = 0.05
+"""A pretrained encoder's learning rate, against that of the layers above it."""
+_SAMPLE = 20
+
+
+class Learner:
+    def __init__(self, conversations: Sequence[Conversation], bot: Bot, settings: Settings) -> None:
+        """`conversations` is all that it may be trained on."""
+        self.settings, self._bot = settings, bot
+        turns = [turn for conversation in conversations for turn in conversation.turns]
+        self.lexicon = lexicon = Lexicon(turns, bot, settings.plain)
+        in_dialogue = any(
+            len(c.turns) > 1 or c.turns[0].act or c.turns[0].prompt for c in conversations
+        )
+        has_context = (in_dialogue or bot.stories) and settings.network != "nc"
+        self.history = settings.history if has_context else 0
+
+        torch.manual_seed(settings.seed)
+        self.subwords: Subwords | None = None
+        encoder: DiSAN | Pretrained
+        if settings.encoder:
+            encoder, self.subwords = load_pretrained(settings.encoder)
+        else:
+            encoder = DiSAN(
+                len(lexicon.stored.tokens) + 2, settings.size, settings.dropout, settings.plain
+            )
+        counts = len(lexicon.intents), len(lexicon.slots), len(lexicon.stored.cues) + 2
+        layers = CGRU if settings.network == "cgru" else CASA
+        self.network = IntentNetwork(
+            encoder, layers(Sizes(encoder.width, self.history, *counts), settings)
+        )
+        self.batcher = Batcher(lexicon, self.history, self.subwords)
+        self.shortcut: Shortcut | None = None
+        self.calibration = Calibration()
+        self._numbers = {intent: number for number, intent in enumerate(lexicon.intents)}
+
+    def learn(
+        self,
+        train: Sequence[Conversation],
+        dev: Sequence[Conversation],
+        checkpoints: Sequence[Path],
+        progress: Progress,
+        then_on_dev: bool,
+    ) -> None:
+        """Chooses the epoch and calibrates on `dev`, and may then learn from that too."""
+        schedule = self.settings.schedule(
+            sum(len(c.turns) for c in train), not (self.history or self.lexicon.slots)
+        )
+        more = math.ceil(schedule.epochs / 5) if then_on_dev and dev else 0
+        total = schedule.epochs + more
+        if self.settings.encoder:
+            self._start_from_regression(train)
+        task = self._fit(
+            train, dev, schedule, checkpoints[0], lambda n, *rest: progress(n, total, *rest)
+        )
+        self._fit_shortcut(train)
+        self._calibrate(task)
+        if more:
+            every, last = [*train, *dev], Schedule(more, schedule.batch, schedule.rate / 2)
+            done = schedule.epochs
+            self._fit(
+                every, [], last, checkpoints[1], lambda n, *rest: progress(done + n, total, *rest)
+            )
+            self._fit_shortcut(every)
+
+    def _fit(
+        self,
+        train: Sequence[Conversation],
+        dev: Sequence[Conversation],
+        schedule: Schedule,
+        checkpoint: Path,
+        report: Callable[[int, float, float | None], None],
+    ) -> IntentTask:
+        bot, settings = self._bot, self.settings
+        task = IntentTask(
+            train, dev, bot, self.lexicon, self.batcher, self.history, settings, schedule
+        )
+        job = settings, schedule, train, dev, bot.stories, dict(bot.lists), self.lexicon.stored
+        fit(
+            self.network,
+            self._groups(schedule.rate),
+            task,
+            epochs=schedule.epochs,
+            seed=settings.seed,
+            checkpoint=checkpoint,
+            fingerprint=hashlib.sha256(ascii(job).encode()).hexdigest(),
+            report=lambda epoch, loss, error: report(epoch, loss, error if dev else None),
+            tolerance=max(0.25 / math.sqrt(count := len(task.dev_turns) or 1), 3 / count),
+            patience=max(4, schedule.epochs // 3),
+        )
+        return task
+
+    def _groups(self, rate: float) -> list[dict[str, Any]]:
+        decay, share = (
+            0.05 * (not self.settings.plain),
+            _ENCODER_SHARE if self.settings.encoder else 1,
+        )
+        fitted, fresh = list[torch.Tensor](), list[torch.Tensor]()
+        for name, weight in self.network.named_parameters():
+            if weight.requires_grad:
+                (fitted if name.startswith(("encoder", "casa.intent_alone")) else fresh).append(
+                    weight
+                )
+        return [
+            {"params": fitted, "lr": rate * share, "weight_decay": decay},
+            {"params": fresh, "lr": rate, "weight_decay": decay},
+        ]
+
+    def _labelled(self, turns: Sequence[Example]) -> list[int]:
+        return [n for n, t in enumerate(turns) if t.intent in self._numbers and not t.context_only]
+
+    def _fit_shortcut(self, conversations: Sequence[Conversation]) -> None:
+        turns = [turn for conversation in conversations for turn in conversation.turns]
+        if (chosen := [turns[n] for n in self._labelled(turns)]) and not self.settings.plain:
+            labels = [self._numbers[turn.intent] for turn in chosen]
+            self.shortcut = Shortcut([turn.text for turn in chosen], labels, len(self._numbers))
+
+    def _calibrate(self, task: IntentTask) -> None:
+        rows = self._labelled(task.dev_turns)
+        turns = [task.dev_turns[row] for row in rows]
+        scores = [np.zeros((0, 1))] * (2 if self.shortcut else 1)
+        if rows:
+            scores = [task.dev_scores(self.network).numpy()[rows]]
+            scores += [self.shortcut.scores([turn.text for turn in turns])] if self.shortcut else []
+        labels = np.array([self._numbers[turn.intent] for turn in turns], np.int64)
+        self.calibration = calibrate(scores, labels, self._numbers.get(None))
+
+    @torch.no_grad()
+    def _start_from_regression(self, conversations: Sequence[Conversation]) -> None:
+        """Fits the secondary scores to the encoder as it is. A random head would unlearn much."""
+        casa, turns = self.network.eval().casa, [turn for c in conversations for turn in c.turns]
+        counts, sample = Counter[str | None](), []
+        for turn in (turns[n] for n in self._labelled(turns)):
+            counts[turn.intent] += 1
+            sample += [[turn]] * (counts[turn.intent] <= _SAMPLE)
+        if len(counts) < 2:
+            return
+        batches = [self.batcher.batch(group) for group in grouped(sample, 256)]
+        vectors = torch.cat([self.network.encode(batch)[1] for batch in batches]).numpy()
+        labels = torch.cat([batch.intents for batch in batches]).numpy()
+        fitted = LogisticRegression(C=30 / vectors.shape[1], max_iter=300).fit(vectors, labels)
+        for layer in (casa.intent, casa.intent_alone):
+            layer.weight.zero_(), layer.bias.zero_()
+        rows = fitted.classes_[-len(fitted.coef_) :]  # two classes share one row
+        casa.intent_alone.weight[rows] = torch.from_numpy(fitted.coef_).float()
+        casa.intent_alone.bias[rows] = torch.from_numpy(fitted.intercept_).float()

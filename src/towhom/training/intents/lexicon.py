@@ -1,0 +1,57 @@
+"""What is learned by counting: the labels, the vocabulary, and how rare each word is."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from towhom.bots.bot import UNLABELLED, Bot, Example, Step
+from towhom.intents.vocabulary import (
+    StoredVocabulary,
+    act_keys,
+    list_key,
+    prompt_keys,
+    token_keys,
+)
+from towhom.intents.words import LONGEST_PHRASE, hash_of, phrase_of, words_of
+
+_MOST_KEYS, _MOST_CUES = 24_000, 4_000
+
+
+class Lexicon:
+    def __init__(self, turns: Sequence[Example], bot: Bot, plain: bool) -> None:
+        """The paper's network has whole words alone, and no lists."""
+        labels = {turn.intent for turn in turns if not turn.context_only} - {UNLABELLED}
+        self.intents = sorted(labels, key=lambda label: (label is None, label))
+        self.slots = sorted({span.name for turn in turns for span in turn.spans or ()})
+        cued: list[Example | Step] = [*turns, *(step for story in bot.stories for step in story)]
+        self.acts = sorted({act for turn in cued for act in turn.act.split()})
+
+        written = Counter(word for turn in turns for word in words_of(turn.text).written)
+        keys = Counter[str]()
+        for word, count in written.items():
+            for key in token_keys(word)[: 1 if plain else None]:
+                keys[key] += count
+        known = [key for key, count in keys.most_common(_MOST_KEYS) if count > plain]
+        self.counts = [keys[key] for key in known]
+        lists = {} if plain else {s: bot.lists[s] for s in self.slots if s in bot.lists}
+        cues = Counter(key for turn in cued for key in act_keys(turn.act))
+        cues.update(key for turn in cued if not plain for key in set(prompt_keys(turn.prompt)))
+        self.stored = StoredVocabulary(
+            _hashes(
+                [*known, *(list_key(slot, first) for slot in lists for first in (False, True))]
+            ),
+            _hashes(key for key, _ in cues.most_common(_MOST_CUES)),
+            {slot: _hashes(_short(map(phrase_of, values))) for slot, values in lists.items()},
+            {
+                slot: dict(known)
+                for slot, known in bot.synonyms.items()
+                if slot in ("", *self.slots)
+            },
+        )
+
+
+def _hashes(keys: Iterable[str]) -> list[int]:
+    return [hash_of(key) for key in keys]
+
+
+def _short(phrases: Iterable[str]) -> list[str]:
+    return [phrase for phrase in dict.fromkeys(phrases) if phrase.count(" ") < LONGEST_PHRASE]

@@ -1,0 +1,119 @@
+"""An encoder under the context layers: on batches for training, and on one turn for export."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding, pad
+
+from towhom.intents.history import NO_INTENT
+from towhom.training.intents.batches import Batch
+from towhom.training.intents.casa import CASA, Earlier
+from towhom.training.intents.disan import DiSAN
+from towhom.training.intents.pretrained import Pretrained
+
+
+class Output(NamedTuple):
+    """For the batch's scored turns."""
+
+    intents: Tensor
+    intents_alone: Tensor
+    tags: Tensor | None
+
+
+class IntentNetwork(nn.Module):
+    def __init__(self, encoder: DiSAN | Pretrained, casa: CASA) -> None:
+        super().__init__()
+        self.encoder, self.casa = encoder, casa
+
+    def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Turns of a like length go together, so that little is padding."""
+        order, states, vectors = batch.lengths.argsort(), [], []
+        for group in torch.split(
+            order, _group_sizes(batch.lengths[order].tolist(), self.encoder.setup)
+        ):
+            real = torch.arange(int(batch.lengths[group].max())) < batch.lengths[group, None]
+            found, vector = self.encoder(batch.tokens[group, : real.shape[1]], real)
+            states.append(pad(found, (0, 0, 0, batch.tokens.shape[1] - real.shape[1])))
+            vectors.append(vector)
+        back = order.argsort()
+        return _at(torch.cat(states).index_select(0, back), batch.firsts), torch.cat(vectors)[back]
+
+    def forward(self, batch: Batch, own_history: float = 0) -> Output:
+        """A share `own_history` of the earlier intents are the network's own guesses."""
+        states, utterances = self.encode(batch)
+        earlier = _earlier(batch, utterances, batch.intents)
+        if own_history and self.casa.history:
+            with torch.no_grad():
+                guesses = self.casa.intents(utterances, earlier)[0].argmax(dim=1)
+            guessed = torch.rand(len(guesses)) < own_history
+            earlier = _earlier(batch, utterances, torch.where(guessed, guesses, batch.intents))
+        scores, alone, fused = self.casa.intents(utterances, earlier)
+        tags = None
+        if self.casa.tagger is not None:
+            tags = self.casa.slots(states, batch.real, utterances, fused, earlier)
+        return Output(scores, alone, tags)
+
+
+class OneTurn(nn.Module):
+    """The graph that `towhom.intents.model` runs."""
+
+    def __init__(self, network: IntentNetwork) -> None:
+        super().__init__()
+        self.encoder, self.casa = network.encoder, network.casa
+
+    def forward(
+        self,
+        utterances: Tensor,
+        intents: Tensor,
+        slots: Tensor,
+        acts: Tensor,
+        prompts: Tensor,
+        present: Tensor,
+        tokens: Tensor,
+        firsts: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        earlier = Earlier(utterances, intents, slots, acts, prompts, present)
+        states, utterance = self.encoder(tokens, torch.ones(tokens.shape[:2], dtype=torch.bool))
+        states = _at(states, firsts)
+        scores, _, fused = self.casa.intents(utterance, earlier)
+        if self.casa.tagger is None:
+            return utterance, scores, torch.zeros(1, 1, 1), torch.zeros(1, 1)
+        real = torch.ones(states.shape[:2], dtype=torch.bool)
+        tags = self.casa.slots(states, real, utterance, fused, earlier)
+        return utterance, scores, tags, self.casa.tagger.moves
+
+
+def _group_sizes(lengths: list[int], setup: int) -> list[int]:
+    """A group of these sorted lengths ends where its padding would cost more than a new one."""
+    sizes, padding = [0], 0
+    for before, length in pairwise([0, *lengths]):
+        padding += sizes[-1] * (length - before)
+        if padding > setup:
+            sizes, padding = [*sizes, 0], 0
+        sizes[-1] += 1
+    return sizes
+
+
+def _at(states: Tensor, firsts: Tensor | None) -> Tensor:
+    if firsts is None:
+        return states
+    return states.gather(1, firsts[..., None].expand(-1, -1, states.shape[2]))
+
+
+def _earlier(batch: Batch, utterances: Tensor, intents: Tensor) -> Earlier:
+    """Row -1, which stands for no turn, is added to each table."""
+
+    def rows(table: Tensor, numbers: Tensor, nothing: int = 0) -> Tensor:
+        return torch.cat([table, torch.full_like(table[:1], nothing)])[numbers]
+
+    vectors = embedding(batch.earlier + 1, pad(utterances, (0, 0, 1, 0)))
+    return Earlier(
+        vectors,
+        rows(intents, batch.earlier, NO_INTENT),
+        rows(batch.slots, batch.earlier).amax(dim=1),
+        rows(batch.acts, batch.answers),
+        rows(batch.prompts, batch.answers),
+        (batch.earlier >= 0) | (batch.answers >= 0),
+    )

@@ -1,0 +1,62 @@
+"""Writes a trained intent model's folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+
+from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
+from towhom.intents.history import History
+from towhom.intents.vocabulary import COLUMNS, Vocabulary
+from towhom.runtime.folder import FORMAT_VERSION, TOKENIZER, VOCABULARY
+from towhom.training.export import export, write_card
+from towhom.training.intents.learner import Learner
+from towhom.training.intents.network import OneTurn
+
+
+def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentCard:
+    lexicon, settings, stored = learner.lexicon, learner.settings, learner.lexicon.stored
+    width = learner.network.encoder.width
+    earlier = History(learner.history).arrays(Vocabulary(stored), width, len(lexicon.slots))
+    inputs = {name: (torch.from_numpy(array), "") for name, array in earlier.items()}
+    if learner.subwords:
+        inputs["tokens"] = torch.ones(1, 7, dtype=torch.int64), "- subwords"
+        inputs["firsts"] = torch.ones(1, 5, dtype=torch.int64), "- words"
+        (folder / TOKENIZER).write_text(learner.subwords.definition, "utf-8")
+        stored = msgspec.structs.replace(stored, tokens=[], lists={})
+    else:
+        inputs["tokens"] = torch.ones(1, 5, COLUMNS, dtype=torch.int64), "- words"
+    export(OneTurn(learner.network), inputs, folder / TURN_GRAPH)
+    if shortcut := learner.shortcut:
+        features = {
+            "grams": (torch.zeros(3, dtype=torch.int64), "features"),
+            "values": (torch.ones(3), "features"),
+        }
+        export(shortcut, features, folder / SHORTCUT_GRAPH)
+        stored = msgspec.structs.replace(stored, grams=shortcut.hashes, rarities=shortcut.rarities)
+    (folder / VOCABULARY).write_bytes(msgspec.json.encode(stored) + b"\n")
+    encoder = settings.encoder
+    card = IntentCard(
+        format_version=FORMAT_VERSION,
+        task="intents",
+        network=settings.network,
+        history=learner.history,
+        width=width,
+        encoder=Path(encoder).resolve().name if encoder and Path(encoder).exists() else encoder,
+        intents=lexicon.intents,
+        slots=lexicon.slots,
+        acts=lexicon.acts,
+        out_of_scope=list(settings.out_of_scope),
+        **learner.calibration._asdict(),
+        training={
+            **training,
+            "preset": settings.preset,
+            "without": settings.without,
+            "epochs": settings.epochs,
+            "seed": settings.seed,
+        },
+    )
+    write_card(card, folder)
+    return card

@@ -1,0 +1,118 @@
+"""Epochs, the loss and the dev error: one path for CASA-NLU and its baselines."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from towhom.bots.bot import Bot, Conversation
+from towhom.evaluation.measures import precision_recall
+from towhom.intents.spans import best_tags, runs_of
+from towhom.training.intents.batches import Batch, Batcher, Run, grouped
+from towhom.training.intents.contexts import Contexts
+from towhom.training.intents.lexicon import Lexicon
+from towhom.training.intents.network import IntentNetwork
+from towhom.training.intents.settings import Schedule, Settings
+from towhom.training.intents.variations import Variations, forget_words
+
+_SECONDARY = 0.9
+_OWN_HISTORY = 0.5
+_POOL = 4
+"""This many batches are sorted by length together, so that less of each is padding."""
+
+
+class IntentTask:
+    def __init__(
+        self,
+        train: Sequence[Conversation],
+        dev: Sequence[Conversation],
+        bot: Bot,
+        lexicon: Lexicon,
+        batcher: Batcher,
+        history: int,
+        settings: Settings,
+        schedule: Schedule,
+    ) -> None:
+        self._train, self._batcher, self._settings, self._size = (
+            train,
+            batcher,
+            settings,
+            schedule.batch,
+        )
+        self._contexts = Contexts([*train, *dev], bot.stories, history) if history else None
+        self._variations = Variations((turn for c in train for turn in c.turns), bot.lists)
+        unseen = [1] * (len(lexicon.stored.tokens) - len(lexicon.counts))
+        self._counts = torch.tensor([1, 1, *lexicon.counts, *unseen], dtype=torch.float32)
+        runs = list(batcher.runs(self._in_context(dev, Random(0))))
+        self.dev_turns = [turn for run in runs for turn in run]
+        self._dev = [batcher.batch(group) for group in grouped(runs, 256)]
+
+    def epoch(self, number: int) -> tuple[int, Iterator[Batch]]:
+        rng = Random(f"{self._settings.seed} {number}")
+        runs = list(self._batcher.runs(self._in_context(self._train, rng)))
+        rng.shuffle(runs)
+        pools = grouped(runs, _POOL * self._size)
+        groups = [g for pool in pools for g in grouped(sorted(pool, key=_longest), self._size)]
+        rng.shuffle(groups)
+        return len(groups), (self._batch(group, rng) for group in groups)
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        assert isinstance(network, IntentNetwork)
+        plain = self._settings.plain
+        output = network(batch, own_history=0 if plain else _OWN_HISTORY)
+        # Smoothing would wear away what a pretrained encoder knows of which intents are alike.
+        rows, smoothing = batch.has_intent, 0 if plain or self._settings.encoder else 0.1
+        main, alone = (
+            cross_entropy(
+                scores[rows], batch.intents[rows], reduction="sum", label_smoothing=smoothing
+            )
+            for scores in (output.intents, output.intents_alone)
+        )
+        loss = main + _SECONDARY * alone
+        if (tagger := network.casa.tagger) and (rows := batch.has_tags).any():
+            slots = tagger.loss(output.tags[rows], batch.tags[rows], batch.real[rows])
+            loss = loss + _SECONDARY * slots * (1 if plain else 0.5)
+        return loss / self._size
+
+    @torch.no_grad()
+    def dev_loss(self, network: nn.Module) -> float:
+        """The share of wrong intents, plus what the slots' F falls short of 1."""
+        assert isinstance(network, IntentNetwork)
+        wrong, gold, found = [], set(), set()
+        for number, batch in enumerate(self._dev):
+            output = network(batch, own_history=1)
+            wrong += (output.intents.argmax(dim=1) != batch.intents)[batch.has_intent].tolist()
+            if tagger := network.casa.tagger:
+                moves, scores = tagger.moves.detach().numpy(), output.tags.numpy()
+                for row in batch.has_tags.nonzero()[:, 0].tolist():
+                    size = int(batch.real[row].sum())
+                    gold |= {(number, row, run) for run in runs_of(batch.tags[row].tolist())}
+                    found |= {
+                        (number, row, run) for run in runs_of(best_tags(scores[row, :size], moves))
+                    }
+        missed = 1 - precision_recall(gold, found).f / 100 if gold else 0
+        return float(sum(wrong) / max(len(wrong), 1) + missed)
+
+    @torch.no_grad()
+    def dev_scores(self, network: IntentNetwork) -> Tensor:
+        """The intents' scores for `dev_turns`."""
+        return torch.cat([network(batch, own_history=1).intents for batch in self._dev])
+
+    def _in_context(self, conversations: Sequence[Conversation], rng: Random) -> Iterator[Run]:
+        for turns, alone, _ in conversations:
+            yield self._contexts.around(turns[0], rng) if alone and self._contexts else turns
+
+    def _batch(self, runs: Sequence[Run], rng: Random) -> Batch:
+        if self._settings.plain:
+            return self._batcher.batch(runs)
+        batch = self._batcher.batch([self._variations.vary(run, rng) for run in runs])
+        if not self._settings.encoder:
+            forget_words(batch, self._counts)
+        batch.slots[torch.rand(len(batch.slots)) < 0.1] = 0  # as if the tagger had missed them
+        return batch
+
+
+def _longest(run: Run) -> int:
+    return max(len(turn.text) for turn in run)

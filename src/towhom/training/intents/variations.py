@@ -1,0 +1,76 @@
+"""Random changes to training turns, which stand in for what users will type."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from random import Random
+
+import torch
+from msgspec.structs import replace
+
+from towhom.bots.bot import Example, spelled
+from towhom.intents.vocabulary import LISTED, PIECES, SHAPE, WORD
+from towhom.intents.words import PADDING, UNKNOWN
+from towhom.training.intents.batches import Batch
+
+_SWAP, _TYPO, _LOWER = 0.3, 0.15, 0.15
+_NO_ACT, _NO_PROMPT, _NO_BOT = 0.2, 0.2, 0.05
+
+
+class Variations:
+    def __init__(self, turns: Iterable[Example], lists: Mapping[str, Iterable[str]]) -> None:
+        self._lists = {slot: list(values) for slot, values in lists.items()}
+        values = defaultdict[tuple[str | None, str], dict[str, None]](dict)
+        for turn in turns:
+            for name, start, end in turn.spans or ():
+                values[turn.intent, name][turn.text[start:end]] = None
+        self._values = {key: list(found) for key, found in values.items()}
+
+    def vary(self, turns: Sequence[Example], rng: Random) -> list[Example]:
+        """A run with other slot values and typos and, at times, with less of the bot's side."""
+        chance, varied = rng.random(), []
+        for turn in turns:
+            parts = [(self._value(turn, text, slot, rng), slot) for text, slot in turn.parts()]
+            if rng.random() < _TYPO:
+                place = rng.randrange(len(parts))
+                parts[place] = _mistyped(parts[place][0], rng), parts[place][1]
+            lower = rng.random() < _LOWER
+            text, spans = spelled((text.lower() if lower else text, slot) for text, slot in parts)
+            act, prompt = turn.act, turn.prompt
+            if chance < _NO_BOT or (prompt and chance < _NO_BOT + _NO_ACT):
+                act = ""
+            if chance < _NO_BOT or (act and chance > 1 - _NO_PROMPT):
+                prompt = ""
+            varied.append(
+                replace(turn, text=text, spans=turn.spans and spans, act=act, prompt=prompt)
+            )
+        return varied
+
+    def _value(self, turn: Example, text: str, slot: str | None, rng: Random) -> str:
+        if slot is None or rng.random() > _SWAP:
+            return text
+        listed = self._lists.get(slot) if rng.random() < 0.5 else None
+        return rng.choice(listed or self._values.get((turn.intent, slot), [text]))
+
+
+def _mistyped(text: str, rng: Random) -> str:
+    """With a letter inside a word dropped, doubled or moved."""
+    inside = [at for at in range(1, min(len(text), 500) - 2) if text[at - 1 : at + 3].isalpha()]
+    if not inside:
+        return text
+    at = rng.choice(inside)
+    one, other = text[at], text[at + 1]
+    return text[:at] + rng.choice([one, other, other + one, one + one + other]) + text[at + 2 :]
+
+
+def forget_words(batch: Batch, counts: torch.Tensor) -> None:
+    """Hides rare words, so that the network learns to read pieces, shapes and neighbours."""
+    tokens, shape = batch.tokens, batch.real.shape
+    hidden = torch.rand(shape) < 0.04 + 0.1 * (batch.tags > 0)
+    rare = torch.rand(shape) < 0.05 + 0.7 / (0.7 + counts[tokens[..., WORD]])
+    tokens[..., WORD][(hidden | rare) & batch.real] = UNKNOWN
+    pieces = tokens[..., PIECES:]
+    pieces[hidden[..., None] | (torch.rand(pieces.shape) < 0.1 + 0.5 / (0.5 + counts[pieces]))] = (
+        PADDING
+    )
+    tokens[..., SHAPE][torch.rand(shape) < 0.05] = PADDING
+    tokens[..., LISTED][torch.rand(len(tokens)) < 0.4] = PADDING

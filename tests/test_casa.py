@@ -1,0 +1,186 @@
+"""Properties of DiSAN and CASA-NLU, on networks with random weights."""
+
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from towhom.bots.bot import Bot, Conversation, Example, Span
+from towhom.intents.history import History
+from towhom.intents.model import Engine
+from towhom.intents.spans import best_tags, runs_of
+from towhom.intents.words import words_of
+from towhom.readers.reading import Reading
+
+pytest.importorskip("torch", reason="needs the train extra")
+
+import torch
+
+from towhom.training.intents.disan import DiSAN
+from towhom.training.intents.learner import Learner
+from towhom.training.intents.saving import save
+from towhom.training.intents.settings import Settings
+from towhom.training.intents.tagger import Tagger
+
+TALK = [
+    Example("a table for two", "book", (Span("people", 12, 15),), act="greet", prompt="Hello"),
+    Example("for friday", "day", (Span("day", 4, 10),), act="ask_day", prompt="When?"),
+    Example("two", "time", (Span("time", 0, 3),), act="ask_time", prompt="What time?"),
+    Example("yes a table for friday for two", "agree", act="confirm"),
+    Example("thanks", "thank", prompt="Done"),
+]
+KINDS = [Settings(), Settings(preset="paper"), Settings("cgru", "paper"), Settings("nc", "paper")]
+every_kind = pytest.mark.parametrize("settings", KINDS, ids=lambda s: f"{s.network}-{s.preset}")
+
+
+def untrained(settings):
+    learner = Learner([Conversation(TALK)] * 2, Bot(Reading()), settings)
+    learner.network.eval().requires_grad_(False)
+    return learner
+
+
+def scores(learner, *runs, row):
+    """One turn's intent scores and tag scores, end to end."""
+    batch = learner.batcher.batch(runs)
+    output = learner.network(batch)
+    return torch.cat([output.intents[row], output.tags[row][batch.real[row]].flatten()])
+
+
+def same(one, other):
+    return torch.allclose(one, other, atol=1e-5)
+
+
+def changed(number, **fields):
+    return [replace(turn, **fields) if n == number else turn for n, turn in enumerate(TALK)]
+
+
+@pytest.mark.parametrize("as_printed", [False, True])
+def test_each_direction_sees_only_its_own_side(as_printed):
+    encoder, real = DiSAN(20, 8, 0, as_printed).eval(), torch.ones(1, 5, dtype=torch.bool)
+    one, other = (encoder(torch.tensor([[[2], [3], [x], [5], [6]]]), real)[0][0] for x in (4, 9))
+    moved = (one - other).abs() > 1e-7
+    assert moved[:, :8].any(dim=1).tolist() == [False, False, True, True, True]
+    assert moved[:, 8:].any(dim=1).tolist() == [True, True, True, False, False]
+
+
+def test_attention_is_a_softmax_and_gives_zeros_where_it_has_nothing():
+    direction, states = DiSAN(20, 8, 0, False).forwards, torch.randn(1, 3, 8) * 9
+    attended = direction.attend(states, torch.ones(1, 3, 3).tril(-1))[0]
+    scores = 5 * ((direction.of_own(states[0, 2]) + direction.of_other(states[0, :2])) / 5).tanh()
+    assert not attended[0].any() and same(attended[1], states[0, 0])
+    assert same(attended[2], (scores.softmax(dim=0) * states[0, :2]).sum(dim=0))
+
+
+def test_training_embeds_tokens_as_parsing_does():
+    encoder, tokens = (
+        DiSAN(20, 8, 0, False),
+        torch.randint(20, (2, 3, 9)) * (torch.rand(2, 3, 9) < 0.7),
+    )
+    real = torch.ones(2, 3, dtype=torch.bool)
+    assert same(encoder.train()(tokens, real)[1], encoder.eval()(tokens, real)[1])
+
+
+@every_kind
+def test_padding_and_other_dialogues_change_nothing_even_for_one_token(settings):
+    learner = untrained(settings)
+    alone = scores(learner, TALK[2:3], row=0)
+    assert alone.isfinite().all() and same(alone, scores(learner, TALK, TALK[2:3], TALK, row=5))
+
+
+@every_kind
+def test_no_turn_sees_its_own_labels_or_a_later_turn(settings):
+    learner = untrained(settings)
+    usual = scores(learner, TALK, row=2)
+    assert same(usual, scores(learner, changed(2, intent="book", spans=()), row=2))
+    assert same(usual, scores(learner, changed(3, text="for", act="greet", prompt="Hello"), row=2))
+    assert same(usual, scores(learner, TALK[:3], row=2))
+
+
+SIGNALS = {
+    "intents": changed(1, intent="thank"),
+    "slots": changed(1, spans=()),
+    "acts": changed(2, act="confirm", prompt="Done"),
+    "utterances": changed(1, text="yes friday"),
+}
+
+
+@pytest.mark.parametrize("network", ["casa", "cgru"])
+@pytest.mark.parametrize("without", SIGNALS)
+def test_each_switch_turns_off_its_signal_and_no_other(network, without):
+    learner = untrained(Settings(network, without=(without,)))
+    usual = scores(learner, TALK, row=2)
+    unheard = [name for name, talk in SIGNALS.items() if same(usual, scores(learner, talk, row=2))]
+    assert unheard == [without]
+
+
+@pytest.mark.parametrize("history", [0, 1, 3])
+def test_the_history_is_k_turns_long(history):
+    learner = untrained(Settings(history=history))
+    usual = scores(learner, TALK, row=4)
+    heard = [
+        n for n in range(4) if not same(usual, scores(learner, changed(n, intent="thank"), row=4))
+    ]
+    assert heard == list(range(4 - history, 4))
+
+
+def test_the_crf_gives_the_probability_of_a_path_among_the_valid_ones():
+    tagger, emitted = Tagger(4, 5, Settings()).requires_grad_(False), torch.randn(1, 4, 5)
+    tagger.learned_moves.normal_()
+
+    def total(tags):
+        return emitted[0, range(3), tags].sum() + sum(
+            tagger.moves[m] for m in pairwise([0, *tags, 0])
+        )
+
+    every = torch.stack([total(tags) for tags in product(range(5), repeat=3)]).logsumexp(dim=0)
+    loss = tagger.loss(emitted, torch.tensor([[0, 3, 4, 1]]), torch.arange(4)[None] < 3)
+    assert loss.item() == pytest.approx((every - total((0, 3, 4))).item(), abs=1e-4)
+
+
+@pytest.fixture
+def tiny_bert(tmp_path):
+    transformers = pytest.importorskip("transformers")
+    pieces = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        "a",
+        "table",
+        "for",
+        "two",
+        "fri",
+        "##day",
+        "yes",
+    ]
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.BertConfig(vocab_size=len(pieces), intermediate_size=16, **sizes)
+    transformers.BertModel(config).save_pretrained(tmp_path / "bert")
+    tokenizer = transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)})
+    tokenizer.save_pretrained(tmp_path / "bert")
+    return str(tmp_path / "bert")
+
+
+@pytest.mark.parametrize("settings", [*KINDS[::2], None], ids=["default", "cgru", "pretrained"])
+def test_onnx_answers_as_torch_does(settings, tmp_path, request):
+    learner = untrained(settings or Settings(encoder=request.getfixturevalue("tiny_bert")))
+    learner.network.casa.intent.weight.mul_(20)
+    learner.network.encoder.quick = False
+    save(learner, {}, tmp_path)
+    engine, history, talk = Engine(tmp_path), History(3), []
+    for turn in TALK:
+        history.answer(turn.prompt, turn.act)
+        parse, exchange = engine.understand(turn.text, history)
+        history.exchanges.append(exchange)
+        talk.append(replace(turn, intent=parse.intent, spans=[Span(*s[:3]) for s in parse.slots]))
+
+        output, places = learner.network(learner.batcher.batch([talk])), words_of(turn.text).places
+        expected = sorted(output.intents[-1].softmax(dim=0).tolist(), reverse=True)
+        assert [c.probability for c in parse.intent_ranking] == pytest.approx(expected, abs=2e-4)
+        moves = np.asarray(learner.network.casa.tagger.moves)
+        runs = runs_of(best_tags(output.tags[-1, : len(places)].numpy(), moves))
+        assert [s[1:3] for s in parse.slots] == [
+            (places[a][0], places[b - 1][1]) for _, a, b in runs
+        ]

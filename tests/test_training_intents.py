@@ -1,0 +1,121 @@
+import os
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from towhom import ChatFormatError, ModelError, load_intents
+from towhom.bots import read_bot
+from towhom.readers.reading import Reading
+
+pytest.importorskip("torch", reason="needs the train extra")
+
+from towhom.training import cross_validate_intents, train_intents
+from towhom.training.intents import jobs
+from towhom.training.intents.calibration import calibrate
+from towhom.training.intents.checks import check
+from towhom.training.intents.folds import deal, hold_out
+from towhom.training.intents.settings import Settings
+
+THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle", "screen", "pump"]
+
+
+def table(**phrases):
+    rows = (f"{text} {thing},{label}\n" for label, text in phrases.items() for thing in THINGS)
+    return "text,intent\n" + "".join(rows)
+
+
+TWO = table(on="switch on the", none="who invented the")
+
+
+def test_labels_come_back_as_written_unless_named(save, tmp_path, caplog):
+    data = save("bot.csv", table(on="switch on the", none="stop the", oos="who invented the"))
+    train_intents(data, tmp_path / "model", out_of_scope="oos", epochs=5)
+    model = load_intents(tmp_path / "model")
+    assert [model.parse(t).intent for t in ("stop the tv", "who invented chess")] == ["none", None]
+    assert model.intents == ["none", "on"] and "--out-of-scope 'none'" in caplog.text
+
+
+def test_slots_alone_are_learned_from_the_question(save, tmp_path):
+    rows = [
+        row | {"conversation": f"{slot} {number}"}
+        for slot in ("people", "time")
+        for number in range(1, 10)
+        for row in (
+            {"role": "bot", "act": f"ask_{slot}"},
+            {"text": str(number), "slots": [{"name": slot, "start": 0, "end": 1}]},
+        )
+    ]
+    train_intents(save("bot.jsonl", rows), tmp_path / "model")
+    for slot in ("people", "time"):
+        dialogue = load_intents(tmp_path / "model").dialogue()
+        dialogue.bot(act=f"ask_{slot}")
+        assert dialogue.user("4").slots == [(slot, 0, 1, "4")]
+
+
+def test_an_interrupted_run_keeps_the_old_model_and_resumes(save, tmp_path):
+    data, out, epochs = save("bot.csv", TWO), save("model/model.json", "old").parent, []
+
+    def progress(epoch, *_):
+        epochs.append(epoch)
+        if epochs in ([1], [1, 2, 3]):
+            raise KeyboardInterrupt
+
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            jobs.train([data], [], Reading(), out, Settings(epochs=2), progress)
+        assert (out / "model.json").read_text() == "old"
+    jobs.train([data], [], Reading(), out, Settings(epochs=2), progress)
+    assert (epochs, sorted(os.listdir(tmp_path))) == ([1, 2, 3], ["bot.csv", "model"])
+    assert load_intents(out).parse("switch on the tv").intent == "on"
+
+
+def test_cross_validation_scores_each_example_once_and_unseen(save):
+    data = save("bot.csv", TWO + "zebra,rare\nZebra,rare\n")
+    report = cross_validate_intents(data, folds=2, epochs=3)
+    assert {s.intent: (s.turns, s.recall) for s in report.intents} == {
+        "on": (8, 100),
+        "none": (8, 100),
+        "rare": (2, 0),
+    }
+
+
+def test_folds_spread_each_intent_and_dev_leaves_some_of_each(save):
+    found = read_bot([save("bot.csv", TWO + "a,rare\nb,rare\n")], Reading()).conversations
+    assert [Counter(c.turns[0].intent for c in part)["on"] for part in deal(found, 4, 0)] == [2] * 4
+    train, dev = hold_out(found, 0)
+    assert sorted(c.turns[0].intent for c in dev) == ["none", "on"] and len(train) == 16
+
+
+@pytest.mark.parametrize(
+    ("content", "choices", "error", "words"),
+    [
+        (table(on="switch on"), {}, ChatFormatError, "bot.csv, line 2: .* only one, 'on'. Add"),
+        (TWO, {"out_of_scope": "None"}, ChatFormatError, "'None', which --out-of-scope names"),
+        (TWO, {"history": 99}, ModelError, "0 to 20"),
+        (TWO, {"without": "act"}, ModelError, "Use one of: intents"),
+        (TWO, {"encoder": "/no/such/folder"}, ModelError, "cannot be loaded"),
+    ],
+    ids=range(5),
+)
+def test_what_cannot_be_trained_is_refused_first(save, tmp_path, content, choices, error, words):
+    with pytest.raises(error, match=words):
+        train_intents(save("bot.csv", content), tmp_path / "model", **choices)
+    assert os.listdir(tmp_path) == ["bot.csv"]
+
+
+def test_clashing_labels_and_small_intents_are_warned_of(save, caplog):
+    bot = read_bot([save("bot.csv", TWO + "Switch on the  LAMP,light\n")], Reading())
+    check(bot.conversations, bot, ())
+    assert "light (1)" in caplog.text
+    assert "'switch on the lamp' is on (" in caplog.text and "bot.csv, line 18)" in caplog.text
+
+
+def test_calibration_recovers_a_temperature_and_a_threshold():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 8)) * 2
+    labels = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    assert calibrate([scores * 4], labels, None) == pytest.approx((0.25, 0, 0), abs=0.02)
+    sure, lost = np.eye(8)[np.arange(70) % 7] * 9, np.tile([0.1] + [0] * 7, (10, 1))
+    found = calibrate([np.vstack([sure, lost])], np.append(np.arange(70) % 7, [7] * 10), 7)
+    assert 1 / 8 < found.threshold < 0.8
