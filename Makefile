@@ -17,9 +17,10 @@ lint: $(VENV)/.dev  ## Style, types and import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: $(VENV)/.base  ## Accuracy, speed and memory; needs the data of docs/training.md
+benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/training.md
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/intents.py
 
 model: $(VENV)/.dev  ## Rebuild the shipped models; needs the same data
 	$(BIN)/python recipes/w2w_model.py

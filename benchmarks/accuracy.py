@@ -25,7 +25,7 @@ SETS = [
 
 
 def main():
-    arguments = parse_arguments(__doc__)
+    arguments = parse_arguments(__doc__, model="default")
     print("| Data | Measure | Model | Simple rule | Messages |\n|---|---|--:|---|--:|")
     for title, paths, names, no_times in SETS:
         data = [arguments.data / path for path in paths]

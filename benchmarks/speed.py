@@ -80,7 +80,7 @@ def towhom(path, model):
 
 
 def main():
-    arguments = parse_arguments(__doc__)
+    arguments = parse_arguments(__doc__, model="default")
     model = arguments.model
     logs = list(
         read(sorted((arguments.data / "irc-disentanglement/data/train").glob("*.ascii.txt")))

@@ -27,3 +27,10 @@ class Stopwatch:
         minutes = (time.monotonic() - self._started) / 60
         line = f"{self._name}, epoch {epoch}: loss {loss:.3f}, dev {on_dev:.3f}, {minutes:.1f} min"
         print(line, flush=True)
+
+
+def table(title, note, header, rows, texts=1):
+    """A section of Markdown. The columns after the first `texts` hold numbers."""
+    lines = [header, ["---"] * texts + ["--:"] * (len(header) - texts), *rows]
+    body = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    return "\n\n".join(filter(None, [f"## {title}", note, body]))

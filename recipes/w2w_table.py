@@ -9,7 +9,7 @@ from multiprocessing import get_context
 
 import numpy as np
 import w2w_case
-from recipe import IRC, ROOT, arguments
+from recipe import IRC, ROOT, arguments, table
 from w2w_runs import EPOCHS, NETWORKS, RUNS, chats, trained, transcript
 
 from towhom.evaluation.overlap import agreed_sessions, overlapping_rate
@@ -87,12 +87,6 @@ def p_at_1(found, against=None):
         value, samples, sign = value - against.precision_at(1), samples - resampled(against), "+"
     low, high = np.percentile(samples, [2.5, 97.5])
     return f"{value:{sign}.1f} ({low:{sign}.1f} to {high:{sign}.1f})"
-
-
-def table(title, note, header, rows):
-    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
-    body = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-    return "\n\n".join(filter(None, [f"## {title}", note, body]))
 
 
 def by_length(title, note, cell, rows=ROWS):
