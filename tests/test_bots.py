@@ -116,6 +116,12 @@ def test_a_bad_turn_is_named_by_file_and_line_or_skipped(save, row, words):
     assert len(turns(read(path, skip_bad=True))) == 1
 
 
+def test_other_files_in_a_folder_are_passed_over(save, tmp_path, caplog):
+    save("bot.csv", TABLE), save("people.jsonl", [{"name": "Ana"}])
+    save("model/vocabulary.json", json.dumps({"tokens": list(range(300_000))}))
+    assert len(turns(read(tmp_path))) == 2 and "vocabulary.json, " in caplog.text
+
+
 def test_an_empty_turn_is_skipped_with_a_warning(save, caplog):
     assert len(turns(read(save("bot.csv", "text,intent\n ,a\nhi,b\n")))) == 1
     assert "empty turn" in caplog.text and "bot.csv, line 2" in caplog.text

@@ -99,6 +99,12 @@ def test_parse_keeps_each_conversation_apart_and_ignores_labels(towhom_command, 
     assert rows[4]["slots"] == [{"name": "day", "start": 0, "end": 8, "value": "tomorrow"}]
 
 
+def test_every_plain_line_is_a_turn(towhom_command, bakery):
+    lines = ["call, me", "", "text", "question"]
+    rows = rows_of(towhom_command("parse", bakery, stdin="\r\n".join(lines)))
+    assert [row["text"] for row in rows] == lines
+
+
 def test_parse_reads_its_own_table_again(towhom_command, bakery):
     towhom_command("parse", bakery, TURNS, "-o", "out.csv")
     assert rows_of(towhom_command("parse", bakery, "out.csv")) == rows_of(

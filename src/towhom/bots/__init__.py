@@ -39,7 +39,7 @@ def of_split(bot: Bot, *splits: str) -> list[Conversation]:
 
 def listed(names: Iterable[object]) -> str:
     """The first few, for a message."""
-    every = [str(name)[:80] for name in names]
+    every = [str(name)[:200] for name in names]
     more = f" and {len(every) - _NAMES_SHOWN:,} more" * (len(every) > _NAMES_SHOWN)
     return ", ".join(every[:_NAMES_SHOWN]) + more
 

@@ -10,6 +10,7 @@ from towhom.cells import restore
 from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.fields import match_fields
 from towhom.readers.formats import json_list, jsonl
+from towhom.readers.reading import Reading
 from towhom.readers.records import Record, checked_extra, key_of, text_of
 from towhom.readers.rows import Header, check_columns, full_rows, possible_headers, unique_names
 from towhom.readers.source import NotAChat, Source
@@ -48,7 +49,7 @@ def read_turns(source: Source, *, strict: bool = True, plain: bool = False) -> I
     Unless `strict`, a file that does not start with a turn raises NotAChat.
     """
     for number, (origin, record) in enumerate(_records(source, plain)):
-        if not (number or strict or _is_turn(record, source)):
+        if not (number or strict or is_turn(record, source.reading)):
             raise NotAChat(source.name)
         try:
             yield _to_turn(record, origin, source)
@@ -87,17 +88,11 @@ def _records(source: Source, plain: bool) -> Iterator[Record]:
     if named == "jsonl" or (not named and (jsonl.recognise(source) or kind in ("jsonl", "json"))):
         return jsonl.read(source)
     header = _header(source)
-    if plain and (named == "txt" or (kind not in ("csv", "tsv") and not _is_sure(header))):
+    is_table = "text" in header.found and len(header.found) > 1  # "text" alone may be a turn
+    if plain and (named == "txt" or (kind not in ("csv", "tsv") and not is_table)):
         lines = ((number, line.rstrip("\r\n")) for number, line in source.lines())
         return ((source.at(number), {"text": text}) for number, text in lines)
     return _table(source, header)
-
-
-def _is_sure(header: Header) -> bool:
-    """A line such as "question" is a turn, not a header."""
-    return "text" in header.found and (
-        len(header.found) > 1 or header.found["text"].lower() == "text"
-    )
 
 
 def _header(source: Source) -> Header:
@@ -133,13 +128,13 @@ def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dic
     return match_fields(names, dict(chosen), guess=True, fields=TURN_FIELDS, usual=_USUAL_NAMES)
 
 
-def _is_turn(record: object, source: Source) -> bool:
-    found = _match(list(record), source.reading.columns) if isinstance(record, dict) else {}
+def is_turn(record: object, reading: Reading) -> bool:
+    found = _match(list(record), reading.columns) if isinstance(record, dict) else {}
     return "text" in found or "role" in found
 
 
 def _to_turn(record: object, origin: Origin, source: Source) -> Turn:
-    if not isinstance(record, dict) or not _is_turn(record, source):
+    if not isinstance(record, dict) or not is_turn(record, source.reading):
         raise ValueError(
             f"expected a turn with a 'text', found {excerpt(record)}. Write each like "
             '{"text": "hello", "intent": "greet"}, or name the field with --column text=NAME.'

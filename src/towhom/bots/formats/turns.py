@@ -12,13 +12,15 @@ from towhom.errors import excerpt
 from towhom.intents.history import joined
 from towhom.readers.records import whole_characters
 from towhom.readers.source import NotAChat
-from towhom.readers.turns import Turn, in_conversations, label_of, read_turns
+from towhom.readers.turns import Turn, in_conversations, is_turn, label_of, read_turns
 
 _SLOT = 'Write "slots" like [{"name": "day", "start": 5, "end": 11}].'
 
 
 def read(files: list[File], bot: Bot) -> Iterator[File]:
     for file in files:
+        if isinstance(file.json, dict) and not (file.named or is_turn(file.json, bot.reading)):
+            continue
         try:
             with file.source() as source:
                 turns = list(read_turns(source, strict=file.named))

@@ -19,7 +19,7 @@ from towhom.training.intents.lexicon import Lexicon
 
 Run = Sequence[Example]
 """Turns that follow one another."""
-_LONGEST_RUN = 16
+_LONGEST_RUN, _LONG = 16, 100
 
 
 class Batch(NamedTuple):
@@ -117,8 +117,14 @@ def grouped(runs: Iterable[Run], size: int) -> list[list[Run]]:
             groups.append([])
             count = 0
         groups[-1].append(run)
-        count += sum(not turn.context_only for turn in run)
+        count += sum(map(_cost, run))
     return groups
+
+
+def _cost(turn: Example) -> int:
+    """Attention's memory grows as the square of the length, so a long turn counts as several."""
+    is_long = len(turn.text) > _LONG and len(words_of(turn.text).written) > _LONG
+    return 8 if is_long else int(not turn.context_only)
 
 
 def _padded(rows: Sequence[Array]) -> Tensor:
