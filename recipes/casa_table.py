@@ -51,11 +51,11 @@ class Run(NamedTuple):
 
 
 def runs():
-    """Networks are compared over several seeds where the data has a use for context."""
+    """Rows have several seeds where the data has a use for context."""
     compared = [Run(data, network) for data in DIALOGUES for network in NETWORKS]
     ablations = [Run(data, "casa", signal) for data in ABLATED for signal in SIGNALS]
     ablations.remove(Run("MultiDoGO media", "casa", "acts"))  # it has none
-    again = [run._replace(seed=s) for s in range(1, SEEDS) for run in compared[3:]]
+    again = [run._replace(seed=s) for s in range(1, SEEDS) for run in compared[3:] + ablations]
     return [*compared, Run("ATIS"), Run("SNIPS"), *ablations, *again]
 
 
