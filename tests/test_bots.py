@@ -15,6 +15,7 @@ from towhom.bots.entities import from_utf16
 from towhom.bots.markup import read_markup
 from towhom.bots.yaml_tree import documents
 from towhom.readers.reading import Reading
+from towhom.readers.turns import TURN_FIELDS
 
 
 def read(path, out_of_scope=(), **reading):
@@ -78,6 +79,7 @@ TABLE = 'text,intent\n"tea, on [Friday](day)",order\nthé,None\n'
         TABLE.encode("utf-16"),
         TABLE.encode("cp1252"),
         "Intents, March\n\nLABEL;Utterance;\norder;tea, on [Friday](day);\n;;\n None ;thé;\n",
+        'text,intent,slots\n"tea, on [Friday](day)",order,\nthé,None,\n',
         "Text\tCategory\ntea, on [Friday](day)\torder\nthé\tNone",
         'text,intent,slots\n"tea, on Friday",order,'
         '"[{""name"":""day"",""start"":8,""end"":14}]"\nthé,None,\n',
@@ -86,6 +88,20 @@ TABLE = 'text,intent\n"tea, on [Friday](day)",order\nthé,None\n'
 def test_a_table_reads_the_same_however_it_was_saved(save, content):
     expected = [("tea, on Friday", "order", {"day": "Friday"}), ("thé", "None", {})]
     assert plainly(read(save("bot.CSV", content))) == expected
+
+
+def test_a_marked_slots_name_may_have_spaces(save):
+    bot = read(save("bot.csv", "text,intent\non [Friday](start day),go\n"))
+    assert plainly(bot) == [("on Friday", "go", {"start day": "Friday"})]
+
+
+def test_a_bot_in_a_speaker_column_is_pointed_out(save, caplog):
+    path = save("bot.csv", "session,Speaker,text,intent\n1,Bot,When?,\n1,User,now,time\n")
+    bot = read(path, columns={"role": "Speaker"}, fields=TURN_FIELDS)
+    assert [t.prompt for t in turns(bot)] == ["When?"]
+    assert not caplog.text
+    read(path)
+    assert "bot.csv, line 2" in caplog.text and "--column role=Speaker" in caplog.text
 
 
 def test_only_a_named_label_is_out_of_scope(save):
@@ -186,6 +202,36 @@ def test_a_rasa_project(save, tmp_path, saved):
     assert (bot.lists, left_out(bot)) == ({"city": {"Oslo": None}}, {"zip", "city/to"})
 
 
+def nlu(intent, text):
+    return f"nlu:\n- intent: {intent}\n  examples: |\n    - {text}\n"
+
+
+def test_of_a_rasa_project_only_data_domain_and_tests_are_read(save, tmp_path):
+    save("bot/data/nlu.yml", nlu("greet", "hi")), save("bot/domain/main.yml", "intents: [greet]")
+    save("bot/tests/nlu.yml", nlu("greet", "hey")), save("more.csv", "text,intent\nbye,leave")
+    others = [
+        save("bot/train_test_split/test_data.yml", nlu("greet", "hi")),
+        save("bot/results/intent_errors.json", json.dumps([{"text": "hey", "intent": "greet"}])),
+        save("bot/compose.yml", "ports: !reset []"),
+    ]
+    bot = read(tmp_path)
+    found = [(c.turns[0].text, c.split) for c in bot.conversations]
+    assert found == [("hi", ""), ("hey", "test"), ("bye", "")]
+    assert left_out(bot) == {path.as_posix() for path in others}
+
+
+def test_a_storys_intents_are_matched_with_those_that_have_examples(save):
+    rule = "rules:\n- steps:\n  - intent: faq\n  - intent: Bye\n"
+    bot = read(save("nlu.yml", nlu("faq/hours", "when?") + "- {intent: no, examples: }\n" + rule))
+    assert [step.intents for step in bot.stories[0]] == [("faq/hours",), ("Bye",)]
+    assert bot.left_out == {"intents without examples": {"no": None, "Bye": None}}
+
+
+def test_an_unknown_section_of_training_data_is_named(save):
+    path = save("nlu.yml", nlu("greet", "hi") + "storys: []\n")
+    assert left_out(read(path)) == {f"storys in {path.as_posix()}"}
+
+
 BOMB = "a: &a0 [x, x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 
 
@@ -202,8 +248,9 @@ BOMB = "a: &a0 [x, x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
         ("nlu:\n- intent: a\n  examples: |\n    - [x](day\n", "line 4: expected a marked entity"),
         ("nlu:\n- intent: a\n- examples: |\n    - x\n", "line 2: .*Add what is missing"),
         ("nlu:\n  intent: a\n", "line 2: expected a list"),
+        (nlu("a", "x") + "  synonym: b\n", "line 5: found `synonym` within `intent`"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_yaml_is_refused_with_its_line(save, text, words):
     with pytest.raises(ChatFormatError, match=words):
@@ -238,6 +285,52 @@ def zipped(path, members):
     return path
 
 
+SAYS = [{"data": [{"text": "hi"}]}]
+
+
+def test_splits_lie_at_any_depth_but_not_in_the_names_of_bots_and_intents(tmp_path):
+    members = {f"all/data/{name}.json": {"text": name, "intent": "a"} for name in ("val", "test")}
+    members["all/intents/test.drive.json"] = {"name": "test.drive"}
+    members["all/intents/test.drive_usersays_en.json"] = SAYS
+    lex = {"name": "Dev", "sampleUtterances": [{"utterance": "lex"}]}
+    members["Test/BotLocales/en_US/Intents/Dev/Intent.json"] = lex
+    bot = read(zipped(tmp_path / "all.zip", members))
+    splits = {c.turns[0].text: c.split for c in bot.conversations}
+    assert splits == {"val": "dev", "test": "test", "hi": "", "lex": ""}
+
+
+def test_an_older_dialogflow_agent_with_prompts_and_a_composite(tmp_path):
+    asks = {"parameters": [{"name": "day", "prompts": ["When?"]}]}
+    said = [{"data": [{"text": "tea", "alias": " drink ", "meta": "@kind"}]}]
+    members = {
+        "intents/Order.json": {"name": " Order ", "responses": [asks], "userSays": said},
+        "entities/kind.json": {"name": "kind"},
+        "entities/kind_entries_en.json": [{"value": "two @size:size"}, {"value": " tea "}],
+    }
+    bot = read(zipped(tmp_path / "agent.zip", members))
+    assert plainly(bot) == [("tea", "Order", {"drink": "tea"})]
+    assert (bot.synonyms, left_out(bot)) == ({"drink": {"tea": "tea"}}, {"day", "kind"})
+
+
+@pytest.mark.parametrize(
+    ("intent", "words"),
+    [
+        (None, "B_usersays_en.json: expected the file of these phrases' intent"),
+        ("", "B.json: expected a Dialogflow intent, found an empty file"),
+        ('{"responses": []}', "B.json: .*`name`"),
+        ('{"name": " "}', "B_usersays_en.json, line 1: expected an intent for 'hi'"),
+        ('{"name": "B"}\n\n{"name": "C"}\n', "B.json, line 3: expected nothing after"),
+    ],
+)
+def test_dialogflow_phrases_without_their_intent_are_refused(save, tmp_path, intent, words):
+    for name, content in {"A": '{"name": "A"}', "B": intent}.items():
+        save(f"intents/{name}_usersays_en.json", json.dumps(SAYS))
+        if content is not None:
+            save(f"intents/{name}.json", content)
+    with pytest.raises(ChatFormatError, match=words):
+        read(tmp_path)
+
+
 def test_a_dialogflow_agent(tmp_path):
     asks = {"affectedContexts": [{"name": "Asked"}], "messages": [{"speech": ["Which?", "Or?"]}]}
     kind = {"text": "tea", "alias": "drink", "meta": "@kind"}
@@ -261,6 +354,28 @@ def test_a_dialogflow_agent(tmp_path):
     assert bot.synonyms["drink"]["chai"] == "tea" and "@sys.number" in left_out(bot)
 
 
+@pytest.mark.parametrize(
+    ("locale", "expected"),
+    [
+        ("en_GB", [("at 3pm in", "", {"When": "3pm"}), ("9 am", "Elicit", {"When": "9 am"})]),
+        ("de_DE", [("at in", "", {})]),
+    ],
+)
+def test_lex_built_in_types_get_values_in_english(tmp_path, locale, expected):
+    samples = [{"utterance": "at {When} in {Nowhere}"}]
+    members = {
+        f"{locale}/Intents/Go/Intent.json": {"name": "Go", "sampleUtterances": samples},
+        f"{locale}/Intents/Go/Slots/When/Slot.json": {
+            "name": "When",
+            "slotTypeName": "AMAZON.Time",
+        },
+    }
+    bot = read(zipped(tmp_path / "bot.zip", members))
+    found = [(t.text, t.act[:6], p[2]) for t, p in zip(turns(bot), plainly(bot), strict=True)]
+    assert found[0] == expected[0] and expected[-1] in found
+    assert "Nowhere" in left_out(bot) and not bot.lists
+
+
 def test_a_lex_bot(tmp_path):
     asking = {"sampleUtterances": [{"utterance": "just {Drink}"}]}
     values = [{"sampleValue": {"value": "tea"}, "synonyms": [{"value": "chai"}]}]
@@ -272,14 +387,20 @@ def test_a_lex_bot(tmp_path):
             "slotTypeName": "Kind",
             "valueElicitationSetting": asking,
         },
-        "en/Intents/Order/Slots/When/Slot.json": {"name": "When", "slotTypeName": "AMAZON.Time"},
+        "en/Intents/Order/Slots/When/Slot.json": {"name": "When", "slotTypeName": "AMAZON.Odd"},
         "en/SlotTypes/Kind/SlotType.json": {"name": "Kind", "slotTypeValues": values},
     }
     bot = read(zipped(tmp_path / "bot.zip", members))
     assert plainly(bot)[::2] == [
-        (t, "Order", {"Drink": "tea"}) for t in ("tea at please", "just tea")
+        (t, "Order", {"Drink": "tea"}) for t in ("tea at please", "just tea", "tea")
     ]
-    assert turns(bot)[2].act == "ElicitSlot:Drink" and left_out(bot) == {"When (AMAZON.Time)"}
+    assert turns(bot)[2].act == "ElicitSlot:Drink" and left_out(bot) == {"When"}
+
+
+def test_an_empty_lex_intent_file_is_refused(save, tmp_path):
+    save("Bot/BotLocales/en_US/Intents/Go/Intent.json", "")
+    with pytest.raises(ChatFormatError, match="expected a Lex intent, found an empty file"):
+        read(tmp_path)
 
 
 def test_a_luis_app(save):
@@ -291,11 +412,12 @@ def test_a_luis_app(save):
             {"name": "drink", "subLists": [{"canonicalForm": "tea", "list": ["teas"]}]}
         ],
         "regex_entities": [{"name": "code"}],
+        "intents": [{"name": "None"}, {"name": "Unused"}],
         "utterances": [{"text": "😀 two teas", "intent": "None", "entities": marks}],
     }
     bot = read(save("app.json", json.dumps(app, indent=1)))
     assert plainly(bot) == [("😀 two teas", "None", {"count": "two", "drink": "teas"})]
-    assert left_out(bot) == {"order", "count/most", "code"}
+    assert left_out(bot) == {"order", "count/most", "code", "Unused"}
 
 
 def test_a_clu_project_and_the_line_of_its_bad_span(save):
@@ -356,7 +478,7 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch
         ("clinc150", {"train": 15100, "dev": 3100, "test": 5500}),
         ("../bots/rasa-financial-demo", {"": 578, "test": 66}),
         ("../bots/dialogflow-bike-shop", {"": 13}),
-        ("../bots/lex-reminder-bot", {"": 49}),
+        ("../bots/lex-reminder-bot", {"": 91}),
         ("../bots/luis-samples", {"": 572}),
         ("../bots/clu-samples", {"": 491}),
         ("../bots/snips-samples", {"": 29}),

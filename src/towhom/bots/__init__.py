@@ -1,12 +1,13 @@
 """Reads a bot's training data, in towhom's format or another tool's."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from towhom.bots.bot import Bot, Conversation
 from towhom.bots.files import File, find_files
-from towhom.bots.formats import FORMATS, readers
+from towhom.bots.formats import FORMATS, rasa, readers
 from towhom.errors import ChatFormatError
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading, log
@@ -17,12 +18,13 @@ _NAMES_SHOWN = 6
 def read_bot(paths: Iterable[PathLike], reading: Reading, out_of_scope: Iterable[str] = ()) -> Bot:
     """Everything in the files, folders and archives. The `out_of_scope` labels become None."""
     bot = Bot(reading)
-    files = [file for path in paths for file in _files_of(path, reading)]
+    files = [file for path in paths for file in rasa.of_project(_files_of(path, reading), bot)]
     unread = list({file.name: file for file in files}.values())
     for read in readers(reading.format):
         taken = set(read(unread, bot))
         unread = [file for file in unread if file not in taken]
     _check_unread(unread, bot)
+    _match_intents(bot)
     if bot.empty:
         more = f", and {len(bot.empty) - 1:,} more" * (len(bot.empty) > 1)
         log.warning("Skipped an empty turn: %s%s.", bot.empty[0], more)
@@ -51,6 +53,21 @@ def _files_of(path: PathLike, reading: Reading) -> list[File]:
             "if it holds an archive, name that."
         )
     return files
+
+
+def _match_intents(bot: Bot) -> None:
+    """In a story, `faq` stands for Rasa's retrieval intents: `faq/hours` and the like."""
+    taught = {t.intent: None for c in bot.conversations for t in c.turns if t.intent}
+    below = defaultdict(list)
+    for name in taught:
+        below[name.partition("/")[0]].append(name)
+    for story in bot.stories:
+        for number, step in enumerate(story):
+            meant = (n for i in step.intents for n in ([i] if i in taught else below[i] or [i]))
+            story[number] = step._replace(intents=tuple(meant))
+            bot.declared += story[number].intents
+    names = filter(None, map(str.strip, bot.declared))
+    bot.leave_out("intents without examples", *(name for name in names if name not in taught))
 
 
 def _check_unread(files: list[File], bot: Bot) -> None:

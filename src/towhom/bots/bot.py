@@ -83,6 +83,8 @@ class Bot:
     """For each slot, known values."""
     left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """For each kind of thing that is not carried over, their names."""
+    declared: list[str] = field(default_factory=list)
+    """Intents that the data names, with or without examples."""
     empty: list[Origin] = field(default_factory=list)
     """Where turns without a text were skipped."""
 
@@ -92,17 +94,25 @@ class Bot:
             self.conversations.append(Conversation(kept, alone, split))
 
     def add_alone(self, example: Example, split: str) -> None:
-        self.add([example], split, alone=True)
+        """An example of an intent."""
+        intent = (example.intent or "").strip()
+        if intent or not example.text.strip():
+            self.add([msgspec.structs.replace(example, intent=intent)], split, alone=True)
+        else:
+            self.reading.reject(
+                example.origin,
+                f"expected an intent for {excerpt(example.text)}, found an empty name. Add one.",
+            )
 
     def add_value(self, slot: str, value: str, synonyms: Iterable[str] | None = None) -> None:
         """A listed value. With `synonyms`, they and its other spellings resolve to it."""
         for text in filter(str.strip, (value, *(synonyms or ()))):
-            self.lists[slot][text.strip()] = None
+            self.lists[slot.strip()][text.strip()] = None
             if synonyms is not None:
                 self.add_synonym(slot, text, value)
 
     def add_synonym(self, slot: str, text: str, value: str) -> None:
-        self.synonyms[slot][phrase_of(text)] = value
+        self.synonyms[slot.strip()][phrase_of(text)] = value.strip()
 
     def leave_out(self, kind: str, *names: str) -> None:
         if names:
@@ -138,8 +148,10 @@ def _in_order(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
                 f"expected a value for the slot {excerpt(name)}, found only spaces at {start} to "
                 f"{end} of {excerpt(text)}. Move or remove the span."
             )
+        if not name.strip():
+            raise ValueError(f"expected a name for the slot on {excerpt(value)}. Add one.")
         end = start + len(value.rstrip())
-        trimmed.add(Span(name, end - len(value.strip()), end))
+        trimmed.add(Span(name.strip(), end - len(value.strip()), end))
     ordered = sorted(trimmed, key=lambda span: (span.start, span.end, span.name))
     for one, other in pairwise(ordered):
         if other.start < one.end:

@@ -31,6 +31,7 @@ MAX_SIZE = 100_000_000
 _DATA = re.compile(r".*\.(?:jsonl?|ndjson|[ct]sv|ya?ml|flist)(?:\.gz)?|seq\.in|seq\.out|label")
 _ARCHIVE = re.compile(r".*\.(?:zip|tar\.gz|tgz)")
 _SPLIT = re.compile(r"(train|dev|val|valid|validation|tests?)(?:_\d+)?(?:\..*)?")
+_NAMED_BY_BOT = re.compile(r"(?<![^/])(?:[^/]+/botlocales/.*|[^/]*_usersays_[^/]*)")
 _SPLITS = {"train": "train", "test": "test", "tests": "test"}
 _NOT_DATA = frozenset(["node_modules", "venv", "site-packages", "__macosx"])
 _JSON_START = re.compile(r'\s*(?=\{\s*["}]|\[\s*[{\["\]])')
@@ -45,8 +46,8 @@ class File:
         """`below` is its path within the folder or archive that the user named, if they did."""
         self.name, self.named, self._content, self._reading = name, below is None, content, reading
         self.path = PurePosixPath(name.lower())
-        found = below and _SPLIT.fullmatch(below.parts[0].lower())
-        self.split = _SPLITS.get(found[1], "dev") if found else ""
+        self.split = _split_of(below) if below else ""
+        self._end = 0
 
     @property
     def suffix(self) -> str:
@@ -80,9 +81,9 @@ class File:
         if not start and (self.suffix != ".json" or not self.text.strip()):
             return None
         try:
-            value = json.JSONDecoder(strict=False).raw_decode(
+            value, self._end = json.JSONDecoder(strict=False).raw_decode(
                 self.text, start.end() if start else 0
-            )[0]
+            )
             if _SURROGATE_ESCAPE.search(self.text):
                 return json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
         except RecursionError:
@@ -101,6 +102,16 @@ class File:
         return isinstance(first, dict) and all(key in first for key in keys)
 
     def as_(self, shape: type[T], what: str) -> T:
+        if self.json is None and not self.text.strip():
+            raise ChatFormatError(
+                f"{self.name}: expected {what}, found an empty file. Export it again."
+            )
+        if self._end and (rest := self.text[self._end :].lstrip()):
+            line = self.text.count("\n") - rest.count("\n") + 1
+            raise ChatFormatError(
+                f"{Origin(self.name, line)}: expected nothing after {what}, found "
+                f"{excerpt(rest)}. Remove it, or give it a file of its own."
+            )
         try:
             return msgspec.convert(self.json, shape, strict=False)
         except (msgspec.ValidationError, RecursionError) as error:
@@ -139,6 +150,13 @@ def find_files(path: PathLike, reading: Reading) -> list[File]:
         elif below is None or _is_data(below):
             files.append(File(entry.name, below, entry, reading))
     return files
+
+
+def _split_of(below: PurePosixPath) -> str:
+    """By the outermost part that names one. A bot or an intent named `Test` does not."""
+    parts = _NAMED_BY_BOT.sub("", str(below).lower()).split("/")
+    found = next(filter(None, map(_SPLIT.fullmatch, parts)), None)
+    return _SPLITS.get(found[1], "dev") if found else ""
 
 
 def _read_stdin(entry: Input, reading: Reading) -> bytes:

@@ -13,7 +13,7 @@ _MARK = re.compile(
     r"(?:\((?P<name>[^():]{1,200})(?::(?P<value>[^()]{1,200}))?\)"
     r"|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\])|(?P<broken>[({]))"
 )
-_PLAIN_MARK = re.compile(r'\[[^\[\]]+\](?:\([\w-]+(?::[^/()][^()]*)?\)|\{\s*"entity")')
+_PLAIN_MARK = re.compile(r'\[[^\[\]]+\](?:\([\w -]+(?::[^/()][^()]*)?\)|\{\s*"entity")')
 
 
 def has_markup(text: str) -> bool:

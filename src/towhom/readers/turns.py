@@ -25,6 +25,7 @@ _USUAL_NAMES = {
 }
 TURN_FIELDS = tuple(_USUAL_NAMES)
 _LABELS = ("intent", "slots")
+_SPEAKERS = ("speaker", "sender", "author", "from")
 _ROLES: dict[str, Literal["user", "bot"]] = {
     **dict.fromkeys(["user", "customer", "human", ""], "user"),
     **dict.fromkeys(["bot", "assistant", "agent", "system"], "bot"),
@@ -133,6 +134,17 @@ def is_turn(record: object, reading: Reading) -> bool:
     return "text" in found or "role" in found
 
 
+def _warn_of_speaker(record: dict[str, Any], origin: Origin, reading: Reading) -> None:
+    """Such a field is not taken for the role, because it may as well hold people's names."""
+    for name, value in record.items():
+        if name.lower() in _SPEAKERS and _ROLES.get(str(value).strip().lower()) == "bot":
+            reading.warn(
+                "speaker",
+                f"{origin}: a turn of {excerpt(value)} is read as a user's. If {excerpt(name)} "
+                f"tells the bot from the user, add --column role={name}",
+            )
+
+
 def _to_turn(record: object, origin: Origin, source: Source) -> Turn:
     if not isinstance(record, dict) or not is_turn(record, source.reading):
         raise ValueError(
@@ -147,6 +159,8 @@ def _to_turn(record: object, origin: Origin, source: Source) -> Turn:
             f"expected the role 'user' or 'bot', found {excerpt(given['role'])}. Correct it or, if "
             "the field means something else, pass it through with --column role="
         )
+    if "role" not in found and "role" not in source.reading.columns:
+        _warn_of_speaker(record, origin, source.reading)
     if "text" not in given and role == "user":
         raise ValueError("expected a 'text' on a user's turn, found none. Add it.")
     used = {name for field, name in found.items() if name.lower() == field}

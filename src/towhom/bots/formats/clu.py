@@ -43,8 +43,13 @@ class _Utterance(Struct):
     dataset: str | None = None
 
 
+class _Intent(Struct):
+    category: str = ""
+
+
 class _Assets(Struct):
     utterances: tuple[_Utterance, ...]
+    intents: tuple[_Intent, ...] = ()
     entities: tuple[_Entity, ...] = ()
 
 
@@ -55,6 +60,7 @@ class _Project(Struct):
 def read(files: list[File], bot: Bot) -> Iterator[File]:
     for file in (file for file in files if file.has("assets", "metadata")):
         assets = file.as_(_Project, "a CLU project").assets
+        bot.declared += (intent.category for intent in assets.intents)
         for entity in assets.entities:
             for sublist in entity.list.sublists if entity.list else ():
                 values = [value for synonyms in sublist.synonyms for value in synonyms.values]

@@ -9,8 +9,10 @@ from msgspec import Struct
 from towhom.bots import entities
 from towhom.bots.bot import Bot, Example, Step, spelled
 from towhom.bots.files import File
+from towhom.errors import ChatFormatError
 
 _BESIDE = re.compile(r"(.*)_(?:usersays|entries)_[\w-]+\.json")
+_REFERENCE = re.compile(r"(?<!\S)@\w")
 _MOST_BEFORE = 20
 
 
@@ -23,16 +25,15 @@ class _Message(Struct):
     speech: str | list[str] = ""
 
 
+class _Parameter(Struct):
+    name: str = ""
+    prompts: list[object] | None = None
+
+
 class _Response(Struct):
+    parameters: list[_Parameter] = []
     affectedContexts: list[_Context] = []
     messages: list[_Message] = []
-
-
-class _Intent(Struct):
-    name: str
-    contexts: list[str] = []
-    responses: list[_Response] = []
-    events: list[object] = []
 
 
 class _Chunk(Struct):
@@ -44,6 +45,15 @@ class _Chunk(Struct):
 class _Phrase(Struct):
     data: list[_Chunk]
     isTemplate: bool = False
+
+
+class _Intent(Struct):
+    name: str
+    contexts: list[str] = []
+    responses: list[_Response] = []
+    events: list[object] = []
+    userSays: list[_Phrase] = []
+    """Older exports have the phrases here."""
 
 
 class _Entity(Struct):
@@ -62,15 +72,25 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         if found := _BESIDE.fullmatch(str(file.path)):
             beside[f"{found[1]}.json"].append(file)
     intents, slots_of = [], defaultdict[str, dict[str, None]](dict)
-    for file in (
-        f for f in files if f.path.parent.name == "intents" and f.has("name", "responses")
-    ):
+    for file in (file for file in files if file.path.parent.name == "intents"):
+        if not (others := beside.pop(str(file.path), [])) and not file.has("name", "responses"):
+            continue
         intents.append(intent := file.as_(_Intent, "a Dialogflow intent"))
-        for phrases in beside[str(file.path)]:
-            _read_phrases(phrases, intent.name, slots_of, bot)
-        if not beside[str(file.path)]:
-            bot.leave_out("intents without examples", intent.name)
-        yield from (file, *beside[str(file.path)])
+        intent.name = intent.name.strip()
+        bot.declared.append(intent.name)
+        _read_phrases(file, intent.userSays, intent.name, slots_of, bot)
+        for other in others:
+            phrases = other.as_(list[_Phrase], "Dialogflow training phrases")
+            _read_phrases(other, phrases, intent.name, slots_of, bot)
+        asked = (p.name for response in intent.responses for p in response.parameters if p.prompts)
+        bot.leave_out("the prompts for parameters", *asked)
+        yield from (file, *others)
+    for file in (file for others in beside.values() for file in others):
+        if "_usersays_" in file.path.name and file.has("data"):
+            raise ChatFormatError(
+                f"{file.name}: expected the file of these phrases' intent beside it, in the folder "
+                "`intents`, found none. Name the whole agent's folder or zip, or export it again."
+            )
     if not intents:
         return
     _add_stories(intents, bot)
@@ -86,8 +106,10 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
     yield from (file for file in files if file.path.name in ("agent.json", "package.json"))
 
 
-def _read_phrases(file: File, intent: str, slots_of: dict[str, dict[str, None]], bot: Bot) -> None:
-    for phrase in file.as_(list[_Phrase], "Dialogflow training phrases"):
+def _read_phrases(
+    file: File, phrases: list[_Phrase], intent: str, slots_of: dict[str, dict[str, None]], bot: Bot
+) -> None:
+    for phrase in phrases:
         parts = []
         for chunk in phrase.data:
             slot = None
@@ -105,7 +127,7 @@ def _read_phrases(file: File, intent: str, slots_of: dict[str, dict[str, None]],
 
 def _read_entries(file: File, entity: str, slots: list[str], bot: Bot) -> None:
     for entry in file.as_(list[_Entry], "a Dialogflow entity's entries"):
-        if entry.value.startswith("@"):
+        if _REFERENCE.search(entry.value):
             bot.leave_out("the parts of composite entities", entity)
             continue
         for slot in slots or [entity]:

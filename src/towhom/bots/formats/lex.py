@@ -15,9 +15,23 @@ from towhom.bots.files import File
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _FILLINGS = 3
-_NO_VALUES = (
-    "slots with no values to learn from, as of built-in types (taken out of their examples)"
-)
+_NO_VALUES = "slots with no values to learn from (taken out of their examples)"
+_BUILT_IN = "built-in slot types (learned from a few made-up values, and not parsed)"
+_MADE_UP = {
+    "AMAZON.AlphaNumeric": "AB123, 7XK92, q4417, ZT58B0, 90210, m2m77",
+    "AMAZON.City": "Chicago, London, San Diego, Mumbai, Sydney, New York, Leeds, Toronto",
+    "AMAZON.Country": "Canada, India, the United States, France, New Zealand, Brazil",
+    "AMAZON.Date": "tomorrow, Friday, March 3rd, next Monday, today, 12 June, 2025-10-04, 5/17",
+    "AMAZON.Duration": "ten minutes, 2 hours, a week, 3 days, half an hour, six months",
+    "AMAZON.EmailAddress": "ana@example.com, j.smith@example.org, lee42@example.net",
+    "AMAZON.FirstName": "Maria, John, Aisha, Wei, Tom, Priya, Emily, Carlos",
+    "AMAZON.LastName": "Smith, Garcia, Khan, Chen, Brown, Patel, Miller, Okafor",
+    "AMAZON.Number": "2, three, 15, one, 7, twenty five, 120, five, 4, ten",
+    "AMAZON.PhoneNumber": "202 555 0143, 4155550198, 617-555-0112, 07700 900461",
+    "AMAZON.State": "Texas, Ohio, New Jersey, California, Ontario, Queensland",
+    "AMAZON.Time": "3pm, 10:30, noon, 9 am, five thirty, 14:15, 6 o'clock, 7:45 pm, eleven",
+}
+"""English values for the commoner built-in types, of which an export has none."""
 
 
 class _Utterance(Struct):
@@ -64,7 +78,7 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
     named = defaultdict(list)
     for file in files:
         named[file.path.name].append(file)
-    if not (intents := [file for file in named["intent.json"] if file.has("sampleUtterances")]):
+    if not (intents := [file for file in named["intent.json"] if _is_intent(file)]):
         return
     types, slots = {}, defaultdict(list)
     for file in named["slottype.json"]:  # each language has its own
@@ -76,47 +90,55 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         slots[file.path.parent.parent.parent].append((file, file.as_(_Slot, "a Lex slot")))
     for file in intents:
         own, values = slots[file.path.parent], dict[str, Iterator[str]]()
+        locale = file.path.parent.parent.parent
         for _, slot in own:
-            entries = types.get((file.path.parent.parent.parent, slot.slotTypeName or ""), [])
+            entries = types.get((locale, slot.slotTypeName or ""), [])
             for entry in entries:
                 bot.add_value(
                     slot.name, entry.sampleValue.value, [s.value for s in entry.synonyms or ()]
                 )
             if entries:
                 values[slot.name] = cycle([entry.sampleValue.value for entry in entries])
-            else:
-                bot.leave_out(_NO_VALUES, f"{slot.name} ({slot.slotTypeName})")
+            elif locale.name.startswith("en") and slot.slotTypeName in _MADE_UP:
+                values[slot.name] = cycle(_MADE_UP[slot.slotTypeName].split(", "))
+                bot.leave_out(_BUILT_IN, f"{slot.name} ({slot.slotTypeName})")
         _read_intent(file, own, values, bot)
     yield from intents
     for name in ("slottype", "slot", "bot", "botlocale", "manifest"):
         yield from named[f"{name}.json"]
 
 
+def _is_intent(file: File) -> bool:
+    return file.has("sampleUtterances") or "botlocales" in file.path.parts
+
+
 def _read_intent(
     file: File, slots: list[tuple[File, _Slot]], values: dict[str, Iterator[str]], bot: Bot
 ) -> None:
     intent = file.as_(_Intent, "a Lex intent")
-    examples = list(_filled(file, intent.sampleUtterances, intent.name, values))
+    intent.name = intent.name.strip()
+    bot.declared.append(intent.name)
+    examples = list(_filled(file, intent.sampleUtterances or [], intent.name, values, bot))
     for example in examples:
         bot.add_alone(example, file.split)
     if intent.inputContexts:
         bot.leave_out("input contexts", intent.name)
-    if not examples:
-        bot.leave_out("intents without examples", intent.name)
     opening = [replace(example, context_only=True) for example in examples[:1]]
     for slot_file, slot in slots:
         setting = slot.valueElicitationSetting or _Elicitation()
-        for answer in _filled(slot_file, setting.sampleUtterances, intent.name, values):
+        samples = [*(setting.sampleUtterances or ()), _Utterance(f"{{{slot.name}}}")]
+        for answer in _filled(slot_file, samples, intent.name, values, bot):
             asked = replace(answer, act=f"ElicitSlot:{slot.name}", prompt=_prompt(setting))
             bot.add([*opening, asked], file.split)
 
 
 def _filled(
-    file: File, samples: list[_Utterance] | None, intent: str, values: dict[str, Iterator[str]]
+    file: File, samples: list[_Utterance], intent: str, values: dict[str, Iterator[str]], bot: Bot
 ) -> Iterator[Example]:
     """Each sample, with a few of its slots' values in place of the placeholders."""
-    for sample in samples or ():
-        pieces, origin = _PLACEHOLDER.split(sample.utterance), file.at(sample.utterance)
+    for sample in dict.fromkeys(sample.utterance for sample in samples):
+        pieces, origin = _PLACEHOLDER.split(sample), file.at(sample)
+        bot.leave_out(_NO_VALUES, *(name for name in pieces[1::2] if name not in values))
         found = []
         for _ in range(_FILLINGS):
             parts: list[Part] = [(pieces[0], None)]

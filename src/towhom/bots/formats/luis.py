@@ -35,8 +35,13 @@ class _List(Struct):
     subLists: tuple[_Sublist, ...] = ()
 
 
+class _Intent(Struct):
+    name: str = ""
+
+
 class _App(Struct):
     utterances: list[_Utterance]
+    intents: tuple[_Intent, ...] = ()
     closedLists: tuple[_List, ...] = ()
 
 
@@ -55,6 +60,7 @@ _LEFT_OUT = {
 def read(files: list[File], bot: Bot) -> Iterator[File]:
     for file in (file for file in files if file.has("luis_schema_version")):
         app = file.as_(_App, "a LUIS app")
+        bot.declared += (intent.name for intent in app.intents)
         for key, kind in _LEFT_OUT.items():
             if isinstance(items := file.json.get(key), list):
                 bot.leave_out(kind, *map(_name, items))

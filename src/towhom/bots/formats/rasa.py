@@ -1,9 +1,11 @@
 """Rasa 2 and 3 YAML: examples, synonyms, lookups, stories, rules and the domain's responses."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from towhom.bots.bot import UNLABELLED, Bot, Example, Step
+from towhom.bots.entities import REGEXES
 from towhom.bots.files import File
 from towhom.bots.markup import read_markup
 from towhom.bots.yaml_tree import Mapping, Sequence, Text, documents
@@ -11,15 +13,39 @@ from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.intents.history import joined
 
 T = TypeVar("T")
+_YAML = (".yml", ".yaml")
 _SECTIONS = ("nlu", "stories", "rules", "responses", "intents", "forms", "slots", "pipeline")
+_TRAINING = ("nlu", "stories", "rules")
+_BESIDE_TRAINING = (*_SECTIONS, "version", "entities", "actions", "session_config", "language")
+_ITEMS = ("intent", "synonym", "lookup", "regex")
+_DOMAINS = ("domain", "domain.yml", "domain.yaml")
 _KINDS: dict[type, str] = {Mapping: "names with values", Sequence: "a list", Text: "a text"}
+
+
+def of_project(files: list[File], bot: Bot) -> list[File]:
+    """Of a Rasa project, what Rasa reads. The rest has test reports and copies of the data."""
+    above = {place for file in files if file.suffix in _YAML for place in _places(file)}
+    roots = {p.parent for p in above if p.name in _DOMAINS and p.parent / "data" in above}
+    wanted = {root / name for root in roots for name in ("data", "tests", *_DOMAINS)}
+    kept = []
+    for file in files:
+        places = _places(file)
+        if roots.isdisjoint(places) or not wanted.isdisjoint(places):
+            kept.append(file)
+        else:
+            bot.leave_out("files outside a Rasa project's data, domain and tests", file.name)
+    return kept
+
+
+def _places(file: File) -> tuple[PurePosixPath, ...]:
+    return file.path, *file.path.parents
 
 
 def read(files: list[File], bot: Bot) -> Iterator[File]:
     found = [
         _Document(file, document, bot)
         for file in files
-        if file.suffix in (".yml", ".yaml") or (file.named and bot.reading.format)
+        if file.suffix in _YAML or (file.named and bot.reading.format)
         for document in documents(file.text, file.name)
         if isinstance(document, Mapping) and any(key.lower() in _SECTIONS for key in document)
     ]
@@ -46,9 +72,14 @@ class _Document:
     def read_examples(self) -> None:
         bot = self._bot
         bot.leave_out("forms (their questions are in no story)", *self._names("forms"))
+        self._check_sections()
         for node in self._as(self._root.get("nlu"), Sequence):
             item = self._fields(node)
-            kind = next((k for k in ("intent", "synonym", "lookup", "regex") if k in item), "")
+            kind, *others = [key for key in item if key in _ITEMS] or [""]
+            if others:
+                raise self._error(
+                    item[others[0]], f"found `{others[0]}` within `{kind}`. Start it with a dash."
+                )
             if (
                 not kind
                 or not (name := self._as(item[kind], Text).strip())
@@ -61,7 +92,9 @@ class _Document:
                 )
             lines = list(self._lines(item["examples"]))
             if kind == "regex":
-                bot.leave_out("regexes", name)
+                bot.leave_out(REGEXES, name)
+            elif kind == "intent":
+                bot.declared.append(name)
             for text, origin in lines:
                 if kind == "synonym":
                     bot.add_synonym("", text, name)
@@ -80,6 +113,12 @@ class _Document:
                     self._bot.stories.append(steps)
                     for turn in turns:
                         self._bot.add([turn], self._split)
+
+    def _check_sections(self) -> None:
+        if any(section in self._root for section in _TRAINING):
+            unknown = (key for key in self._root if key not in _BESIDE_TRAINING)
+            places = (f"{key} in {self.file.name}" for key in unknown)
+            self._bot.leave_out("unknown sections (check their spelling and indentation)", *places)
 
     def _story(self, nodes: Any, responses: dict[str, str]) -> tuple[list[Step], list[Example]]:
         """The user's steps, and those of them that have both words and an intent."""

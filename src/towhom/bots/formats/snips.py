@@ -41,6 +41,7 @@ class _Dataset(Struct):
 def read(files: list[File], bot: Bot) -> Iterator[File]:
     for file in (file for file in files if file.has("intents", "entities", "language")):
         dataset = file.as_(_Dataset, "a Snips data set")
+        bot.declared += dataset.intents
         kinds: dict[tuple[str, str], None] = {}
         for name, intent in dataset.intents.items():
             for chunks in (utterance.data for utterance in intent.utterances):

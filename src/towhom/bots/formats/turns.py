@@ -76,8 +76,7 @@ def _slots(turn: Turn, bot: Bot) -> tuple[str, tuple[Span, ...] | None]:
         except (ValueError, RecursionError):
             raise ValueError(f"expected slots as JSON, found {excerpt(slots)}. {_SLOT}") from None
     if slots is None:
-        marked = "slots" not in turn.labels and has_markup(turn.text)
-        return read_markup(turn.text, bot) if marked else (turn.text, None)
+        return read_markup(turn.text, bot) if has_markup(turn.text) else (turn.text, None)
     if not isinstance(slots, list):
         raise ValueError(f"expected a list of slots, found {excerpt(slots)}. {_SLOT}")
     return turn.text, tuple(_span(slot, turn.text, bot) for slot in slots)
