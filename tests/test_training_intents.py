@@ -15,7 +15,9 @@ from towhom.training.intents import jobs
 from towhom.training.intents.calibration import calibrate
 from towhom.training.intents.checks import check
 from towhom.training.intents.folds import deal, hold_out
-from towhom.training.intents.settings import Settings
+from towhom.training.intents.learner import Learner
+from towhom.training.intents.settings import Schedule, Settings
+from towhom.training.intents.task import IntentTask
 
 THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle", "screen", "pump"]
 
@@ -102,6 +104,21 @@ def test_what_cannot_be_trained_is_refused_first(save, tmp_path, content, choice
     with pytest.raises(error, match=words):
         train_intents(save("bot.csv", content), tmp_path / "model", **choices)
     assert os.listdir(tmp_path) == ["bot.csv"]
+
+
+def test_dev_turns_are_never_history_in_training(save):
+    talk = [{"conversation": "a", "text": f"say {n}", "intent": n} for n in ("on", "none", "on")]
+    bot = read_bot([save("bot.csv", TWO), save("talk.jsonl", talk)], Reading())
+    train, dev = bot.conversations[1::2], bot.conversations[::2]
+    train, dev = [*train, *(c for c in dev if not c.alone)], [c for c in dev if c.alone]
+    learner, shown = Learner(train, bot, Settings()), set()
+    task = IntentTask(
+        train, dev, bot, learner.lexicon, learner.batcher, Settings(), Schedule(1, 8, 1)
+    )
+    task._batch = lambda runs, _: shown.update(turn.text for run in runs for turn in run)
+    for epoch in range(30):
+        list(task.epoch(epoch)[1])
+    assert shown == {turn.text for conversation in train for turn in conversation.turns}
 
 
 def test_clashing_labels_and_small_intents_are_warned_of(save, caplog):

@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from zlib import crc32
 
 import numpy as np
 
+from towhom.hashed import PADDING, UNKNOWN, Index, hash_of
 from towhom.replies.vocabulary import Array
 from towhom.script import fold, tokens
 
 MAX_WORDS = 20
-PADDING, UNKNOWN = 0, 1
 NOBODY = -1
 """As a speaker, a line of padding. As an addressee, not known."""
 
@@ -19,28 +18,20 @@ def words_of(text: str) -> list[str]:
     return tokens(fold(text[:1000]))[:MAX_WORDS]
 
 
-class WordIndex:
-    """Hashes of the words that have a vector of their own."""
-
-    def __init__(self, hashes: Sequence[int]) -> None:
-        self.hashes = list(hashes)
-        self._numbers = {word: number for number, word in enumerate(hashes, UNKNOWN + 1)}
-
-    def __len__(self) -> int:
-        return len(self.hashes) + UNKNOWN + 1
+class WordIndex(Index):
+    """The words that have a vector of their own."""
 
     @classmethod
     def learn(cls, lines: Iterable[Sequence[str]], size: int) -> "WordIndex":
         counts = Counter(word for words in lines for word in words[:MAX_WORDS])
         common = [word for word, count in counts.most_common(size) if count >= 3]
-        return cls([crc32(word.encode()) for word in common])
+        return cls(map(hash_of, common))
 
     def encode(self, lines: Sequence[Sequence[str]]) -> Array:
         """(lines, MAX_WORDS). An empty line is one unknown word."""
         table = np.full((len(lines), MAX_WORDS), PADDING, np.int64)
-        number = self._numbers.get
         for row, words in zip(table, lines, strict=True):
-            numbers = [number(crc32(word.encode()), UNKNOWN) for word in words[:MAX_WORDS]]
+            numbers = [self.get(word, UNKNOWN) for word in words[:MAX_WORDS]]
             row[: len(numbers) or 1] = numbers or UNKNOWN
         return table
 

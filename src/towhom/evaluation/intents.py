@@ -97,7 +97,9 @@ def outcomes_of(engine: Engine, conversations: Iterable[Conversation]) -> Iterat
             own.answer(turn.prompt, turn.act)
             gold.answer(turn.prompt, turn.act)
             parse, exchange = engine.understand(turn.text, own)
-            told, known = engine.understand(turn.text, gold) if number else (parse, copy(exchange))
+            told, known = parse, copy(exchange)
+            if number and card.history:
+                told, known = engine.understand(turn.text, gold)
             if turn.intent != UNLABELLED:
                 known.intent = intents.get(turn.intent, NO_INTENT)
             if turn.spans is not None:

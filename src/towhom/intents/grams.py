@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from towhom.intents.words import UNKNOWN, Index, pieces_of, word_grams
+from towhom.hashed import UNKNOWN, Index
+from towhom.intents.words import pieces_of, word_grams
 from towhom.replies.vocabulary import Array
 
 

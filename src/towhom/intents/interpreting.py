@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from towhom.conversation import AnalyzedMessage
 from towhom.intents.model import Dialogue, IntentModel
+from towhom.readers.records import free_name
 from towhom.readers.turns import Turn, in_conversations
 from towhom.turns import INTENT_FIELDS, Parse, intent_fields
 
@@ -57,13 +58,9 @@ def with_intents(rows: Iterable[AnalyzedMessage], model: IntentModel) -> Iterato
 
 def _set_aside(extra: dict[str, Any]) -> dict[str, Any]:
     """The input's own `intent` is kept under another name. An earlier guess is replaced."""
-    kept = {name: value for name, value in extra.items() if name not in INTENT_FIELDS}
-    for name in () if "intent_ranking" in extra else filter(extra.__contains__, INTENT_FIELDS):
-        free = f"input_{name}"
-        while free in kept:
-            free = f"input_{free}"
-        kept[free] = extra[name]
-    return kept
+    if "intent_ranking" in extra:
+        return {name: value for name, value in extra.items() if name not in INTENT_FIELDS}
+    return {free_name(name, INTENT_FIELDS, extra): value for name, value in extra.items()}
 
 
 class _Dialogues:

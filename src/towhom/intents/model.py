@@ -82,11 +82,9 @@ class Engine:
         return weights
 
     def _slot(self, text: str, words: Words, run: Run) -> Slot:
-        name, start, end = (
-            self.card.slots[run[0]],
-            words.places[run[1]][0],
-            words.places[run[2] - 1][1],
-        )
+        number, first, stop = run
+        name = self.card.slots[number]
+        start, end = words.places[first][0], words.places[stop - 1][1]
         value = text[start:end]
         if synonyms := self._vocabulary.stored.synonyms:
             phrase = phrase_of(value)

@@ -6,14 +6,11 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
+from towhom.hashed import PADDING, UNKNOWN, Index, hash_of
 from towhom.intents.words import (
     LONGEST_PHRASE,
     MAX_CHARACTERS,
-    PADDING,
-    UNKNOWN,
-    Index,
     Words,
-    hash_of,
     pieces_of,
     shape_of,
     words_of,

@@ -1,11 +1,10 @@
-"""A turn's words, and the numbers that stand for them."""
+"""A turn's words, with their shapes and pieces."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
-from zlib import crc32
 
 from towhom.script import fold, located_tokens
 
@@ -13,7 +12,6 @@ MAX_TOKENS = 128
 """A turn is read this far, and no further than `MAX_CHARACTERS`."""
 MAX_CHARACTERS = 2000
 LONGEST_PHRASE = 6
-PADDING, UNKNOWN = 0, 1
 _LONGEST_WORD = 24
 _REPEATS = re.compile(r"(\D)\1+|(\d{10})\d+")
 
@@ -56,20 +54,3 @@ def pieces_of(word: str, shortest: int, longest: int) -> tuple[str, ...]:
 def word_grams(folded: Sequence[str]) -> list[str]:
     """Single words, and pairs that include the turn's two ends."""
     return [*folded, *map(" ".join, pairwise(["", *folded, ""]))]
-
-
-def hash_of(key: str) -> int:
-    return crc32(key.encode("utf-8", "surrogatepass"))
-
-
-class Index:
-    """Numbers for known keys, of which only hashes are stored."""
-
-    def __init__(self, hashes: Iterable[int]) -> None:
-        self._numbers = {known: number for number, known in enumerate(hashes, UNKNOWN + 1)}
-
-    def get(self, key: str, default: int = PADDING) -> int:
-        return self._numbers.get(hash_of(key), default)
-
-    def known(self, keys: Iterable[str]) -> list[int]:
-        return [number for key in keys if (number := self.get(key))]

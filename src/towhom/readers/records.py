@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -94,7 +94,7 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
         extras = [name for name in extras if name not in ours.values()]
     return _Layout(
         [(field, names[found[field]]) for field in _READING_ORDER if field in found],
-        [(_free_name(name, extras), names[name]) for name in extras],
+        [(free_name(name, _RESERVED, extras), names[name]) for name in extras],
         names.get(ours.get("replysource", "")),
     )
 
@@ -104,10 +104,10 @@ _RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
 _READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"))
 
 
-def _free_name(name: str, taken: list[str]) -> str:
+def free_name(name: str, reserved: Container[str], taken: Container[str]) -> str:
     """An unknown field must not overwrite one of the output's own."""
     free = name
-    while free in _RESERVED or (free != name and free in taken):
+    while free in reserved or (free != name and free in taken):
         free = f"input_{free}"
     return free
 

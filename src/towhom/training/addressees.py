@@ -30,7 +30,7 @@ from towhom.training.addressee_task import (
     fit_network,
     loss_of,
 )
-from towhom.training.export import check_destination, export, staged, write_card
+from towhom.training.export import check_destination, export, for_card, staged, write_card
 from towhom.training.loop import Report, checkpoint_for
 
 MIN_LABELS = 10
@@ -78,7 +78,7 @@ def train(
             "sessions": sum(map(len, sessions)),
             "settings": asdict(settings),
         },
-        scores={"dev": {name: round(score.model, 3) for name, score in scores.items()}},
+        scores=for_card(scores),
     )
     with staged(out) as folder:
         save(network, task.index, card, folder)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from towhom.addressees.numbering import PADDING
+from towhom.hashed import PADDING
 
 
 class UtteranceEncoder(nn.Module):

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from towhom.errors import ModelError
+from towhom.evaluation import Score
 from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, Card
 
 
@@ -72,6 +73,10 @@ def _share_weights(graph: onnx.GraphProto) -> None:
     for entries in (graph.initializer, graph.value_info):
         for copy in [entry for entry in entries if names.get(entry.name, entry.name) != entry.name]:
             entries.remove(copy)
+
+
+def for_card(scores: Mapping[str, Score]) -> dict[str, dict[str, float]]:
+    return {"dev": {name: round(score.model, 3) for name, score in scores.items()}}
 
 
 def write_card(card: Card, folder: Path) -> None:

@@ -28,7 +28,7 @@ from towhom.replies.model import (
 )
 from towhom.replies.vocabulary import Vocabulary
 from towhom.runtime.folder import FORMAT_VERSION, VOCABULARY
-from towhom.training.export import check_destination, export, staged, write_card
+from towhom.training.export import check_destination, export, for_card, staged, write_card
 from towhom.training.loop import Report, checkpoint_for, fit
 from towhom.training.reply_examples import Batch, Examples, losses
 from towhom.training.reply_labels import hold_out, with_starts
@@ -115,7 +115,7 @@ def train(
     with staged(out) as folder:
         save(network, task.vocabulary, card, next(task.dev.batches(8)), folder)
         scores = compare(dev, load_models(folder))
-        card.scores = {"dev": {name: round(score.model, 3) for name, score in scores.items()}}
+        card.scores = for_card(scores)
         write_card(card, folder)
     checkpoint.unlink()
     return scores

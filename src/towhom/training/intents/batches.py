@@ -45,23 +45,17 @@ class Batch(NamedTuple):
 
 class Batcher:
     def __init__(self, lexicon: Lexicon, history: int, subwords: Subwords | None) -> None:
-        self._vocabulary, self._history, self._subwords = (
-            Vocabulary(lexicon.stored),
-            history,
-            subwords,
-        )
-        self._intents = {intent: number for number, intent in enumerate(lexicon.intents)}
-        self._slots = {slot: number for number, slot in enumerate(lexicon.slots)}
+        self.history = history
+        self._vocabulary, self._subwords = Vocabulary(lexicon.stored), subwords
+        self._intents, self._slots = lexicon.intent_numbers, lexicon.slot_numbers
 
     def runs(self, conversations: Iterable[Run]) -> Iterator[Run]:
         """A long conversation is cut into runs, each with the turns that its first one needs."""
-        size = _LONGEST_RUN if self._history else 1
+        size = _LONGEST_RUN if self.history else 1
         for turns in conversations:
             for start in range(0, len(turns), size):
-                before, own = (
-                    turns[max(0, start - self._history) : start],
-                    turns[start : start + size],
-                )
+                before = turns[max(0, start - self.history) : start]
+                own = turns[start : start + size]
                 if not all(turn.context_only for turn in own):
                     yield [*(replace(turn, context_only=True) for turn in before), *own]
 
@@ -91,8 +85,9 @@ class Batcher:
 
     def _encoded(self, turn: Example) -> tuple[Array, Array | None, Array]:
         words = words_of(turn.text)
-        spans = [(self._slots[n], *place) for n, *place in turn.spans or () if n in self._slots]
-        tags = np.array(tags_of(words.places, [(slot, start, end) for slot, start, end in spans]))
+        known = (span for span in turn.spans or () if span.name in self._slots)
+        spans = [(self._slots[name], start, end) for name, start, end in known]
+        tags = np.array(tags_of(words.places, spans))
         if self._subwords:
             return *self._subwords.encode(turn.text, words), tags
         return self._vocabulary.tokens(words), None, tags
@@ -102,7 +97,7 @@ class Batcher:
         sizes = np.array([len(run) for run in runs])
         first = np.repeat(sizes.cumsum() - sizes, sizes)[:, None]
         bot_opens = np.repeat([bool(run[0].act or run[0].prompt) for run in runs], sizes)[:, None]
-        answers = np.arange(sizes.sum())[:, None] - np.arange(max(self._history, 1))
+        answers = np.arange(sizes.sum())[:, None] - np.arange(max(self.history, 1))
         earlier = np.where(answers > first, answers - 1, -1)
         answers = np.where(answers > first - bot_opens, answers, -1)
         return torch.from_numpy(earlier), torch.from_numpy(answers)

@@ -1,7 +1,7 @@
 """Puts examples that came without a dialogue into one, from the bot's stories or at random."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from msgspec.structs import replace
@@ -35,6 +35,13 @@ class Contexts:
         for turns in (c.turns for c in conversations if not c.alone):
             steps = [Step((t.intent or UNLABELLED,), t.act, t.prompt) for t in turns]
             self._anywhere += (steps[max(0, end - history) : end + 1] for end in range(len(steps)))
+
+    def placed(
+        self, conversations: Sequence[Conversation], rng: Random
+    ) -> Iterator[Sequence[Example]]:
+        """Each conversation's turns, where a model with history has its lone examples placed."""
+        for turns, alone, _ in conversations:
+            yield self.around(turns[0], rng) if alone and self._history else turns
 
     def around(self, example: Example, rng: Random) -> list[Example]:
         """The example, after some earlier turns or none.

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, embedding_bag
 
+from towhom.hashed import PADDING
 from towhom.intents.vocabulary import PIECES
-from towhom.intents.words import MAX_TOKENS, PADDING
+from towhom.intents.words import MAX_TOKENS
 
 _BOUND = 5.0
 _MASKED = -1e4
@@ -61,10 +62,8 @@ class Direction(nn.Module):
         turn, *pair = allowed.nonzero().T
         i, j = (turn * states.shape[1] + token for token in pair)
         own, other, flat = (table.flatten(0, 1) for table in (own, other, states))
-        weights, nothing = (
-            _weights(own.index_select(0, i), other.index_select(0, j)),
-            torch.zeros_like(flat),
-        )
+        weights = _weights(own.index_select(0, i), other.index_select(0, j))
+        nothing = torch.zeros_like(flat)
         summed = nothing.index_add(0, i, weights * flat.index_select(0, j))
         return _mean(summed, nothing.index_add(0, i, weights)).view_as(states)
 

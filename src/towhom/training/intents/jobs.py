@@ -15,7 +15,7 @@ from towhom.evaluation.intents import IntentReport, Outcome, outcomes_of, report
 from towhom.intents.model import Engine, check_threshold
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading, log
-from towhom.training.export import check_destination, staged, write_card
+from towhom.training.export import check_destination, for_card, staged, write_card
 from towhom.training.intents.checks import check
 from towhom.training.intents.contexts import Contexts
 from towhom.training.intents.folds import deal, hold_out
@@ -56,7 +56,7 @@ def train(
         card = save(learner, training, folder)
         scores = report_on(list(outcomes_of(Engine(folder), dev))).scores
         if scores:
-            card.scores = {"dev": {name: round(score.model, 3) for name, score in scores.items()}}
+            card.scores = for_card(scores)
             write_card(card, folder)
     for checkpoint in checkpoints:
         checkpoint.unlink(missing_ok=True)

@@ -38,7 +38,7 @@ class Learner:
         """`conversations` is all that it may be trained on."""
         self.settings, self._bot = settings, bot
         turns = [turn for conversation in conversations for turn in conversation.turns]
-        self.lexicon = lexicon = Lexicon(turns, bot, settings.plain)
+        self.lexicon = lexicon = Lexicon(turns, bot, settings)
         in_dialogue = any(
             len(c.turns) > 1 or c.turns[0].act or c.turns[0].prompt for c in conversations
         )
@@ -62,7 +62,7 @@ class Learner:
         self.batcher = Batcher(lexicon, self.history, self.subwords)
         self.shortcut: Shortcut | None = None
         self.calibration = Calibration()
-        self._numbers = {intent: number for number, intent in enumerate(lexicon.intents)}
+        self._numbers = lexicon.intent_numbers
 
     def learn(
         self,
@@ -102,10 +102,9 @@ class Learner:
         report: Callable[[int, float, float | None], None],
     ) -> IntentTask:
         bot, settings = self._bot, self.settings
-        task = IntentTask(
-            train, dev, bot, self.lexicon, self.batcher, self.history, settings, schedule
-        )
+        task = IntentTask(train, dev, bot, self.lexicon, self.batcher, settings, schedule)
         job = settings, schedule, train, dev, bot.stories, dict(bot.lists), self.lexicon.stored
+        count = len(task.dev_turns) or 1
         fit(
             self.network,
             self._groups(schedule.rate),
@@ -115,22 +114,19 @@ class Learner:
             checkpoint=checkpoint,
             fingerprint=hashlib.sha256(ascii(job).encode()).hexdigest(),
             report=lambda epoch, loss, error: report(epoch, loss, error if dev else None),
-            tolerance=max(0.25 / math.sqrt(count := len(task.dev_turns) or 1), 3 / count),
+            tolerance=max(0.25 / math.sqrt(count), 3 / count),
             patience=max(4, schedule.epochs // 3),
         )
         return task
 
     def _groups(self, rate: float) -> list[dict[str, Any]]:
-        decay, share = (
-            0.05 * (not self.settings.plain),
-            _ENCODER_SHARE if self.settings.encoder else 1,
-        )
+        decay = 0 if self.settings.plain else 0.05
+        share = _ENCODER_SHARE if self.settings.encoder else 1
         fitted, fresh = list[torch.Tensor](), list[torch.Tensor]()
         for name, weight in self.network.named_parameters():
+            group = fitted if name.startswith(("encoder", "casa.intent_alone")) else fresh
             if weight.requires_grad:
-                (fitted if name.startswith(("encoder", "casa.intent_alone")) else fresh).append(
-                    weight
-                )
+                group.append(weight)
         return [
             {"params": fitted, "lr": rate * share, "weight_decay": decay},
             {"params": fresh, "lr": rate, "weight_decay": decay},
@@ -162,7 +158,8 @@ class Learner:
         counts, sample = Counter[str | None](), []
         for turn in (turns[n] for n in self._labelled(turns)):
             counts[turn.intent] += 1
-            sample += [[turn]] * (counts[turn.intent] <= _SAMPLE)
+            if counts[turn.intent] <= _SAMPLE:
+                sample.append([turn])
         if len(counts) < 2:
             return
         batches = [self.batcher.batch(group) for group in grouped(sample, 256)]

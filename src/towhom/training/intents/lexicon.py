@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from towhom.bots.bot import UNLABELLED, Bot, Example, Step
+from towhom.hashed import hash_of
 from towhom.intents.vocabulary import (
     StoredVocabulary,
     act_keys,
@@ -11,28 +12,32 @@ from towhom.intents.vocabulary import (
     prompt_keys,
     token_keys,
 )
-from towhom.intents.words import LONGEST_PHRASE, hash_of, phrase_of, words_of
+from towhom.intents.words import LONGEST_PHRASE, phrase_of, words_of
+from towhom.training.intents.settings import Settings
 
 _MOST_KEYS, _MOST_CUES = 24_000, 4_000
 
 
 class Lexicon:
-    def __init__(self, turns: Sequence[Example], bot: Bot, plain: bool) -> None:
-        """The paper's network has whole words alone, and no lists."""
+    def __init__(self, turns: Sequence[Example], bot: Bot, settings: Settings) -> None:
+        """The paper's network has whole words alone, and no lists. An encoder needs neither."""
+        plain, own_words = settings.plain, not settings.encoder
         labels = {turn.intent for turn in turns if not turn.context_only} - {UNLABELLED}
         self.intents = sorted(labels, key=lambda label: (label is None, label))
         self.slots = sorted({span.name for turn in turns for span in turn.spans or ()})
+        self.intent_numbers = {intent: number for number, intent in enumerate(self.intents)}
+        self.slot_numbers = {slot: number for number, slot in enumerate(self.slots)}
         cued: list[Example | Step] = [*turns, *(step for story in bot.stories for step in story)]
         self.acts = sorted({act for turn in cued for act in turn.act.split()})
 
-        written = Counter(word for turn in turns for word in words_of(turn.text).written)
+        written = Counter(word for t in turns if own_words for word in words_of(t.text).written)
         keys = Counter[str]()
         for word, count in written.items():
             for key in token_keys(word)[: 1 if plain else None]:
                 keys[key] += count
         known = [key for key, count in keys.most_common(_MOST_KEYS) if count > plain]
         self.counts = [keys[key] for key in known]
-        lists = {} if plain else {s: bot.lists[s] for s in self.slots if s in bot.lists}
+        lists = {s: bot.lists[s] for s in self.slots if s in bot.lists and own_words and not plain}
         cues = Counter(key for turn in cued for key in act_keys(turn.act))
         cues.update(key for turn in cued if not plain for key in set(prompt_keys(turn.prompt)))
         self.stored = StoredVocabulary(

@@ -30,9 +30,8 @@ class IntentNetwork(nn.Module):
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Turns of a like length go together, so that little is padding."""
         order, states, vectors = batch.lengths.argsort(), [], []
-        for group in torch.split(
-            order, _group_sizes(batch.lengths[order].tolist(), self.encoder.setup)
-        ):
+        sizes = _group_sizes(batch.lengths[order].tolist(), self.encoder.setup)
+        for group in torch.split(order, sizes):
             real = torch.arange(int(batch.lengths[group].max())) < batch.lengths[group, None]
             found, vector = self.encoder(batch.tokens[group, : real.shape[1]], real)
             states.append(pad(found, (0, 0, 0, batch.tokens.shape[1] - real.shape[1])))
@@ -40,7 +39,7 @@ class IntentNetwork(nn.Module):
         back = order.argsort()
         return _at(torch.cat(states).index_select(0, back), batch.firsts), torch.cat(vectors)[back]
 
-    def forward(self, batch: Batch, own_history: float = 0) -> Output:
+    def forward(self, batch: Batch, own_history: float = 0, tag: bool = True) -> Output:
         """A share `own_history` of the earlier intents are the network's own guesses."""
         states, utterances = self.encode(batch)
         earlier = _earlier(batch, utterances, batch.intents)
@@ -51,7 +50,7 @@ class IntentNetwork(nn.Module):
             earlier = _earlier(batch, utterances, torch.where(guessed, guesses, batch.intents))
         scores, alone, fused = self.casa.intents(utterances, earlier)
         tags = None
-        if self.casa.tagger is not None:
+        if tag and self.casa.tagger is not None:
             tags = self.casa.slots(states, batch.real, utterances, fused, earlier)
         return Output(scores, alone, tags)
 

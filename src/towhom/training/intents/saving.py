@@ -25,7 +25,6 @@ def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentC
         inputs["tokens"] = torch.ones(1, 7, dtype=torch.int64), "- subwords"
         inputs["firsts"] = torch.ones(1, 5, dtype=torch.int64), "- words"
         (folder / TOKENIZER).write_text(learner.subwords.definition, "utf-8")
-        stored = msgspec.structs.replace(stored, tokens=[], lists={})
     else:
         inputs["tokens"] = torch.ones(1, 5, COLUMNS, dtype=torch.int64), "- words"
     export(OneTurn(learner.network), inputs, folder / TURN_GRAPH)

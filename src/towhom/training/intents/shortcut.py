@@ -15,8 +15,9 @@ from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 
+from towhom.hashed import hash_of
 from towhom.intents.grams import Grams, piece_keys, word_keys
-from towhom.intents.words import hash_of, words_of
+from towhom.intents.words import words_of
 from towhom.replies.vocabulary import Array
 
 _MOST_WEIGHTS, _MOST_FEATURES = 9_000_000, 100_000
@@ -37,14 +38,11 @@ class Shortcut(nn.Module):
         weights, bias = np.zeros((len(self._grams), intents), np.float32), np.full(intents, -1.0)
         if len(set(labels)) > 1:
             with warnings.catch_warnings(action="ignore"):  # of many classes, and of stopping early
-                svm = LinearSVC(dual=True, tol=0.01, random_state=0).fit(
-                    self._features(texts), labels
-                )
+                svm = LinearSVC(dual=True, tol=0.01, random_state=0)
+                svm.fit(self._features(texts), labels)
             signs = [-1, 1] if len(svm.classes_) == 2 else 1  # two classes share one row
-            weights[:, svm.classes_], bias[svm.classes_] = (
-                svm.coef_.T * signs,
-                svm.intercept_ * signs,
-            )
+            weights[:, svm.classes_] = svm.coef_.T * signs
+            bias[svm.classes_] = svm.intercept_ * signs
         self._step = float(np.abs(weights).max()) / 127 or 1.0
         self.weights = nn.Buffer(torch.from_numpy(np.rint(weights / self._step).astype(np.int8)))
         self.bias = nn.Buffer(torch.from_numpy(bias).float())

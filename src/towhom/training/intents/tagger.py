@@ -11,10 +11,8 @@ from towhom.training.intents.settings import Settings
 class Tagger(nn.Module):
     def __init__(self, inputs: int, tags: int, settings: Settings) -> None:
         super().__init__()
-        self.plain, size = (
-            settings.plain,
-            settings.size if settings.plain else settings.size * 3 // 2,
-        )
+        self.plain = settings.plain
+        size = settings.size if self.plain else settings.size * 3 // 2
         self.gru = nn.GRU(inputs, size, batch_first=True, bidirectional=not self.plain)
         self.drop = nn.Dropout(settings.dropout)
         self.score = nn.Linear(size * (1 + self.gru.bidirectional), tags)

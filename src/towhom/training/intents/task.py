@@ -31,27 +31,23 @@ class IntentTask:
         bot: Bot,
         lexicon: Lexicon,
         batcher: Batcher,
-        history: int,
         settings: Settings,
         schedule: Schedule,
     ) -> None:
-        self._train, self._batcher, self._settings, self._size = (
-            train,
-            batcher,
-            settings,
-            schedule.batch,
-        )
-        self._contexts = Contexts([*train, *dev], bot.stories, history) if history else None
+        self._train, self._batcher = train, batcher
+        self._settings, self._size = settings, schedule.batch
+        self._contexts = Contexts(train, bot.stories, batcher.history)
         self._variations = Variations((turn for c in train for turn in c.turns), bot.lists)
         unseen = [1] * (len(lexicon.stored.tokens) - len(lexicon.counts))
         self._counts = torch.tensor([1, 1, *lexicon.counts, *unseen], dtype=torch.float32)
-        runs = list(batcher.runs(self._in_context(dev, Random(0))))
+        contexts = Contexts([*train, *dev], bot.stories, batcher.history)
+        runs = list(batcher.runs(contexts.placed(dev, Random(0))))
         self.dev_turns = [turn for run in runs for turn in run]
         self._dev = [batcher.batch(group) for group in grouped(runs, 256)]
 
     def epoch(self, number: int) -> tuple[int, Iterator[Batch]]:
         rng = Random(f"{self._settings.seed} {number}")
-        runs = list(self._batcher.runs(self._in_context(self._train, rng)))
+        runs = list(self._batcher.runs(self._contexts.placed(self._train, rng)))
         rng.shuffle(runs)
         pools = grouped(runs, _POOL * self._size)
         groups = [g for pool in pools for g in grouped(sorted(pool, key=_longest), self._size)]
@@ -98,11 +94,7 @@ class IntentTask:
     @torch.no_grad()
     def dev_scores(self, network: IntentNetwork) -> Tensor:
         """The intents' scores for `dev_turns`."""
-        return torch.cat([network(batch, own_history=1).intents for batch in self._dev])
-
-    def _in_context(self, conversations: Sequence[Conversation], rng: Random) -> Iterator[Run]:
-        for turns, alone, _ in conversations:
-            yield self._contexts.around(turns[0], rng) if alone and self._contexts else turns
+        return torch.cat([network(b, own_history=1, tag=False).intents for b in self._dev])
 
     def _batch(self, runs: Sequence[Run], rng: Random) -> Batch:
         if self._settings.plain:

@@ -8,8 +8,8 @@ import torch
 from msgspec.structs import replace
 
 from towhom.bots.bot import Example, spelled
+from towhom.hashed import PADDING, UNKNOWN
 from towhom.intents.vocabulary import LISTED, PIECES, SHAPE, WORD
-from towhom.intents.words import PADDING, UNKNOWN
 from towhom.training.intents.batches import Batch
 
 _SWAP, _TYPO, _LOWER = 0.3, 0.15, 0.15
@@ -69,8 +69,7 @@ def forget_words(batch: Batch, counts: torch.Tensor) -> None:
     rare = torch.rand(shape) < 0.05 + 0.7 / (0.7 + counts[tokens[..., WORD]])
     tokens[..., WORD][(hidden | rare) & batch.real] = UNKNOWN
     pieces = tokens[..., PIECES:]
-    pieces[hidden[..., None] | (torch.rand(pieces.shape) < 0.1 + 0.5 / (0.5 + counts[pieces]))] = (
-        PADDING
-    )
+    dropped = torch.rand(pieces.shape) < 0.1 + 0.5 / (0.5 + counts[pieces])
+    pieces[hidden[..., None] | dropped] = PADDING
     tokens[..., SHAPE][torch.rand(shape) < 0.05] = PADDING
     tokens[..., LISTED][torch.rand(len(tokens)) < 0.4] = PADDING
