@@ -18,6 +18,7 @@ from towhom.training.intents.folds import deal, hold_out
 from towhom.training.intents.learner import Learner
 from towhom.training.intents.settings import Schedule, Settings
 from towhom.training.intents.task import IntentTask
+from towhom.training.intents.variations import names_as_examples
 
 THINGS = ["lamp", "fan", "radio", "oven", "heater", "kettle", "screen", "pump"]
 
@@ -94,11 +95,12 @@ def test_folds_spread_each_intent_and_dev_leaves_some_of_each(save):
     [
         (table(on="switch on"), {}, ChatFormatError, "bot.csv, line 2: .* only one, 'on'. Add"),
         (TWO, {"out_of_scope": "None"}, ChatFormatError, "'None', which --out-of-scope names"),
+        (TWO, {"out_of_scope": ["none", "nome"]}, ChatFormatError, "labelled 'nome', which"),
         (TWO, {"history": 99}, ModelError, "0 to 20"),
         (TWO, {"without": "act"}, ModelError, "Use one of: intents"),
         (TWO, {"encoder": "/no/such/folder"}, ModelError, "cannot be loaded"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_cannot_be_trained_is_refused_first(save, tmp_path, content, choices, error, words):
     with pytest.raises(error, match=words):
@@ -119,6 +121,14 @@ def test_dev_turns_are_never_history_in_training(save):
     for epoch in range(30):
         list(task.epoch(epoch)[1])
     assert shown == {turn.text for conversation in train for turn in conversation.turns}
+
+
+def test_a_small_bots_intent_names_are_examples_too(save):
+    small = table(LightOn="switch on", turn_off="cut", chat="who made") + "turn off,turn_off\n"
+    found = names_as_examples(read_bot([save("a.csv", small)], Reading()).conversations)
+    assert [(c.turns[0].text, c.turns[0].intent) for c in found] == [("light on", "LightOn")]
+    large = small + small.partition("\n")[2] * 3
+    assert not names_as_examples(read_bot([save("b.csv", large)], Reading()).conversations)
 
 
 def test_clashing_labels_and_small_intents_are_warned_of(save, caplog):

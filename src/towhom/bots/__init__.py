@@ -28,7 +28,8 @@ def read_bot(paths: Iterable[PathLike], reading: Reading, out_of_scope: Iterable
     if bot.empty:
         more = f", and {len(bot.empty) - 1:,} more" * (len(bot.empty) > 1)
         log.warning("Skipped an empty turn: %s%s.", bot.empty[0], more)
-    rejected = set(out_of_scope)
+    labels = {turn.intent for conversation in bot.conversations for turn in conversation.turns}
+    bot.rejected = rejected = {label for label in out_of_scope if label in labels}
     for number, conversation in enumerate(bot.conversations if rejected else ()):
         turns = [replace(t, intent=None) if t.intent in rejected else t for t in conversation.turns]
         bot.conversations[number] = conversation._replace(turns=turns)

@@ -87,6 +87,8 @@ class Bot:
     """Intents that the data names, with or without examples."""
     empty: list[Origin] = field(default_factory=list)
     """Where turns without a text were skipped."""
+    rejected: set[str] = field(default_factory=set)
+    """The labels that became None."""
 
     def add(self, turns: Iterable[Example], split: str, *, alone: bool = False) -> None:
         kept = [checked for turn in turns if (checked := self._checked(turn))]

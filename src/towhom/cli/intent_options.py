@@ -60,7 +60,7 @@ Epochs = Annotated[
     typer.Option(
         min=1,
         metavar="N",
-        help="Passes over the data. By default, by its size.",
+        help="Passes over the data; a fifth more follow if dev is held out of it.",
         rich_help_panel=_NETWORK,
     ),
 ]

@@ -84,6 +84,11 @@ def _input(path: str, output: Path | None) -> Input:
         raise TowhomError(
             f"{path}: expected a file of turns, found a folder. Name one of its files."
         )
+    if path.lower().endswith((".yml", ".yaml")):
+        raise TowhomError(
+            f"{path}: expected turns, found YAML. To score the model on a bot's data, use "
+            "`towhom evaluate intents`."
+        )
     (entry,) = find_inputs([path])
     if output and entry.path and output.resolve() == entry.path.resolve():
         raise TowhomError(f"{output}: the output would replace the input. Name another file.")

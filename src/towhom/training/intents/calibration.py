@@ -11,6 +11,8 @@ from towhom.replies.vocabulary import Array
 _USUAL = {1: [1.0], 2: [0.7, 2.5]}
 _TRUST = 4.0
 """How firmly the usual weights hold against a few turns."""
+_OUT_OF_SCOPE = 0.05
+"""Such turns count as at least this share. They are rarer among examples than in use."""
 
 
 class Calibration(NamedTuple):
@@ -40,8 +42,9 @@ def _threshold(probabilities: Array, labels: Array, out_of_scope: int) -> float:
     """The one that gets the most turns right. Neighbours are averaged, as few turns decide it."""
     best, sure = probabilities.argmax(axis=1), probabilities.max(axis=1)
     steps = np.arange(0, 0.8, 0.01)
-    right = np.array(
-        [(np.where(sure < step, out_of_scope, best) == labels).sum() for step in steps]
-    )
+    outside = labels == out_of_scope
+    weight = max(1, _OUT_OF_SCOPE * (~outside).sum() / ((1 - _OUT_OF_SCOPE) * outside.sum()))
+    answers = np.where(sure < steps[:, None], out_of_scope, best)
+    right = (answers == labels) @ np.where(outside, weight, 1.0)
     smooth = np.convolve(np.pad(right, 5, mode="edge"), np.ones(11), mode="valid")
     return round(float(steps[smooth.argmax()]), 2)

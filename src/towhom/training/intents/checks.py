@@ -21,10 +21,11 @@ def check(conversations: Sequence[Conversation], bot: Bot, out_of_scope: Sequenc
     counts = Counter(turn.intent for turn in turns if turn.intent != UNLABELLED)
     slots = {span.name for turn in turns for span in turn.spans or ()}
     _refuse_unusable(turns, counts, slots, bot)
-    if out_of_scope and None not in counts:
+    unused = [label for label in out_of_scope if label not in bot.rejected or None not in counts]
+    if unused:
         raise ChatFormatError(
-            f"Expected turns labelled {listed(map(excerpt, out_of_scope))}, which --out-of-scope "
-            f"names, found only {listed(counts)}. Write the label as the data does."
+            f"Expected turns labelled {listed(map(excerpt, unused))}, which --out-of-scope "
+            f"names, found only {listed(filter(None, counts))}. Write the label as the data does."
         )
     for kind, names in bot.left_out.items():
         log.warning("Not carried over: %s: %s.", kind, listed(names))
@@ -85,15 +86,7 @@ def _warn_of_clashes(conversations: Sequence[Conversation], bot: Bot) -> None:
                     seen[phrase_of(turn.text), context].setdefault(turn.intent, turn)
     clashes = {tuple(found.values())[:2]: None for found in seen.values() if len(found) > 1}
     for one, other in list(clashes)[:_CLASHES_SHOWN]:
-        log.warning(
-            "The same text has different intents: %s is %s (%s) and %s (%s).",
-            *(
-                excerpt(one.text),
-                one.intent or "null",
-                one.origin,
-                other.intent or "null",
-                other.origin,
-            ),
-        )
+        both = " and ".join(f"{turn.intent or 'null'} ({turn.origin})" for turn in (one, other))
+        log.warning("The same text has different intents: %s is %s.", excerpt(one.text), both)
     if len(clashes) > _CLASHES_SHOWN:
         log.warning("So do %d more texts.", len(clashes) - _CLASHES_SHOWN)

@@ -22,6 +22,7 @@ from towhom.training.intents.folds import deal, hold_out
 from towhom.training.intents.learner import Learner, Progress
 from towhom.training.intents.saving import save
 from towhom.training.intents.settings import Settings
+from towhom.training.intents.variations import names_as_examples
 from towhom.training.loop import checkpoint_for
 
 
@@ -79,7 +80,7 @@ def cross_validate(
     if not 2 <= folds <= len(every) or not all(parts := deal(every, folds, settings.seed)):
         raise ChatFormatError(
             f"Expected at least 2 folds, and no more than there are different examples and "
-            f"dialogues, found {folds}. Try 5."
+            f"dialogues, found {folds}. {'Try 5' if folds < 2 else 'Use fewer, or add examples'}."
         )
     outcomes: list[Outcome] = []
     contexts = Contexts(every, bot.stories, settings.history)
@@ -103,9 +104,10 @@ def _learned(
     progress: Progress,
 ) -> Learner:
     with _threads(torch.get_num_threads() if settings.encoder else 1):
-        learner = Learner(own, bot, settings)
+        names = [] if settings.plain else names_as_examples(own)
+        learner = Learner([*own, *names], bot, settings)
         first, held_out = (own, dev) if dev else hold_out(own, settings.seed)
-        learner.learn(first, held_out, checkpoints, progress, then_on_dev=not dev)
+        learner.learn([*first, *names], held_out, checkpoints, progress, then_on_dev=not dev)
     return learner
 
 

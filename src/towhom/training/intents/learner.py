@@ -28,8 +28,6 @@ from towhom.training.loop import fit
 
 Progress = Callable[[int, int, float, float | None], None]
 """Gets an epoch's number, the most there will be, its loss and its dev error."""
-_ENCODER_SHARE = 0.05
-"""A pretrained encoder's learning rate, against that of the layers above it."""
 _SAMPLE = 20
 
 
@@ -86,7 +84,7 @@ class Learner:
         self._fit_shortcut(train)
         self._calibrate(task)
         if more:
-            every, last = [*train, *dev], Schedule(more, schedule.batch, schedule.rate / 2)
+            every, last = [*train, *dev], schedule._replace(epochs=more, rate=schedule.rate / 2)
             done = schedule.epochs
             self._fit(
                 every, [], last, checkpoints[1], lambda n, *rest: progress(done + n, total, *rest)
@@ -107,7 +105,7 @@ class Learner:
         count = len(task.dev_turns) or 1
         fit(
             self.network,
-            self._groups(schedule.rate),
+            self._groups(schedule),
             task,
             epochs=schedule.epochs,
             seed=settings.seed,
@@ -119,9 +117,9 @@ class Learner:
         )
         return task
 
-    def _groups(self, rate: float) -> list[dict[str, Any]]:
+    def _groups(self, schedule: Schedule) -> list[dict[str, Any]]:
         decay = 0 if self.settings.plain else 0.05
-        share = _ENCODER_SHARE if self.settings.encoder else 1
+        rate, share = schedule.rate, schedule.encoder_share
         fitted, fresh = list[torch.Tensor](), list[torch.Tensor]()
         for name, weight in self.network.named_parameters():
             group = fitted if name.startswith(("encoder", "casa.intent_alone")) else fresh

@@ -30,6 +30,8 @@ class Schedule(NamedTuple):
     epochs: int
     batch: int
     rate: float
+    encoder_share: float = 1
+    """The encoder's learning rate, against that of the layers above it."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,17 @@ class Settings:
     def schedule(self, turns: int, intents_alone: bool) -> Schedule:
         """Less data gets more epochs and smaller batches.
 
-        With no slots and no history to learn, more epochs only make a pretrained encoder forget.
+        With no slots and no history to learn, a pretrained encoder has less to change, and more
+        epochs only make it forget.
         """
-        base = 4 if self.encoder else 8 if self.plain else 14
+        base = 6 if self.encoder else 8 if self.plain else 14
         epochs = self.epochs or min(80, max(base // 2, round(base * (15_000 / turns) ** 0.25)))
-        if self.encoder and intents_alone:
-            epochs = self.epochs or base
         batch = min(32 if self.encoder else 64, max(8, turns // 25))
-        return Schedule(epochs, batch, 2e-3 if self.encoder else 1e-2 if self.plain else 6e-3)
+        if not self.encoder:
+            return Schedule(epochs, batch, 1e-2 if self.plain else 6e-3)
+        if intents_alone and turns > 3000:
+            return Schedule(self.epochs or 4, batch, 2e-3, 0.05)
+        return Schedule(self.epochs or (base if intents_alone else epochs), batch, 2e-3, 0.1)
 
 
 def chosen(choices: Choices) -> Settings:

@@ -1,19 +1,39 @@
 """Random changes to training turns, which stand in for what users will type."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
+from statistics import median
 
 import torch
 from msgspec.structs import replace
 
-from towhom.bots.bot import Example, spelled
+from towhom.bots.bot import Conversation, Example, spelled
 from towhom.hashed import PADDING, UNKNOWN
 from towhom.intents.vocabulary import LISTED, PIECES, SHAPE, WORD
+from towhom.intents.words import phrase_of
 from towhom.training.intents.batches import Batch
 
 _SWAP, _TYPO, _LOWER = 0.3, 0.15, 0.15
 _NO_ACT, _NO_PROMPT, _NO_BOT = 0.2, 0.2, 0.05
+_FEW = 30
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+
+
+def names_as_examples(conversations: Sequence[Conversation]) -> list[Conversation]:
+    """Where examples are few, a name such as `lost_card` or `LostCard` is worth one more."""
+    turns = [turn for conversation in conversations for turn in conversation.turns]
+    counts = Counter(turn.intent for turn in turns if turn.intent and not turn.context_only)
+    if not counts or median(counts.values()) >= _FEW:
+        return []
+    said = {phrase_of(turn.text) for turn in turns}
+    texts = {intent: phrase_of(_WORD_BREAK.sub(" ", intent)) for intent in counts}
+    return [
+        Conversation([Example(text, intent, spans=None)], alone=True)
+        for intent, text in texts.items()
+        if " " in text and text not in said
+    ]
 
 
 class Variations:
