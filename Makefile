@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: $(VENV)/.base  ## Set up, and analyse the bundled chat
 	$(BIN)/towhom demo
 
-test: $(VENV)/.dev  ## Set up with the train extra, and run the tests
+test: $(VENV)/.dev  ## Set up with every extra, and run the tests
 	$(BIN)/pytest
 
 lint: $(VENV)/.dev  ## Style, types and import rules
@@ -21,10 +21,15 @@ benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/intents.py
+	$(BIN)/python benchmarks/gate.py
+	$(BIN)/python benchmarks/interleaved.py
+	$(BIN)/python benchmarks/room.py
+	$(BIN)/python benchmarks/server.py
 
 model: $(VENV)/.dev  ## Rebuild the shipped models; needs the same data
 	$(BIN)/python recipes/w2w_model.py
 	$(BIN)/python recipes/default_model.py
+	$(BIN)/python recipes/gate_model.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -34,5 +39,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[train,dev]'
+	$(INSTALL) --editable '.[train,server,dev]'
 	touch $@

@@ -15,9 +15,7 @@ from datetime import datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
-from arguments import parse_arguments
-
-from towhom.readers import read
+from arguments import parse_arguments, ubuntu_logs
 
 # A child's peak memory starts from its parent's, so the command is started by a small go-between.
 MEASURE = """
@@ -82,9 +80,7 @@ def towhom(path, model):
 def main():
     arguments = parse_arguments(__doc__, model="default")
     model = arguments.model
-    logs = list(
-        read(sorted((arguments.data / "irc-disentanglement/data/train").glob("*.ascii.txt")))
-    )
+    logs = ubuntu_logs(arguments.data)
     with tempfile.TemporaryDirectory() as folder:
         chat = write_chat(logs, Path(folder, "chat.jsonl"), 100_000)
         runs = [(json_loop(chat), *analyze(chat, model)) for _ in range(3)]

@@ -46,7 +46,7 @@ async def on_message(message: discord.Message):
             "mentions": [user.id for user in message.mentions],
         }
     )
-    if row.for_me == "yes" and id in room:  # not a repeat of a deleted message
+    if row.for_me == "yes":
         text = await answer(room.context(id))
         await message.reply(text[:2000])  # Discord's limit
 

@@ -61,7 +61,7 @@ def on_message(event, say):
             "thread_root": event.get("thread_ts"),  # the thread, not the message it answers
             "mentions": MENTION.findall(event.get("text", "")),
         }
-        if room.add(message).for_me == "yes" and ts in room:  # not a retry of a deleted message
+        if room.add(message).for_me == "yes":
             text = html.escape(answer(room.context(ts)), quote=False)  # or <!channel> would ping
             say(text, thread_ts=event.get("thread_ts"), mrkdwn=False)
 

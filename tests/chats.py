@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from random import Random
 
+from pytest import approx
+
 SUBJECTS = ["printer", "router", "kernel", "bicycle", "kettle", "laptop", "camera", "garden"]
 
 
@@ -36,3 +38,34 @@ def busy_chat(count, seed=0, labelled=False):
         if rng.random() < 0.12:
             talks.remove(talk)
     return said(*lines)
+
+
+def untidy_chat(count, seed):
+    """A busy chat with events, native links, platform threads, late lines and missing times."""
+    rng, chat = Random(seed), busy_chat(count, seed)
+    for n, message in enumerate(chat):
+        earlier = rng.choice(chat[max(0, n - rng.choice([5, 300])) : n + 2])
+        message["bot"] = seed % 2 and len(message["speaker"]) == 6
+        for chance, field, value in (
+            (0.05, "kind", "event"),
+            (0.1, "reply_to", earlier["id"]),
+            (0.02, "reply_source", "user"),
+            (0.05, "mentions", [earlier["speaker"], rng.choice(["here", "user3x", "Noor"])]),
+            (0.1 * (seed % 2), "thread_root", rng.choice(["plans", "m7", f"m{n // 50 * 50}"])),
+            (0.05, "time", rng.choice([None, earlier.get("time")])),
+            (0.05, "text", f"{earlier['speaker']} said 打印机坏了 to {message['text']}"),
+        ):
+            if rng.random() < chance:
+                message[field] = value
+    return chat
+
+
+def assert_same(rows, expected, *more):
+    """In their answers, to the precision at which two orders of adding up agree."""
+    names = ["id", "reply_to", "reply_source", "addressee_ids", "addressee_source", "thread"]
+    names += ["reply_probability", "addressee_probability", *more]
+    for pair in zip(rows, expected, strict=True):
+        row, other = (row if isinstance(row, dict) else row.to_dict() for row in pair)
+        for name in names:
+            is_chance = isinstance(value := other[name], float)
+            assert row[name] == (approx(value, abs=2e-3) if is_chance else value), (row, other)

@@ -1,4 +1,4 @@
-import pytest
+from pytest import approx
 
 from towhom.addressees.chains import CHAIN_REACH, ROOM, Chains
 from towhom.conversation import Person
@@ -11,25 +11,25 @@ def test_a_speakers_lines_add_up():
     chains = Chains()
     for speaker in (ANA, ANA, BO):
         chains.state(speaker, ROOM)
-    assert chains.follow(CY, Ranking([1, 2, 3], [0.4, 0.3, 0.3])) == (ANA, pytest.approx(0.6))
+    assert chains.follow(CY, Ranking([1, 2, 3], [0.4, 0.3, 0.3])) == approx({ANA: 0.6, BO: 0.4})
 
 
 def test_ones_own_line_passes_on_its_whole_distribution():
     chains = Chains()
     chains.state(ANA, ROOM)
     chains.state(BO, ROOM)
-    assert chains.follow(CY, Ranking([2, 1], [0.6, 0.4])) == (ANA, pytest.approx(0.6))
-    assert chains.follow(CY, Ranking([1, 2], [0.7, 0.3])) == (BO, pytest.approx(0.7 * 0.4 + 0.3))
+    assert chains.follow(CY, Ranking([2, 1], [0.6, 0.4])) == approx({ANA: 0.6, BO: 0.4})
+    assert chains.follow(CY, Ranking([1, 2], [0.7, 0.3])) == approx({ANA: 0.42, BO: 0.58})
 
 
 def test_ones_own_start_is_for_the_room():
     chains = Chains()
-    assert chains.follow(ANA, Ranking([0], [1.0])) == (ROOM, 1)
-    assert chains.follow(ANA, Ranking([1], [1.0])) == (ROOM, 1)
+    assert chains.follow(ANA, Ranking([0], [1.0])) == {ROOM: 1}
+    assert chains.follow(ANA, Ranking([1], [1.0])) == {ROOM: 1}
 
 
 def test_a_chain_is_followed_only_so_far():
     chains = Chains()
     chains.state(ANA, BO)
-    found = [chains.follow(ANA, Ranking([1], [1.0]))[0] for _ in range(CHAIN_REACH + 1)]
-    assert found == [BO] * CHAIN_REACH + [ROOM]
+    found = [chains.follow(ANA, Ranking([1], [1.0])) for _ in range(CHAIN_REACH + 1)]
+    assert found == [{BO: 1}] * CHAIN_REACH + [{ROOM: 1}]

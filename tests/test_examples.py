@@ -174,7 +174,7 @@ def test_discord_follows_edits_and_deletions(discord):
     assert discord.row(asked).text == "never mind"
     discord.receive(deletion, "MESSAGE_DELETE")
     discord.receive(asked)
-    assert asked["id"] not in discord.rooms[int(discord.GENERAL)] and len(discord.sent) == 1
+    assert discord.rooms[int(discord.GENERAL)].context(asked["id"]) == "" and len(discord.sent) == 1
 
 
 class Slack:
@@ -284,7 +284,7 @@ def test_slack_follows_edits_and_deletions(slack):
     assert slack.row(asked).text == "@Ben is it?" and change["ts"] not in slack.room
     for event in deletion, deletion, asked:
         slack.receive(event)
-    assert asked["ts"] not in slack.room and len(slack.sent) == 1
+    assert slack.room.context(asked["ts"]) == "" and len(slack.sent) == 1
 
 
 JUNIPER = {"id": 7000000001, "is_bot": True, "first_name": "Juniper", "username": "jnp_bot"}

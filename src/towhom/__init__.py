@@ -2,9 +2,10 @@
 
 from towhom.api import analyze, iter_analyze
 from towhom.attention import Attention, person_attention
-from towhom.conversation import Analysis, AnalyzedMessage, ReplyCandidate, Thread
-from towhom.errors import ChatFormatError, ModelError, TowhomError
+from towhom.conversation import Analysis, AnalyzedMessage, ReplyCandidate, RoomMessage, Thread
+from towhom.errors import ChatFormatError, ModelError, TowhomError, UnknownMessageError
 from towhom.intents.model import Dialogue, IntentModel, load_intents
+from towhom.room import Room
 from towhom.turns import IntentCandidate, Parse, Slot
 
 __version__ = "0.1.0"
@@ -20,9 +21,12 @@ __all__ = [
     "ModelError",
     "Parse",
     "ReplyCandidate",
+    "Room",
+    "RoomMessage",
     "Slot",
     "Thread",
     "TowhomError",
+    "UnknownMessageError",
     "__version__",
     "analyze",
     "iter_analyze",

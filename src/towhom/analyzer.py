@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from towhom.channel import Channel
+from towhom.channel import Channel, Verdict
 from towhom.conversation import AnalyzedMessage, Message
+from towhom.ledger import WholeLedger
 from towhom.loading import Models
 from towhom.shelf import Shelf
 
@@ -47,31 +48,33 @@ def analyze_messages(
 class _Channels:
     """Any channel may go on at any time, so one that falls silent is shelved, not closed."""
 
-    def __init__(self, shelf: Shelf[Channel]) -> None:
+    def __init__(self, shelf: Shelf[Channel[int]]) -> None:
         self._shelf = shelf
-        self._all: dict[str | None, Channel | int] = {}  # or its place on the shelf
-        self._active: dict[str | None, Channel] = {}
-        self._resting: dict[str | None, Channel] = {}
+        self._all: dict[str | None, Channel[int] | int] = {}  # or its place on the shelf
+        self._active: dict[str | None, Channel[int]] = {}
+        self._resting: dict[str | None, Channel[int]] = {}
 
-    def open(self, name: str | None) -> Channel:
+    def open(self, name: str | None) -> Channel[int]:
         channel = self._active.get(name)
         if channel is None:
             self._resting.pop(name, None)
             channel = self._all[name] = self._active[name] = self._fetch(self._all.get(name))
         return channel
 
-    def sweep(self) -> list[Channel]:
+    def sweep(self) -> list[Channel[int]]:
         """The channels used since the last sweep. Those that were not are shelved."""
         for name, channel in self._resting.items():
             self._all[name] = self._shelf.put(channel)
         self._resting, self._active = self._active, {}
         return list(self._resting.values())
 
-    def close(self) -> Iterator[Channel]:
+    def close(self) -> Iterator[Channel[int]]:
         return map(self._fetch, self._all.values())
 
-    def _fetch(self, stored: Channel | int | None) -> Channel:
-        return self._shelf.take(stored) if isinstance(stored, int) else stored or Channel()
+    def _fetch(self, stored: Channel[int] | int | None) -> Channel[int]:
+        if isinstance(stored, int):
+            return self._shelf.take(stored)
+        return stored or Channel(WholeLedger())
 
 
 _Rows = list[tuple[int, AnalyzedMessage]]
@@ -88,8 +91,9 @@ class _Queue:
         self._held: dict[int, AnalyzedMessage] = {}
         self._shelved: dict[int, list[int]] = {}  # for each block of tickets, places on the shelf
 
-    def release(self, rows: _Rows) -> Iterator[AnalyzedMessage]:
+    def release(self, verdicts: list[Verdict]) -> Iterator[AnalyzedMessage]:
         """Takes rows, and gives all those whose turn has come."""
+        rows = [(verdict.ticket, verdict.row) for verdict in verdicts]
         self._held.update(rows)
         while True:
             if (row := self._held.pop(self._next, None)) is not None:

@@ -1,10 +1,11 @@
 """One channel's analysis, a few messages at a time: link, address, thread."""
 
 from collections import deque
-from itertools import repeat
+from collections.abc import Mapping
+from itertools import islice, repeat
+from typing import Any, Generic
 
 import msgspec
-import numpy as np
 
 from towhom.addressees.chains import CHAIN_REACH, ROOM, Chains
 from towhom.addressees.windows import Windows
@@ -16,12 +17,12 @@ from towhom.conversation import (
     ReplyCandidate,
     ReplySource,
 )
-from towhom.ledger import Ledger, Topic
+from towhom.ledger import Ledger, Row, Topic
 from towhom.loading import Models
-from towhom.replies.features import describe
-from towhom.replies.lines import AHEAD, LINE, NAME_REACH, Listener, Turn, make_lines
+from towhom.names.me import Me
+from towhom.replies.lines import AHEAD, NAME_REACH, Listener, Turn
+from towhom.replies.linker import Linker
 from towhom.replies.model import Horizon, Ranking, ReplyModel
-from towhom.replies.vocabulary import Array
 from towhom.replies.window import REACH
 
 # An addressee rests on the links of a chain, a link on the lines in reach, and a line on the names
@@ -30,19 +31,30 @@ HORIZON = Horizon(earlier=CHAIN_REACH + REACH + NAME_REACH, later=2 * AHEAD)
 _UNSEEN_PARENT = 0.5  # about half of all native replies answer the message just before them
 
 
-class _Waiting(msgspec.Struct):
+class Verdict(msgspec.Struct):
+    """A final row, with the ticket that its message came with, and what its addressees rest on."""
+
+    ticket: int
+    row: AnalyzedMessage
+    turn: Turn | None = None
+    """None for an event."""
+    shares: Mapping[Person, float] = {}
+    """How likely each addressee is. Empty where names or the platform settle it."""
+
+
+class _Waiting(msgspec.Struct, Generic[Row]):
     """A spoken message whose row is not final yet, with what is stated about it."""
 
     ticket: int
-    row: int
-    parent: int | None
-    topic: Topic | None
+    row: Row
+    parent: Row | None
+    topic: Topic[Row] | None
     is_root: bool
     """It is the first message of a platform's thread."""
 
 
-class _Reply(msgspec.Struct):
-    options: list[tuple[int | None, float]]
+class _Reply(msgspec.Struct, Generic[Row]):
+    options: list[tuple[Row | None, float]]
     """Parents as rows of the ledger, with their probabilities. The first is the answer."""
     source: ReplySource
 
@@ -53,40 +65,39 @@ class _Audience(msgspec.Struct):
     source: AddresseeSource
 
 
-_STARTS = _Reply([(None, 1.0)], "model")
+_STARTS: _Reply[Any] = _Reply([(None, 1.0)], "model")
 _NOBODY = _Audience([], 1.0, "model")
 
 
-class Channel:
+class Channel(Generic[Row]):
     """Takes messages with `add`, and gives their rows with `settle` once they are final.
 
-    Each message comes with a ticket, which is handed back with its row.
+    A `live` channel looks at no later message, so each row is final at once. `me` is known by
+    name before they speak.
     """
 
-    def __init__(self) -> None:
-        self._ledger, self._listener, self._chains = Ledger(), Listener(AHEAD), Chains()
-        self._windows = Windows()
-        self._waiting: deque[_Waiting] = deque()
-        self._events: list[tuple[int, Message, int]] = []  # with their tickets and rows
-        # The last REACH settled lines, then those of the waiting messages whose names are read.
-        self._lines = np.zeros(0, LINE)
-        self._vectors: Array | None = None
-        self._settled: deque[int] = deque(maxlen=REACH)  # their rows
+    def __init__(self, ledger: Ledger[Row], *, live: bool = False, me: Me | None = None) -> None:
+        self._ledger, self._ahead = ledger, 0 if live else AHEAD
+        self._listener, self._chains, self._windows = Listener(self._ahead, me), Chains(), Windows()
+        self._waiting: deque[_Waiting[Row]] = deque()
+        self._events: list[tuple[int, Message]] = []  # with their tickets
+        self._linker = Linker(self._ahead)
+        self._settled: deque[Row] = deque(maxlen=REACH)  # the rows of the lines in reach
 
     @property
     def backlog(self) -> int:
         """How many rows `settle` would give now."""
-        return max(0, len(self._waiting) - HORIZON.later) + len(self._events)
+        return max(0, len(self._waiting) - 2 * self._ahead) + len(self._events)
 
     def add(self, message: Message, ticket: int) -> bool:
         """False, and nothing is added, if the channel has had this id."""
         ledger, speaker, spoken = self._ledger, message.person, message.kind == "message"
-        parent = None if message.reply_to is None else ledger.ids.find(message.reply_to)
+        parent = None if message.reply_to is None else ledger.find(message.reply_to)
         row = ledger.add(message.id, speaker, spoken)
         if row is None:
             return False
         if not spoken:
-            self._events.append((ticket, message, row))
+            self._events.append((ticket, message))
             return True
         topic = None if message.thread_root is None else ledger.join_topic(message.thread_root, row)
         if topic is not None and topic.first == topic.latest != row:
@@ -98,64 +109,56 @@ class Channel:
         self._listener.hear(message, speaker, answered, known)
         return True
 
-    def settle(self, models: Models, top: int, *, last: bool) -> list[tuple[int, AnalyzedMessage]]:
+    def meet(self, speaker: Person) -> None:
+        """Stands for a spoken message so old that only its speaker's name still matters."""
+        self._listener.meet(speaker)
+
+    def settle(self, models: Models, top: int = 0, *, last: bool = False) -> list[Verdict]:
         """The rows that no later message can change or, after the `last` message, all of them."""
         results = [
-            (ticket, self._result(event, row, _STARTS, _NOBODY, top))
-            for ticket, event, row in self._events
+            Verdict(ticket, self._result(event, event.id, _STARTS, _NOBODY, top))
+            for ticket, event in self._events
         ]
         self._events.clear()
         if last:
             self._listener.finish()
         turns = self._listener.turns
         network = models.addressees
-        ahead = AHEAD if network is None else max(AHEAD, network.card.length - 1)
+        ahead = self._ahead if network is None else max(self._ahead, network.card.length - 1)
         count = len(turns) if last else len(turns) - ahead
         if count > 0:
-            rankings = self._rank(models.replies, count, top)
+            may_start = [waiting.topic is None for waiting in islice(self._waiting, count)]
+            rankings = self._linker.rank(models.replies, turns, may_start, top)
             named = repeat(None) if network is None else self._windows.guess(network, turns, count)
             for turn, ranking, guess in zip(turns, rankings, named, strict=False):
                 waiting = self._waiting.popleft()
-                row = self._decide(waiting, turn, ranking, guess, models.replies, top)
-                results.append((waiting.ticket, row))
+                results.append(self._decide(waiting, turn, ranking, guess, models.replies, top))
             del turns[:count]
         return results
 
-    def _mark_root(self, row: int) -> None:
+    def _mark_root(self, row: Row) -> None:
         """A root is often known only from its first answer. Within the horizon, that is in time."""
-        for back in range(1, min(len(self._waiting), HORIZON.later) + 1):
+        for back in range(1, min(len(self._waiting), 2 * self._ahead) + 1):
             if (waiting := self._waiting[-back]).row == row and waiting.topic is None:
                 waiting.is_root = True
 
-    def _rank(self, model: ReplyModel, count: int, top: int) -> list[Ranking]:
-        start = len(self._settled)
-        lines, vectors = self._lines, self._vectors
-        fresh = make_lines(self._listener.turns[len(lines) - start :], model.vocabulary)
-        if len(fresh):
-            lines, encoded = np.concatenate([lines, fresh]), model.encode(fresh)
-            vectors = encoded if vectors is None else np.concatenate([vectors, encoded])
-        assert vectors is not None
-        features = describe(lines, start, start + count, AHEAD)
-        may_start = np.array([w.topic is None for w in self._waiting][:count])
-        kept = slice(max(0, start + count - REACH), None)
-        self._lines, self._vectors = lines[kept].copy(), vectors[kept].copy()
-        return model.rank(vectors, start, features, may_start, top)
-
     def _decide(
         self,
-        waiting: _Waiting,
+        waiting: _Waiting[Row],
         turn: Turn,
         ranking: Ranking,
         guess: tuple[Person, float] | None,
         model: ReplyModel,
         top: int,
-    ) -> AnalyzedMessage:
+    ) -> Verdict:
         """`guess` is an addressee model's, which takes the place of the reply chains'."""
         reply = self._stated_reply(waiting, turn.message, ranking)
         audience = self._stated_audience(turn, reply, model)
+        shares: dict[Person, float] = {}
         if audience is None or (guess and audience.source == "model"):
-            addressee, probability = guess or self._chains.follow(turn.speaker, ranking)
-            audience = _Audience([addressee] if addressee.key else [], probability, "model")
+            shares = dict([guess]) if guess else self._chains.follow(turn.speaker, ranking)
+            addressee = max(shares, key=shares.__getitem__)
+            audience = _Audience([addressee] if addressee.key else [], shares[addressee], "model")
         else:
             addressee = audience.people[0] if audience.people else ROOM
             self._chains.state(turn.speaker, addressee)
@@ -163,17 +166,20 @@ class Channel:
             rows = [self._settled[-d] if d else None for d in ranking.distances[: top or 1]]
             reply = _Reply(list(zip(rows, ranking.probabilities, strict=False)), "model")
 
-        ledger, parent = self._ledger, reply.options[0][0]
+        ledger, parent, thread = self._ledger, reply.options[0][0], waiting.row
         if waiting.topic is not None:
-            ledger.threads[waiting.row] = waiting.topic.first
+            thread = waiting.topic.first
         elif parent is not None and not waiting.is_root:
-            ledger.threads[waiting.row] = ledger.threads[parent]
-        ledger.set_addressee(waiting.row, addressee, audience.probability)
+            thread = ledger.thread(parent)
+        ledger.settle(waiting.row, thread, addressee, audience.probability)
         self._settled.append(waiting.row)
-        return self._result(turn.message, waiting.row, reply, audience, top)
+        row = self._result(turn.message, ledger.id_of(thread), reply, audience, top)
+        return Verdict(waiting.ticket, row, turn, shares)
 
     @staticmethod
-    def _stated_reply(waiting: _Waiting, message: Message, ranking: Ranking) -> _Reply | None:
+    def _stated_reply(
+        waiting: _Waiting[Row], message: Message, ranking: Ranking
+    ) -> _Reply[Row] | None:
         """The parent, where what the platform or the user states leaves the network no say."""
         if waiting.parent is not None:
             return _Reply([(waiting.parent, 1.0)], "user" if message.corrected else "native")
@@ -183,11 +189,13 @@ class Channel:
             return _STARTS
         if waiting.topic is not None and not ranking.distances:  # all its thread is out of reach
             first, latest = waiting.topic
+            if latest == waiting.row:
+                return _STARTS
             return _Reply([(latest, 1.0 if latest == first else _UNSEEN_PARENT)], "model")
         return None
 
     def _stated_audience(
-        self, turn: Turn, reply: _Reply | None, model: ReplyModel
+        self, turn: Turn, reply: _Reply[Row] | None, model: ReplyModel
     ) -> _Audience | None:
         """Native mentions, a native parent's author, then names; or what a fixed parent implies."""
         me, naming = turn.speaker.key, turn.naming
@@ -212,14 +220,14 @@ class Channel:
         return _Audience([addressee] if addressee.key else [], probability, "model")
 
     def _result(
-        self, message: Message, row: int, reply: _Reply, audience: _Audience, top: int
+        self, message: Message, thread: str, reply: _Reply[Row], audience: _Audience, top: int
     ) -> AnalyzedMessage:
-        ids = self._ledger.ids
+        id_of = self._ledger.id_of
         parent, probability = reply.options[0]
         candidates = None
         if top:
             candidates = [
-                ReplyCandidate(None if option is None else ids[option], round(chance, 4))
+                ReplyCandidate(None if option is None else id_of(option), round(chance, 4))
                 for option, chance in reply.options
             ]
         return AnalyzedMessage(
@@ -233,14 +241,14 @@ class Channel:
             bot=message.bot,
             mentions=list(message.mentions),
             thread_root=message.thread_root,
-            reply_to=None if parent is None else ids[parent],
+            reply_to=None if parent is None else id_of(parent),
             reply_probability=round(probability, 4),
             reply_source=reply.source,
             addressees=[person.name for person in audience.people],
             addressee_ids=[person.key for person in audience.people],
             addressee_probability=round(audience.probability, 4),
             addressee_source=audience.source,
-            thread=ids[self._ledger.threads[row]],
+            thread=thread,
             reply_candidates=candidates,
             extra=message.extra,
         )

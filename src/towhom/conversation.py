@@ -13,6 +13,7 @@ from towhom.turns import IntentCandidate, Slot, intent_fields
 Kind = Literal["message", "event"]
 ReplySource = Literal["native", "model", "user"]
 AddresseeSource = Literal["native", "mention", "model"]
+ForMe = Literal["yes", "no", "unsure"]
 
 MESSAGE_FIELDS = (
     "id",
@@ -36,6 +37,7 @@ ADDED_FIELDS = (
     "addressee_source",
     "thread",
 )
+GATE_FIELDS = ("for_me", "for_me_probability", "for_me_reason")
 
 
 class Person(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
@@ -142,6 +144,14 @@ class AnalyzedMessage(msgspec.Struct, kw_only=True):
             row |= intent_fields(self.intent, self.intent_probability, ranking, slots)
         row.update(row.pop("extra"))
         return row
+
+
+class RoomMessage(AnalyzedMessage, kw_only=True):
+    """A row of a live room. These three are None unless it listens for someone."""
+
+    for_me: ForMe | None = None
+    for_me_probability: float | None = None
+    for_me_reason: str | None = None
 
 
 class Thread(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ class Origin(msgspec.Struct, frozen=True, gc=False):
     unit: str = "line"
 
     def __str__(self) -> str:
-        return f"{self.source}, {self.unit} {self.number}"
+        return f"{self.source}, {self.unit} {self.number}" if self.unit else self.source
 
 
 class TowhomError(Exception):
@@ -20,6 +20,10 @@ class TowhomError(Exception):
 
 class ChatFormatError(TowhomError, ValueError):
     """A chat, or its labels, cannot be read."""
+
+
+class UnknownMessageError(TowhomError, LookupError):
+    """A room has no message with this id: it never came, was deleted or is too old."""
 
 
 class ModelError(TowhomError):

@@ -18,6 +18,9 @@ class Index:
     def __len__(self) -> int:
         return len(self.hashes) + UNKNOWN + 1
 
+    def __contains__(self, key: str) -> bool:
+        return hash_of(key) in self._numbers
+
     def get(self, key: str, default: int = PADDING) -> int:
         return self._numbers.get(hash_of(key), default)
 

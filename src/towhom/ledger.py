@@ -1,9 +1,48 @@
-"""What a channel remembers of every message, in about fifty bytes each."""
+"""What a channel remembers of its earlier messages."""
 
 from array import array
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from towhom.conversation import Person
+
+Row = TypeVar("Row")
+"""How a ledger refers to a message."""
+
+
+class Topic(NamedTuple, Generic[Row]):
+    """The first and the latest message of a platform's thread."""
+
+    first: Row
+    latest: Row
+
+
+class Ledger(Protocol[Row]):
+    def add(self, id: str, speaker: Person, spoken: bool) -> Row | None:
+        """The new row, or None if the id is taken."""
+
+    def find(self, id: str) -> Row | None: ...
+
+    def id_of(self, row: Row) -> str: ...
+
+    def speaker(self, row: Row) -> Person: ...
+
+    def addressee(self, row: Row) -> tuple[Person, float] | None:
+        """None for an event."""
+
+    def thread(self, row: Row) -> Row:
+        """The row that starts its thread."""
+
+    def person(self, key: str) -> Person | None:
+        """Someone who has spoken, by their id or, without one, their name."""
+
+    def join_topic(self, key: str, row: Row) -> Topic[Row]:
+        """Adds a row to a platform's thread, and returns the thread as it stood before.
+
+        A thread starts at the spoken message whose id is its key, or else at its first message.
+        """
+
+    def settle(self, row: Row, thread: Row, addressee: Person, probability: float) -> None:
+        """Notes the answers for a spoken message."""
 
 
 class KeyIndex:
@@ -55,21 +94,11 @@ class KeyIndex:
             slots[slot] = number
 
 
-class Topic(NamedTuple):
-    """The first and the latest message of a platform's thread, as rows of the ledger."""
-
-    first: int
-    latest: int
-
-
-class Ledger:
-    """Lets a native link reach any distance. Messages are rows, numbered from 0."""
+class WholeLedger:
+    """Every message, in about fifty bytes, so that a native link can reach any distance."""
 
     def __init__(self) -> None:
-        self.ids = KeyIndex()
-        self.threads = array("i")
-        """For each row, the row that starts its thread."""
-        self._spoken = bytearray()
+        self._ids, self._threads, self._spoken = KeyIndex(), array("i"), bytearray()
         self._speakers, self._addressees, self._certainties = array("i"), array("i"), array("f")
         self._people: list[Person] = []
         self._numbers: dict[Person, int] = {}
@@ -77,10 +106,9 @@ class Ledger:
         self._topics, self._firsts, self._latests = KeyIndex(), array("i"), array("i")
 
     def add(self, id: str, speaker: Person, spoken: bool) -> int | None:
-        """The new row, or None if the id is taken."""
-        row = self.ids.add(id)
+        row = self._ids.add(id)
         if row is not None:
-            self.threads.append(row)
+            self._threads.append(row)
             self._by_key[speaker.key] = speaker
             self._spoken.append(spoken)
             self._speakers.append(self._number(speaker))
@@ -88,33 +116,34 @@ class Ledger:
             self._certainties.append(1)
         return row
 
-    def is_spoken(self, row: int) -> bool:
-        return bool(self._spoken[row])
+    def find(self, id: str) -> int | None:
+        return self._ids.find(id)
+
+    def id_of(self, row: int) -> str:
+        return self._ids[row]
+
+    def thread(self, row: int) -> int:
+        return self._threads[row]
 
     def speaker(self, row: int) -> Person:
         return self._people[self._speakers[row]]
 
     def addressee(self, row: int) -> tuple[Person, float] | None:
-        """None for an event."""
         number = self._addressees[row]
         return None if number < 0 else (self._people[number], self._certainties[row])
 
-    def set_addressee(self, row: int, addressee: Person, probability: float) -> None:
+    def settle(self, row: int, thread: int, addressee: Person, probability: float) -> None:
+        self._threads[row] = thread
         self._addressees[row], self._certainties[row] = self._number(addressee), probability
 
     def person(self, key: str) -> Person | None:
-        """Someone who has spoken, however long ago, by their id or, without one, their name."""
         return self._by_key.get(key) or self._by_key.get(key.casefold())
 
-    def join_topic(self, key: str, row: int) -> Topic:
-        """Adds a row to a platform's thread, and returns the thread as it stood before.
-
-        A thread starts at the spoken message whose id is its key, or else at its first message.
-        """
+    def join_topic(self, key: str, row: int) -> Topic[int]:
         number = self._topics.find(key)
         if number is None:
-            root = self.ids.find(key)
-            first = root if root is not None and self.is_spoken(root) else row
+            root = self._ids.find(key)
+            first = root if root is not None and self._spoken[root] else row
             self._topics.add(key)
             self._firsts.append(first)
             self._latests.append(row)

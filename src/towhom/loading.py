@@ -2,9 +2,10 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from towhom.addressees.model import AddresseeModel
+from towhom.replies.gate_model import GateModel
 from towhom.replies.model import ReplyModel
 from towhom.runtime.folder import ModelFolder, shipped_names
 
@@ -14,7 +15,12 @@ class Models:
     """An addressee model answers only for addressees, so the default reply model goes with it."""
 
     replies: ReplyModel
+    folder: ModelFolder
     addressees: AddresseeModel | None = None
+
+    @cached_property
+    def gate(self) -> GateModel:
+        return GateModel(self.folder)
 
 
 def load_models(name: str | os.PathLike[str]) -> Models:
@@ -25,8 +31,8 @@ def load_models(name: str | os.PathLike[str]) -> Models:
 def _load(name: str | os.PathLike[str]) -> Models:
     folder = ModelFolder(name, tasks=("replies", "addressees"))
     if folder.task == "replies":
-        return Models(ReplyModel(folder))
-    return Models(load_models("default").replies, AddresseeModel(folder))
+        return Models(ReplyModel(folder), folder)
+    return Models(load_models("default").replies, folder, AddresseeModel(folder))
 
 
 _shipped = cache(_load)

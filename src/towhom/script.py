@@ -24,6 +24,7 @@ is_unspaced = re.compile(UNSPACED).match
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 _TOKEN_OR_NUMBER = re.compile(rf"\d+|(?:(?!\d){LETTER})+|\S")
 _ASCII_TOKEN = re.compile(r"\w+|\S", re.ASCII)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
 
 
@@ -32,6 +33,11 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
+
+
+def whole_characters(text: str) -> str:
+    """JSON can spell half of an emoji, which no file can hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def tokens(text: str) -> list[str]:

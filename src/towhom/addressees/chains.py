@@ -32,8 +32,8 @@ class Chains:
         self._count += 2
         self._ends.append({self._count - 1: 1.0})
 
-    def follow(self, speaker: Person, ranking: Ranking) -> tuple[Person, float]:
-        """The likeliest addressee of a message with these possible parents, and the probability."""
+    def follow(self, speaker: Person, ranking: Ranking) -> dict[Person, float]:
+        """How likely each addressee is, for a message with these possible parents."""
         people = self._people
         people += (speaker, ROOM)
         count = self._count = self._count + 2
@@ -51,13 +51,11 @@ class Chains:
                 ends[end] = ends.get(end, 0) + chance
         self._ends.append(ends)
 
-        totals: dict[str, float] = {}
-        best, most = ROOM, 0.0
+        shares: dict[Person, float] = {}
+        named: dict[str, Person] = {}  # one who changed their name is still one person
+        whole = sum(ends.values())
         for end, chance in ends.items():
             person = people[end - count]
-            total = totals[person.key] = totals.get(person.key, 0) + chance
-            if total > most:
-                best, most = person, total
-        if not totals:  # a monologue longer than the reach
-            return ROOM, ranking.probabilities[0]
-        return best, most / sum(totals.values())
+            person = named.setdefault(person.key, person)
+            shares[person] = shares.get(person, 0) + chance / whole
+        return shares or {ROOM: ranking.probabilities[0]}  # a monologue longer than the reach

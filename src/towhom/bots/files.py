@@ -21,8 +21,9 @@ from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.readers import PathLike, open_source
 from towhom.readers.paths import Input, find_inputs
 from towhom.readers.reading import Reading
-from towhom.readers.records import TOO_DEEP, json_problem, whole_characters
+from towhom.readers.records import TOO_DEEP, json_problem
 from towhom.readers.source import Source
+from towhom.script import whole_characters
 
 T = TypeVar("T")
 MAX_SIZE = 100_000_000

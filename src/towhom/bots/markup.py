@@ -6,7 +6,7 @@ from typing import Any
 
 from towhom.bots.bot import Bot, Part, Span, spelled
 from towhom.errors import excerpt
-from towhom.readers.records import whole_characters
+from towhom.script import whole_characters
 
 _MARK = re.compile(
     r"\[(?P<text>[^\[\]]+)\]"

@@ -35,10 +35,7 @@ def analyze(
         typer.Option(metavar="FORMAT", help="jsonl, json, csv, tsv, or txt for the thread view."),
     ] = None,
     model: options.Model = "default",
-    intents: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Add intents and slots, by a model that you trained."),
-    ] = None,
+    intents: options.Intents = None,
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="Add the N likeliest parents to each row.")
     ] = 0,

@@ -1,19 +1,22 @@
 """`towhom evaluate`. Its imports are late, since SciPy would slow every command's start."""
 
 import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from towhom.cli import evaluate_intents, options
 from towhom.cli.terminal import closable_output, say, say_skipped, with_progress
 from towhom.readers.reading import Reading
+from towhom.rooms.follower import set_up
 from towhom.writers.view import Output
 
 app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats or turns.")
 
+T = TypeVar("T")
 NoTimes = Annotated[bool, typer.Option("--no-times", help="Take the times out of the chats first.")]
 _SESSIONS = "Sessions, as in the W2W paper"
 
@@ -89,6 +92,37 @@ def addressees(
 app.command()(evaluate_intents.intents)
 
 
+@app.command()
+def gate(
+    data: options.Data,
+    me: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The bot's names, where the data does not give them."),
+    ] = None,
+    model: options.Model = "default",
+    yes_threshold: options.YesThreshold = None,
+    no_threshold: options.NoThreshold = None,
+    as_json: options.AsJson = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    date_order: options.Order = None,
+    encoding: options.Encoding = None,
+    skip_bad: options.SkipBad = False,
+) -> None:
+    """Score "is this for me?", beside the rule that the name occurs.
+
+    In a chat with reply links and no --me, the three people most addressed play the bot in turn.
+    """
+    from towhom.evaluation.gate import read_gate_chats, score_gate
+
+    reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    setup = set_up(model, None, yes_threshold, no_threshold)
+    chats = read_gate_chats(data, reading, me or ())
+    scores = score_gate(chats, setup.models, setup.thresholds, _track)
+    _show({"task": "gate", "model": model}, scores, as_json)
+    say_skipped(reading)
+
+
 def _evaluate(
     task: Literal["replies", "addressees"],
     data: list[Path],
@@ -98,29 +132,30 @@ def _evaluate(
     no_times: bool,
     *sessions: Any,
 ) -> None:
-    from towhom.cli.score_table import score_table
     from towhom.evaluation import evaluate_with
     from towhom.evaluation.sessions import SessionOptions
 
     asked = SessionOptions(*sessions)
-    scores = evaluate_with(
-        task,
-        data,
-        reading,
-        model,
-        no_times,
-        asked,
-        track=lambda chats: with_progress(chats, "chat", lambda done: done / len(chats)),
-    )
+    scores = evaluate_with(task, data, reading, model, no_times, asked, _track)
     result: dict[str, object] = {"task": task, "model": model}
     if "p_at_1" in scores:
         result["protocol"], result["length"] = asked.settled
-    with closable_output():
-        if as_json:
-            result["scores"] = {name: asdict(score) for name, score in scores.items()}
-            print(json.dumps(result, indent=2))
-        else:
-            Output().print(score_table(scores))
+    _show(result, scores, as_json)
     if "protocol" in result and not as_json:
         say(f"Protocol {result['protocol']}, on sessions of {result['length']} lines.", style="dim")
     say_skipped(reading)
+
+
+def _track(chats: Sequence[T]) -> Iterator[T]:
+    return with_progress(chats, "chat", lambda done: done / len(chats))
+
+
+def _show(about: dict[str, object], scores: Mapping[str, Any], as_json: bool) -> None:
+    from towhom.cli.score_table import score_table
+
+    with closable_output():
+        if as_json:
+            found = {name: asdict(score) for name, score in scores.items()}
+            print(json.dumps(about | {"scores": found}, indent=2))
+        else:
+            Output().print(score_table(scores))

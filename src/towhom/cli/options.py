@@ -70,6 +70,21 @@ Threshold = Annotated[
     float | None,
     typer.Option(metavar="P", help="An intent less likely than this, from 0 to 1, becomes null."),
 ]
+Intents = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Add intents and slots, by a model that you trained."),
+]
+Remember = Annotated[
+    int, typer.Option(min=1, max=10**9, metavar="N", help="How many messages each room keeps.")
+]
+YesThreshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="for_me is yes from this probability up, not the model's own."),
+]
+NoThreshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="for_me is no below this probability, not the model's own."),
+]
 
 
 def reading(

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import structs
 
 from towhom.errors import ChatFormatError, TowhomError
+from towhom.evaluation.gate import read_gate_chats, score_gate
 from towhom.evaluation.guesses import RULES, by_model
 from towhom.evaluation.intents import IntentReport, score_model
 from towhom.evaluation.scoring import MEASURES, Score, score, side_by_side
@@ -17,8 +18,9 @@ from towhom.labels.sessions import RULE
 from towhom.loading import Models, load_models
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
+from towhom.rooms.follower import set_up
 
-__all__ = ["IntentReport", "Score", "evaluate", "evaluate_intents"]
+__all__ = ["IntentReport", "Score", "evaluate", "evaluate_gate", "evaluate_intents"]
 
 Task = Literal["replies", "addressees"]
 _Tracker = Callable[[Sequence[LabelledChat]], Iterable[LabelledChat]]
@@ -59,6 +61,20 @@ def evaluate_intents(
     return score_model(as_list(data), Reading(format), model, split, threshold, rejected)
 
 
+def evaluate_gate(
+    data: PathLike | Iterable[PathLike],
+    *,
+    me: str | Sequence[str] = (),
+    model: PathLike = "default",
+    yes_threshold: float | None = None,
+    no_threshold: float | None = None,
+) -> dict[str, Score]:
+    """Scores `for_me` on labelled chats, as `towhom evaluate gate` does."""
+    setup = set_up(model, None, yes_threshold, no_threshold)
+    chats = read_gate_chats(data, Reading(), [me] if isinstance(me, str) else me)
+    return score_gate(chats, setup.models, setup.thresholds)
+
+
 def evaluate_with(
     task: Task,
     data: PathLike | Iterable[PathLike],
@@ -70,7 +86,8 @@ def evaluate_with(
 ) -> dict[str, Score]:
     if task not in ("replies", "addressees"):
         raise TowhomError(
-            f"Unknown task {task!r}. Use 'replies' or 'addressees', or evaluate_intents."
+            f"Unknown task {task!r}. Use 'replies' or 'addressees', or call "
+            "evaluate_intents or evaluate_gate."
         )
     if options.asked and task != "addressees":
         raise TowhomError("Sessions are scored for the task 'addressees' alone. Use that.")

@@ -31,7 +31,7 @@ class Exchange:
 class History:
     def __init__(self, length: int) -> None:
         self.exchanges: deque[Exchange] = deque(maxlen=length)
-        self._places = max(length, 1)
+        self.length, self._places = length, max(length, 1)
 
     def answer(self, text: str, act: str) -> None:
         if not self.exchanges and (act or text.strip()):

@@ -1,12 +1,12 @@
 """Parses streams of turns: a dialogue's own, or an analysed chat's."""
 
 from collections import OrderedDict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from towhom.conversation import AnalyzedMessage
 from towhom.intents.model import Dialogue, IntentModel
-from towhom.readers.records import free_name
+from towhom.readers.records import set_aside
 from towhom.readers.turns import Turn, in_conversations
 from towhom.turns import INTENT_FIELDS, Parse, intent_fields
 
@@ -31,9 +31,13 @@ class ParsedTurn(NamedTuple):
         return row | {name: value for name, value in turn.extra.items() if name not in row}
 
 
-def parse_turns(turns: Iterable[Turn], model: IntentModel) -> Iterator[ParsedTurn]:
-    dialogues = _Dialogues(model)
+def parse_turns(
+    turns: Iterable[Turn], model: IntentModel, *, one_dialogue: bool = False
+) -> Iterator[ParsedTurn]:
+    """With `one_dialogue`, the turns that name no conversation all belong together."""
+    dialogues = Dialogues(model)
     for key, turn in in_conversations(turns):
+        key = 0 if one_dialogue and turn.conversation is None else key
         if turn.role == "bot":
             dialogues.open(key).bot(turn.text, turn.act)
         yield ParsedTurn(turn, dialogues.open(key).user(turn.text) if turn.role == "user" else None)
@@ -41,34 +45,55 @@ def parse_turns(turns: Iterable[Turn], model: IntentModel) -> Iterator[ParsedTur
 
 def with_intents(rows: Iterable[AnalyzedMessage], model: IntentModel) -> Iterator[AnalyzedMessage]:
     """A message's context is its thread, not the lines above it."""
-    dialogues = _Dialogues(model)
+    dialogues = Dialogues(model)
     for row in rows:
-        row.extra, row.intent_ranking, row.slots = _set_aside(row.extra), [], []
-        if row.kind == "message" and row.bot:
-            act = row.extra.get("act")
-            dialogues.open((row.channel, row.thread)).bot(
-                row.text, act if isinstance(act, str) else None
-            )
-        elif row.kind == "message":
-            parse = dialogues.open((row.channel, row.thread)).user(row.text)
-            row.intent, row.intent_probability = parse.intent, parse.intent_probability
-            row.intent_ranking, row.slots = parse.intent_ranking, parse.slots
+        interpret(row, dialogues.open((row.channel, row.thread)), row.bot)
         yield row
 
 
-def _set_aside(extra: dict[str, Any]) -> dict[str, Any]:
-    """The input's own `intent` is kept under another name. An earlier guess is replaced."""
-    if "intent_ranking" in extra:
-        return {name: value for name, value in extra.items() if name not in INTENT_FIELDS}
-    return {free_name(name, INTENT_FIELDS, extra): value for name, value in extra.items()}
+def interpret(row: AnalyzedMessage, dialogue: Dialogue, is_bot: bool) -> None:
+    """Fills in the row's intent and slots, and adds it to its thread's dialogue."""
+    row.extra = set_aside(row.extra, INTENT_FIELDS, "intent_ranking")
+    row.intent_ranking, row.slots = [], []
+    if row.kind == "message" and is_bot:
+        dialogue.bot(row.text, _act(row))
+    elif row.kind == "message":
+        parse = dialogue.user(row.text)
+        row.intent, row.intent_probability = parse.intent, parse.intent_probability
+        row.intent_ranking, row.slots = parse.intent_ranking, parse.slots
 
 
-class _Dialogues:
-    def __init__(self, model: IntentModel) -> None:
-        self._model, self._open = model, OrderedDict[Hashable, Dialogue]()
+def recall(dialogue: Dialogue, rows: Sequence[tuple[AnalyzedMessage, bool]]) -> None:
+    """Gives a new dialogue the history that `interpret` made of these rows, and their `is_bot`."""
+    turns = [number for number, (_, is_bot) in enumerate(rows) if not is_bot]
+    needed = dialogue._history.length
+    start = 0 if len(turns) < needed else [*turns, len(rows)][len(turns) - needed]
+    for row, is_bot in rows[start:]:
+        if is_bot:
+            dialogue.bot(row.text, _act(row))
+        elif row.intent_ranking is None:
+            dialogue.user(row.text)
+        else:
+            dialogue._recall(row.text, row.intent, [slot.name for slot in row.slots or ()])
+
+
+def _act(row: AnalyzedMessage) -> str | None:
+    act = row.extra.get("act")
+    return act if isinstance(act, str) else None
+
+
+class Dialogues:
+    def __init__(self, model: IntentModel, most: int = OPEN_DIALOGUES) -> None:
+        self._model, self._most, self._open = model, most, OrderedDict[Hashable, Dialogue]()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._open
 
     def open(self, key: Hashable) -> Dialogue:
         self._open[key] = dialogue = self._open.pop(key, None) or self._model.dialogue()
-        if len(self._open) > OPEN_DIALOGUES:
+        if len(self._open) > self._most:
             self._open.popitem(last=False)
         return dialogue
+
+    def close(self, key: Hashable) -> None:
+        self._open.pop(key, None)

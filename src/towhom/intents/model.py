@@ -111,6 +111,13 @@ class Dialogue:
         """Adds what the bot said, its act, or both. An unknown act is passed over."""
         self._history.answer(_text(text, "text"), "" if act is None else _text(act, "act"))
 
+    def _recall(self, text: str, intent: str | None, slots: list[str]) -> None:
+        """Adds a user's turn with the answers that it once got, from a history that is gone."""
+        card, (_, exchange) = self._engine.card, self._engine.understand(text, self._history)
+        exchange.intent = card.intents.index(intent) if intent in card.intents else NO_INTENT
+        exchange.slots = tuple(card.slots.index(slot) for slot in slots if slot in card.slots)
+        self._history.exchanges.append(exchange)
+
 
 class IntentModel:
     """A loaded model. It may serve any number of dialogues, from any thread."""

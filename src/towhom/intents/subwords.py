@@ -4,8 +4,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from towhom.intents.words import Words
-from towhom.readers.records import whole_characters
 from towhom.replies.vocabulary import Array
+from towhom.script import whole_characters
 
 MAX_SUBWORDS = 256
 

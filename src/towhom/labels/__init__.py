@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable
 
+from towhom.conversation import Message
 from towhom.errors import ChatFormatError
 from towhom.labels import dialogs, irc_links, mention_chats, stated
 from towhom.labels.chat import LabelledChat
 from towhom.readers import PathLike
-from towhom.readers.paths import find_inputs
+from towhom.readers.paths import Input, find_inputs
 from towhom.readers.reading import Reading
 
 __all__ = ["LabelledChat", "as_list", "labelled_only", "read_chats", "read_labelled"]
@@ -21,17 +22,24 @@ def as_list(paths: Paths) -> list[PathLike]:
 
 def read_chats(paths: Paths, reading: Reading | None = None) -> list[LabelledChat]:
     """The chats of these files and folders, with whatever labels they have."""
-    reading = reading or Reading()
+    chats, channels = read_entries(find_inputs(as_list(paths)), reading or Reading())
+    return chats + [stated.label(name, messages) for name, messages in channels.items()]
+
+
+def read_entries(
+    inputs: list[Input], reading: Reading
+) -> tuple[list[LabelledChat], dict[str, list[Message]]]:
+    """The chats that come in a layout for labels, and the channels of all other files."""
     chats: list[LabelledChat] = []
     plain = []
-    for entry in irc_links.one_per_log(find_inputs(as_list(paths))):
+    for entry in irc_links.one_per_log(inputs):
         for layout in (irc_links, mention_chats, dialogs):
             if layout.recognise(entry):
                 chats += layout.read_chat(entry, reading)
                 break
         else:
             plain.append(entry)
-    return chats + stated.read_chats(plain, reading)
+    return chats, stated.read_channels(plain, reading)
 
 
 def read_labelled(paths: Paths, reading: Reading | None = None) -> list[LabelledChat]:

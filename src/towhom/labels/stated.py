@@ -12,7 +12,7 @@ from towhom.readers.reading import Reading
 _THREAD = ("thread", "inputthread")  # a `thread` field that towhom did not write itself
 
 
-def read_chats(inputs: list[Input], reading: Reading) -> list[LabelledChat]:
+def read_channels(inputs: list[Input], reading: Reading) -> dict[str, list[Message]]:
     channels: dict[str | None, dict[str, Message]] = {}
     for message in read_inputs(inputs, reading):
         channel = channels.setdefault(message.channel, {})
@@ -20,13 +20,10 @@ def read_chats(inputs: list[Input], reading: Reading) -> list[LabelledChat]:
             reading.reject_repeat(message)
         else:
             channel[message.id] = message
-    return [
-        _label(name or inputs[0].name, list(messages.values()))
-        for name, messages in channels.items()
-    ]
+    return {name or inputs[0].name: list(found.values()) for name, found in channels.items()}
 
 
-def _label(name: str, messages: list[Message]) -> LabelledChat:
+def label(name: str, messages: list[Message]) -> LabelledChat:
     chat = LabelledChat(name, [])
     positions: dict[str | None, int] = {}
     for position, message in enumerate(messages):

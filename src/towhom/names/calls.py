@@ -31,6 +31,10 @@ class Naming(msgspec.Struct):
     passing: list[Person] = []
     room: bool = False
     """The whole room is called, before any one person."""
+    uses: list[tuple[Span, Use]] = []
+    """Every name that was found, with how it is used."""
+    folded: str = ""
+    """The text that those lie in."""
 
 
 def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
@@ -40,13 +44,14 @@ def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
     folded = fold(text)
     if "/" in folded and (listed := _SLASHED_LIST.match(folded)):  # "ana/bo: look" is no path
         folded = listed[0].replace("/", ",") + folded[listed.end() :]
-    naming = Naming(tokens(folded))
+    naming = Naming(tokens(folded), folded=folded)
     spans = find_spans(folded, naming.words, roster)[:_MOST_NAMES]
     if not spans:
         return naming
     rest: list[str] = []
     done = 0
-    for span, use in zip(spans, judge(folded, spans), strict=True):
+    naming.uses = list(zip(spans, judge(folded, spans), strict=True))
+    for span, use in naming.uses:
         if span.people:
             named = _note_people(naming, span, use, speaker, roster)
         else:

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 from towhom.conversation import Person
 from towhom.names.cues import HAILS, HONORIFICS, INTERJECTIONS, ORDINARY, ROOM
+from towhom.names.me import Me
 from towhom.script import fold, is_unspaced, tokens
 
 MIN_PREFIX = 3
@@ -39,6 +40,7 @@ def spellings(name: str) -> tuple[str, ...]:
         short += [joint.join(words) for joint in (" ", "", "_", ".")]
         if _HAN_NAME.fullmatch(core[0]):  # a family name is used with an honorific
             short += [core[0][:2] + honorific for honorific in HONORIFICS]
+            short += [core[0][1:]] if len(core[0]) == 3 else []  # a Chinese given name
     if not full.isascii():
         short += [normalize("NFC", _ACCENTS.sub("", normalize("NFD", form))) for form in short]
     usable = [f for f in short if (f[1:] or is_unspaced(f)) and f not in _NEVER_SHORT_FOR_A_NAME]
@@ -50,15 +52,26 @@ _Index = dict[str, tuple[_Entry, ...]]
 
 
 class Roster:
-    """Looks up the speakers of a sliding window of messages by name."""
+    """Looks up the speakers of a sliding window of messages by name. `me` is always there."""
 
-    def __init__(self) -> None:
+    def __init__(self, me: Me | None = None) -> None:
         self._heard: OrderedDict[Person, int] = OrderedDict()  # longest silent first
         self._by_word: _Index = {}
         self._by_prefix: _Index = {}
         self._by_key: _Index = {}
         self._now = 0
         self._earliest = 0  # nobody here last spoke before this position
+        self._me = me.person if me else None
+        self._my_names = {spellings(name)[0] for name in me.names} if me else set()
+        if me:
+            self._introduce(me)
+
+    def _introduce(self, me: Me) -> None:
+        for name in me.names:
+            self._by_key[name.casefold()] = ((name, me.person),)
+            for form in spellings(name):
+                word = _first_word(form)
+                self._by_word[word] = (*self._by_word.get(word, ()), (form, me.person))
 
     def hear(self, person: Person, position: int) -> None:
         if person not in self._heard:
@@ -91,14 +104,14 @@ class Roster:
         return text[:MIN_PREFIX] in self._by_prefix
 
     def is_recent(self, person: Person) -> bool:
-        return self._heard.get(person, -RECENT - 1) >= self._now - RECENT
+        return self._last_heard(person) >= self._now - RECENT
 
     def owners(self, form: str) -> list[Person]:
         """Who is meant by a spelling, latest first. One whose full name it is comes before all."""
         people = [p for f, p in self._by_word.get(_first_word(form), ()) if f == form]
         if len(people) < 2:
             return people
-        in_full = [person for person in people if spellings(person.name)[0] == form]
+        in_full = [person for person in people if self._is_full_name(form, person)]
         return self._likeliest(in_full)[:1] if in_full else self._likeliest(people)
 
     def completions(self, prefix: str) -> list[Person]:
@@ -112,11 +125,17 @@ class Roster:
         people = [person for _, person in self._by_key.get(key.casefold(), ())]
         return self._likeliest([p for p in people if p.key == key] or people)[0] if people else None
 
+    def _last_heard(self, person: Person) -> int:
+        return self._now if person is self._me else self._heard.get(person, -RECENT - 1)
+
+    def _is_full_name(self, form: str, person: Person) -> bool:
+        return form in self._my_names if person is self._me else form == spellings(person.name)[0]
+
     def _likeliest(self, people: list[Person]) -> list[Person]:
         if len(people) < 2:
             return people
         by_key: dict[str, Person] = {}
-        for person in sorted(people, key=self._heard.__getitem__, reverse=True):
+        for person in sorted(people, key=self._last_heard, reverse=True):
             by_key.setdefault(person.key, person)
         return [p for p in by_key.values() if self.is_recent(p)] or list(by_key.values())
 

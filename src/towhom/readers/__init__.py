@@ -38,13 +38,13 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
             return _read_paths([first, *items], reading)
         numbered = enumerate(chain([first], items))
         records = ((Origin("messages", n, "item"), item) for n, item in numbered)
-        return _with_ids(_check(records, reading), reading)
+        return with_ids(_check(records, reading), reading)
     return iter(())
 
 
 def read_inputs(inputs: list[Input], reading: Reading) -> Iterator[Message]:
     """The messages of these files, each with an id."""
-    return _with_ids(_read_files(inputs, reading), reading)
+    return with_ids(_read_files(inputs, reading), reading)
 
 
 def _read_paths(paths: list[PathLike], reading: Reading) -> Iterator[Message]:
@@ -84,7 +84,7 @@ def _check(records: Iterable[Record], reading: Reading, path: str = "") -> Itera
     return settle_dates(to_messages(records, reading, times), times, reading)
 
 
-def _with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
+def with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
     positions: Counter[str | None] = Counter()
     for message in messages:
         positions[message.channel] += message.unread_before  # so that skipping moves no id

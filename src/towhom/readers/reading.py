@@ -1,7 +1,7 @@
 """The settings and the running account of one read."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -31,6 +31,10 @@ class Reading:
     """A file to leave out of folders: the one being written."""
     fields: tuple[str, ...] = MESSAGE_FIELDS
     """Those that `columns` may name."""
+    on_skip: Callable[[Origin, object], None] | None = None
+    """Is told of each skipped message, in place of a warning."""
+    quiet: bool = False
+    """No warnings, as in a server, whose log must hold nothing that clients wrote."""
 
     skipped: int = 0
     unread: int = 0
@@ -69,7 +73,9 @@ class Reading:
             raise ChatFormatError(f"{origin}: {problem}") from None
         self.skipped += 1
         self.unread += 1
-        if self.skipped <= _SKIPS_SHOWN:
+        if self.on_skip:
+            self.on_skip(origin, problem)
+        elif self.skipped <= _SKIPS_SHOWN:
             log.warning("Skipped %s: %s", origin, problem)
 
     def reject_repeat(self, message: Message) -> None:
@@ -82,6 +88,6 @@ class Reading:
 
     def warn(self, topic: str, text: str) -> None:
         """Warns once for each topic."""
-        if topic not in self._warned:
+        if topic not in self._warned and not self.quiet:
             self._warned.add(topic)
             log.warning("%s", text)

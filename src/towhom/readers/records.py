@@ -7,19 +7,20 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from towhom.conversation import MESSAGE_FIELDS, Kind, Message
-from towhom.errors import Origin, excerpt
+from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.fields import OUTPUT_FIELDS, match_fields, plain
 from towhom.readers.reading import MAX_NESTING, MAX_RECORD, Reading
 from towhom.readers.source import TOO_LONG
 from towhom.readers.times import EitherDate, TimeReader
+from towhom.script import whole_characters
 
 Record = tuple[Origin, Any]
 TOO_DEEP = f"expected at most {MAX_NESTING} levels of nesting, found more. Flatten or remove it."
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_COLUMN_OFFER = re.compile(r"(?:, or (?:name|take) the field| or, if the field)[^'\"]*--column.*")
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "n": False, "0": False, "": False}
-_LONGEST_KEY = _MOST_MENTIONS = 1000
+_LONGEST_KEY = _MOST_MENTIONS = _MOST_KEPT_KEYS = 1000
 
 
 class _Layout(NamedTuple):
@@ -30,35 +31,63 @@ class _Layout(NamedTuple):
     source_key: Any
 
 
+class RecordReader:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._layouts: dict[tuple[Any, ...], _Layout] = {}
+        self.fields_seen: set[str] = set()
+
+    def read(
+        self, record: Any, origin: Origin, times: TimeReader
+    ) -> tuple[Message, EitherDate | None]:
+        """The message and, if its date can be read two ways, both readings. Or a ValueError."""
+        if type(record) is not dict and not isinstance(record, Mapping):
+            raise ValueError(
+                f"expected an object with 'speaker' and 'text', found {excerpt(record)}. "
+                'Write each message like {"speaker": "Ana", "text": "hello"}.'
+            )
+        keys = tuple(record)
+        if (layout := self._layouts.get(keys)) is None:
+            if len(self._layouts) > 256:
+                self._layouts.clear()
+            layout = _lay_out(keys, self._reading, origin)
+            self.fields_seen.update(field for field, _ in layout.fields)
+            if len(keys) <= _MOST_KEPT_KEYS:
+                self._layouts[keys] = layout
+        return _to_message(record, layout, times, origin)
+
+    def read_alone(self, record: Any, origin: Origin, times: TimeReader) -> Message:
+        """A live message, which cannot wait for a later date to settle its own."""
+        try:
+            message, either = self.read(record, origin, times)
+        except ValueError as problem:
+            raise ChatFormatError(f"{origin}: {without_options(problem)}") from None
+        if either is not None:
+            raise ChatFormatError(
+                f"{origin}: expected a time whose day and month are clear, found "
+                f"{excerpt(either.written)}. Write it like 2024-03-14T17:05:09Z."
+            )
+        return message
+
+
 def to_messages(
     records: Iterable[Record], reading: Reading, times: TimeReader
 ) -> Iterator[tuple[Message, EitherDate | None]]:
     """Each good record's message and, if its date can be read two ways, both readings."""
-    layouts: dict[tuple[Any, ...], _Layout] = {}
-    unseen = {field: name for field, name in reading.columns.items() if name}
-    unread = reading.unread
+    reader, unread = RecordReader(reading), reading.unread
     for origin, record in records:
         try:
-            if type(record) is not dict and not isinstance(record, Mapping):
-                raise ValueError(
-                    f"expected an object with 'speaker' and 'text', found {excerpt(record)}. "
-                    'Write each message like {"speaker": "Ana", "text": "hello"}.'
-                )
-            keys = tuple(record)
-            if keys not in layouts:
-                if len(layouts) > 256:
-                    layouts.clear()
-                layouts[keys] = _lay_out(keys, reading, origin)
-                for field, _ in layouts[keys].fields:
-                    unseen.pop(field, None)
-            result = _to_message(record, layouts[keys], times, origin)
+            result = reader.read(record, origin, times)
         except ValueError as problem:
             reading.reject(origin, problem)
         else:
             result[0].unread_before, unread = reading.unread - unread, reading.unread
             yield result
-    for field, name in unseen.items() if layouts else ():
-        reading.warn(name, f"No message has {excerpt(name)}, which --column names as the {field}.")
+    for field, name in reading.columns.items() if reader.fields_seen else ():
+        if name and field not in reader.fields_seen:
+            reading.warn(
+                name, f"No message has {excerpt(name)}, which --column names as the {field}."
+            )
 
 
 def may_be_a_message(record: object, reading: Reading) -> bool:
@@ -89,12 +118,11 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
                 f"{origin}: the field {excerpt(guessed[field])} is passed through unread. "
                 f"If it is the {field}, add --column {field}={guessed[field]}",
             )
-    extras = [name for name in names if name not in found.values()]
-    if "replysource" in ours:
-        extras = [name for name in extras if name not in ours.values()]
+    used = {*found.values(), *(ours.values() if "replysource" in ours else ())}
+    extras = {name: key for name, key in names.items() if name not in used}
     return _Layout(
         [(field, names[found[field]]) for field in _READING_ORDER if field in found],
-        [(free_name(name, _RESERVED, extras), names[name]) for name in extras],
+        [(_free_name(name, _RESERVED, extras), key) for name, key in extras.items()],
         names.get(ours.get("replysource", "")),
     )
 
@@ -104,7 +132,17 @@ _RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
 _READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"))
 
 
-def free_name(name: str, reserved: Container[str], taken: Container[str]) -> str:
+def set_aside(extra: dict[str, Any], added: Container[str], sign: str) -> dict[str, Any]:
+    """The input's own fields, renamed where they clash with those to be `added`.
+
+    If it has the field `sign`, they are towhom's earlier answers, and are dropped.
+    """
+    if sign in extra:
+        return {name: value for name, value in extra.items() if name not in added}
+    return {_free_name(name, added, extra): value for name, value in extra.items()}
+
+
+def _free_name(name: str, reserved: Container[str], taken: Container[str]) -> str:
     """An unknown field must not overwrite one of the output's own."""
     free = name
     while free in reserved or (free != name and free in taken):
@@ -142,16 +180,16 @@ def _to_message(
     return message, either
 
 
+def without_options(problem: ValueError) -> str:
+    """For those who have no `--column`. Each message here offers it last, after its first fix."""
+    return _COLUMN_OFFER.sub(".", str(problem))
+
+
 def json_problem(error: ValueError) -> str:
     """Why `json` refused a text, in a few words."""
     if isinstance(error, json.JSONDecodeError):
         return error.msg.removesuffix(" at").removesuffix(" starting").lower()
     return "a number is too long"
-
-
-def whole_characters(text: str) -> str:
-    """JSON can spell half of an emoji, which no file can hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def _is_missing(value: Any) -> bool:

@@ -47,7 +47,7 @@ class Source:
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
         encoding = _encoding(stream.head, reading.encoding)
         self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
-        if _looks_binary(self.head):
+        if _looks_binary(self.head) and not (live and path is None):  # later lines may be good
             raise NotAChat(
                 f"{name}: expected a chat as text, found a binary file. "
                 "Save it as JSON Lines, CSV or an IRC log, and unpack any archive but gzip."
@@ -161,7 +161,7 @@ class _Replay(io.RawIOBase):
 
 def _encoding(head: bytes, named: str | None) -> str:
     for mark, encoding in _BOMS:
-        if head.startswith(mark):
+        if head.startswith(mark) and (encoding == "utf-8" or b"\0" in head or head == mark):
             return encoding
     if named:
         return named

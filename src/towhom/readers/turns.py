@@ -53,7 +53,7 @@ def read_turns(source: Source, *, strict: bool = True, plain: bool = False) -> I
         if not (number or strict or is_turn(record, source.reading)):
             raise NotAChat(source.name)
         try:
-            yield _to_turn(record, origin, source)
+            yield to_turn(record, origin, source.reading)
         except ValueError as problem:
             source.reading.reject(origin, problem)
 
@@ -145,13 +145,13 @@ def _warn_of_speaker(record: dict[str, Any], origin: Origin, reading: Reading) -
             )
 
 
-def _to_turn(record: object, origin: Origin, source: Source) -> Turn:
-    if not isinstance(record, dict) or not is_turn(record, source.reading):
+def to_turn(record: object, origin: Origin, reading: Reading) -> Turn:
+    if not isinstance(record, dict) or not is_turn(record, reading):
         raise ValueError(
             f"expected a turn with a 'text', found {excerpt(record)}. Write each like "
             '{"text": "hello", "intent": "greet"}, or name the field with --column text=NAME.'
         )
-    found = _match(list(record), source.reading.columns)
+    found = _match(list(record), reading.columns)
     given = {field: record[name] for field, name in found.items()}
     role = _ROLES.get((label_of(given.get("role"), "role") or "").lower())
     if role is None:
@@ -159,8 +159,8 @@ def _to_turn(record: object, origin: Origin, source: Source) -> Turn:
             f"expected the role 'user' or 'bot', found {excerpt(given['role'])}. Correct it or, if "
             "the field means something else, pass it through with --column role="
         )
-    if "role" not in found and "role" not in source.reading.columns:
-        _warn_of_speaker(record, origin, source.reading)
+    if "role" not in found and "role" not in reading.columns:
+        _warn_of_speaker(record, origin, reading)
     if "text" not in given and role == "user":
         raise ValueError("expected a 'text' on a user's turn, found none. Add it.")
     used = {name for field, name in found.items() if name.lower() == field}

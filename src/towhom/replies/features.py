@@ -14,7 +14,7 @@ from towhom.replies.window import REACH, Window
 
 CANDIDATES = 20
 _DISTANCE = np.arange(1, REACH + 1, dtype=np.float32)
-_NEAR = 20  # the lines from which the room's pace and habits are judged
+NEAR = 20  # the lines from which the room's pace and habits are judged
 _NEVER = np.float32(1e6)
 
 
@@ -62,11 +62,11 @@ class _Scene:
         self.next_calls = w.future(w.called[:, 0])
 
         time = w.lines["time"]
-        self.pause = _log_seconds(np.diff(time, prepend=np.nan))  # before each line
+        self.pause = log_seconds(np.diff(time, prepend=np.nan))  # before each line
         self.pauses = np.concatenate(
             [w.now(self.pause), w.past(self.pause, np.nan)[:, :-1]], axis=1
         )
-        near = self.pauses[:, :_NEAR]
+        near = self.pauses[:, :NEAR]
         self.timed = (~np.isnan(near)).sum(axis=1, keepdims=True)
         self.pace = np.nansum(near, axis=1, keepdims=True) / np.maximum(self.timed, 1)
 
@@ -113,7 +113,7 @@ def _log(counts: Array) -> Array:
     return np.log1p(counts, dtype=np.float32) / 2
 
 
-def _log_seconds(gaps: Array) -> Array:
+def log_seconds(gaps: Array) -> Array:
     """0 for no gap or a negative one, 1 at 2.5 minutes, 2 at 6 hours. NaN stays NaN."""
     return np.log1p(np.clip(gaps, 0, _NEVER).astype(np.float32)) / 5
 
@@ -158,7 +158,7 @@ def _order(s: _Scene) -> list[Array]:
 def _timing(s: _Scene) -> list[Array]:
     w = s.window
     time = w.lines["time"]
-    gap = _log_seconds(w.now(time) - time[s.parents])
+    gap = log_seconds(w.now(time) - time[s.parents])
     longest = s.pick(np.maximum.accumulate(_known(s.pauses), axis=1))
     own_pause = np.where(s.back < REACH - 1, s.pause[s.parents], np.float32(0))
     return [
@@ -197,7 +197,7 @@ def _partners(s: _Scene) -> list[Array]:
     my_calls = s.mine & calling
     my_partner = s.first(s.calls, my_calls)
     their_call = w.called[:, 0][s.parents]
-    they_spoke = s.theirs(w.tally(s.speakers, s.speakers[:, :_NEAR] > 0))
+    they_spoke = s.theirs(w.tally(s.speakers, s.speakers[:, :NEAR] > 0))
     # The call that each speaker made last: no later line of theirs calls anyone.
     _, to_next_call = w.neighbours(among=w.called[:, 0] > 0)
     last_call = calling & (w.past(to_next_call) >= _DISTANCE)
@@ -215,7 +215,7 @@ def _partners(s: _Scene) -> list[Array]:
         _log(s.theirs(w.tally(s.calls, my_calls))),
         _log(s.theirs(w.tally(s.speakers, s.calls_me))),
         _log(
-            s.theirs(w.tally(s.calls, (calling & ~s.mine)[:, : 2 * _NEAR], fade))
+            s.theirs(w.tally(s.calls, (calling & ~s.mine)[:, : 2 * NEAR], fade))
         ),  # others are calling them
         _log(they_spoke),
         _log(i_followed) * 2,
@@ -256,8 +256,8 @@ def _sequel(s: _Scene) -> list[Array]:
 def _context(s: _Scene) -> list[Array]:
     w = s.window
     time = w.lines["time"]
-    away = _log_seconds(w.now(time) - s.first(w.past(time), s.mine)) * s.mine.any(axis=1)[:, None]
-    heard = s.speakers[:, :_NEAR] > 0
+    away = log_seconds(w.now(time) - s.first(w.past(time), s.mine)) * s.mine.any(axis=1)[:, None]
+    heard = s.speakers[:, :NEAR] > 0
     next_pause = w.future(s.pause, np.nan)[:, :1]
     my_call = w.now(w.called[:, 0])
     return [
@@ -272,8 +272,8 @@ def _context(s: _Scene) -> list[Array]:
         s.nearness(s.mine & (s.calls > 0)),
         (my_call > 0) & ~(s.speakers == my_call).any(axis=1, keepdims=True),  # calls someone silent
         heard.mean(axis=1, keepdims=True),
-        _log((s.latest[:, :_NEAR] & heard).sum(axis=1, keepdims=True)),  # people in the room
-        (s.calls[:, : 2 * _NEAR] > 0).mean(axis=1, keepdims=True) * 2,
+        _log((s.latest[:, :NEAR] & heard).sum(axis=1, keepdims=True)),  # people in the room
+        (s.calls[:, : 2 * NEAR] > 0).mean(axis=1, keepdims=True) * 2,
         (s.next_speakers > 0).mean(axis=1, keepdims=True),
         _known(next_pause),
         s.nearness(s.next_speakers == s.me),

@@ -1,13 +1,17 @@
 """Spoken messages as rows of one array, which is all that the features may look at."""
 
+import struct
 from collections import deque
 from collections.abc import Iterable, Sequence
+from math import log1p
 
 import msgspec
 import numpy as np
 
 from towhom.conversation import Message, Person
 from towhom.names.calls import Naming, find_names, resolve_mentions
+from towhom.names.cues import REFERS_BACK
+from towhom.names.me import Me
 from towhom.names.roster import Roster
 from towhom.replies.vocabulary import MAX_PIECES, MAX_STEMS, Array, Vocabulary
 
@@ -16,7 +20,7 @@ NAME_REACH = 1000
 AHEAD = 12
 """Names and features are read with this many later messages, where there are any."""
 TRAITS = 14
-_MOST_NAMED = 2
+_LATE = 8  # a message is never older than this many before it
 
 # People, ids and texts are held as hashes, which are only ever compared. 0 is "none".
 LINE = np.dtype(
@@ -26,9 +30,11 @@ LINE = np.dtype(
         ("topic", "i8"),  # the platform's thread
         ("text", "i8"),
         ("time", "f8"),
-        ("called", "i8", _MOST_NAMED),
-        ("hinted", "i8", _MOST_NAMED),
-        ("passing", "i8", _MOST_NAMED),
+        ("bot", "i4"),
+        ("refers_back", "i4"),
+        ("called", "i8", 2),
+        ("hinted", "i8", 2),
+        ("passing", "i8", 2),
         ("stems", "u4", MAX_STEMS),
         ("rarities", "f4", MAX_STEMS),
         ("traits", "f4", TRAITS),
@@ -36,6 +42,8 @@ LINE = np.dtype(
     ]
 )
 Lines = Array
+_pack = struct.Struct(f"=4qd2i6q{MAX_STEMS}I{MAX_STEMS}f{TRAITS}f{MAX_PIECES}i").pack
+_ZEROS = (0,) * MAX_PIECES
 
 
 class Turn(msgspec.Struct):
@@ -48,14 +56,18 @@ class Turn(msgspec.Struct):
     mentioned: list[Person]
     """Whom the platform lists as mentioned."""
     naming: Naming
+    seconds: float
+    """Its time or, if it arrived late, that of the messages before it."""
+    by_bot: bool
 
 
 class Listener:
     """Reads the names in a channel's messages, once it has heard who speaks just after each."""
 
-    def __init__(self, ahead: int) -> None:
-        self._ahead = ahead
-        self._roster = Roster()
+    def __init__(self, ahead: int, me: Me | None = None) -> None:
+        self._ahead, self._me = ahead, me
+        self._roster = Roster(me)
+        self._times: deque[float] = deque(maxlen=_LATE)
         self._waiting: deque[tuple[Message, Person, Person | None, Sequence[Person | None]]] = (
             deque()
         )
@@ -76,6 +88,11 @@ class Listener:
         if len(self._waiting) > self._ahead:
             self._read_next()
 
+    def meet(self, speaker: Person) -> None:
+        """Takes the place of `hear` for the first messages, where their turns are not needed."""
+        self._roster.hear(speaker, self._position)
+        self._position += 1
+
     def finish(self) -> None:
         while self._waiting:
             self._read_next()
@@ -86,7 +103,12 @@ class Listener:
         self._position += 1
         naming = find_names(message.text, speaker, self._roster)
         mentioned = resolve_mentions(message, known, self._roster) if message.mentions else []
-        self.turns.append(Turn(message, speaker, answered, mentioned, naming))
+        seconds = message.seconds
+        if message.time is not None:
+            self._times.append(seconds)
+            seconds = max(self._times)
+        by_bot = message.bot or (self._me is not None and speaker in self._me)
+        self.turns.append(Turn(message, speaker, answered, mentioned, naming, seconds, by_bot))
 
 
 def hear_all(messages: Iterable[Message], ahead: int = AHEAD) -> list[Turn]:
@@ -101,22 +123,52 @@ def hear_all(messages: Iterable[Message], ahead: int = AHEAD) -> list[Turn]:
 
 
 def make_lines(turns: Sequence[Turn], vocabulary: Vocabulary) -> Lines:
-    lines = np.zeros(len(turns), LINE)
-    if not turns:
-        return lines
-    messages = [turn.message for turn in turns]
-    lines["speaker"] = [hash(turn.speaker.key) for turn in turns]
-    lines["id"] = [hash(message.id) for message in messages]
-    lines["topic"] = [_topic(message) for message in messages]
-    lines["text"] = [hash(message.text) for message in messages]
-    lines["time"] = [message.seconds for message in messages]
-    _fill(lines["called"], [_called(turn) for turn in turns])
-    _fill(lines["hinted"], [turn.naming.hinted for turn in turns])
-    _fill(lines["passing"], [turn.naming.passing for turn in turns])
-    words = [turn.naming.words for turn in turns]
-    lines["pieces"], lines["stems"], lines["rarities"] = vocabulary.encode(words)
-    lines["traits"] = _traits(lines, [message.text.strip() for message in messages], words)
-    return lines
+    return np.frombuffer(b"".join([_packed(turn, vocabulary) for turn in turns]), LINE)
+
+
+def joined(earlier: Lines, later: Lines) -> Lines:
+    """As `np.concatenate`, which would copy field by field."""
+    return np.frombuffer(b"".join([earlier.view(np.uint8).data, later.view(np.uint8).data]), LINE)
+
+
+def _packed(turn: Turn, vocabulary: Vocabulary) -> bytes:
+    message, naming, called = turn.message, turn.naming, _called(turn)
+    pieces, stems, rarities = vocabulary.encode(naming.words)
+    text, words, no_stems = message.text.strip(), naming.words, _ZEROS[len(stems) : MAX_STEMS]
+    last = words[-1] if words else " "
+    return _pack(
+        hash(turn.speaker.key),
+        hash(message.id),
+        _topic(message),
+        hash(message.text),
+        turn.seconds,
+        turn.by_bot,
+        bool(called) and _refers_back(naming),
+        *_hashes(called),
+        *_hashes(naming.hinted),
+        *_hashes(naming.passing),
+        *stems,
+        *no_stems,
+        *rarities,
+        *no_stems,
+        # The traits: what a line is like, in any language.
+        log1p(min(len(text), 1000)) / 4,
+        log1p(min(len(words), 200)) / 3,
+        len(words) <= 2,
+        "?" in text or "？" in text or "؟" in text,
+        last in "?؟",
+        last in ".。",
+        "://" in text,
+        text[:1].isupper(),
+        len(words) > 2 and words[1] == ":",  # perhaps calls someone unknown
+        len(called) > 0,
+        len(called) > 1,
+        len(naming.hinted) > 0,
+        len(naming.passing) > 0,
+        bool(words) and words[0] in "!/.",  # a command for a bot
+        *pieces,
+        *_ZEROS[len(pieces) :],
+    )
 
 
 def _called(turn: Turn) -> list[Person]:
@@ -127,34 +179,21 @@ def _called(turn: Turn) -> list[Person]:
     return list({p.key: p for p in stated if p.key != turn.speaker.key}.values())
 
 
+def _refers_back(naming: Naming) -> bool:
+    """`@bot is that right?`, `@bot and Friday?`, or a call that names someone else too."""
+    words = naming.words[:6]
+    goes_on = words[:1] == ["and"] or words[1:2] == ["about"]
+    return goes_on or len(naming.uses) > 1 or not REFERS_BACK.isdisjoint(words)
+
+
 def _topic(message: Message) -> int:
     """A thread's root is seen in the channel too, so it may be answered from there."""
     root = message.thread_root
     return 0 if root is None or root == message.id else hash(root)
 
 
-def _fill(table: Array, rows: Sequence[list[Person]]) -> None:
-    for column in range(_MOST_NAMED):
-        table[:, column] = [hash(row[column].key) if len(row) > column else 0 for row in rows]
-
-
-def _traits(lines: Lines, texts: list[str], words: list[list[str]]) -> Array:
-    """(lines, TRAITS): what a line is like, in any language."""
-    counts = np.array([len(line) for line in words])
-    traits = [
-        np.log1p(np.minimum([len(text) for text in texts], 1000)) / 4,
-        np.log1p(np.minimum(counts, 200)) / 3,
-        counts <= 2,
-        ["?" in text or "？" in text or "؟" in text for text in texts],
-        [bool(line) and line[-1] in "?؟" for line in words],
-        [bool(line) and line[-1] in ".。" for line in words],
-        ["://" in text for text in texts],
-        [text[:1].isupper() for text in texts],
-        [len(line) > 2 and line[1] == ":" for line in words],  # perhaps calls someone unknown
-        lines["called"][:, 0] != 0,
-        lines["called"][:, 1] != 0,
-        lines["hinted"][:, 0] != 0,
-        lines["passing"][:, 0] != 0,
-        [bool(line) and line[0] in "!/." for line in words],  # a command for a bot
-    ]
-    return np.array(traits, np.float32).T
+def _hashes(people: list[Person]) -> tuple[int, int]:
+    """Of the first two."""
+    if not people:
+        return 0, 0
+    return hash(people[0].key), hash(people[1].key) if len(people) > 1 else 0

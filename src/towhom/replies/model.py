@@ -1,12 +1,12 @@
 """The trained reply model: its folder, and the probabilities that it gives."""
 
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from towhom.replies.features import Features
+from towhom.replies.features import CANDIDATES, Features
 from towhom.replies.lines import Lines
 from towhom.replies.vocabulary import Array, Vocabulary
 from towhom.runtime.folder import CARD, VOCABULARY, Card, ModelFolder
@@ -14,6 +14,8 @@ from towhom.runtime.graph import Graph
 
 TEXT_GRAPH, LINKS_GRAPH = "text.onnx", "links.onnx"
 NEGLIGIBLE = 0.004
+_IMPOSSIBLE = -1e9
+_PLACES = np.arange(1 + CANDIDATES)
 
 
 class Horizon(msgspec.Struct):
@@ -60,24 +62,44 @@ class ReplyModel:
 
     def score(self, vectors: Array, start: int, features: Features) -> Array:
         """(N, 1 + K): the score of starting a thread, then of each candidate."""
-        own = np.arange(start, start + len(features.context))
-        return self._links.run(vectors=vectors, own=own, **features._asdict())
+        own, inputs = np.arange(start, start + len(features.context)), features._asdict()
+        if len(own) == 1:  # the network projects every vector that it is given
+            vectors = vectors.take(np.concatenate([own, features.parents[0]]), axis=0)
+            own, inputs["parents"] = _PLACES[:1], _PLACES[None, 1:]
+        return self._links.run(vectors=vectors, own=own, **inputs)
 
     def rank(
-        self, vectors: Array, start: int, features: Features, may_start: Array, top: int
+        self,
+        vectors: Array,
+        start: int,
+        features: Features,
+        may_start: Sequence[bool],
+        penalties: Array | None,
+        top: int,
     ) -> list[Ranking]:
         """Each line's parents that are not negligible, and at least `top` where it has so many."""
-        possible = np.column_stack([may_start, features.allowed])
-        scores = np.where(possible, self.score(vectors, start, features), -1e9)
+        scores = self.score(vectors, start, features).astype(np.float64)
+        scores[:, 1:][~features.allowed] = _IMPOSSIBLE
+        if penalties is not None:
+            scores[:, 1:] -= penalties
+        if not all(may_start):
+            scores[np.logical_not(may_start), 0] = _IMPOSSIBLE
         weights = np.exp((scores - scores.max(axis=1, keepdims=True)) / self.card.temperature)
-        probabilities = weights / weights.sum(axis=1, keepdims=True, dtype=np.float64)
-        own = np.arange(start, start + len(scores))[:, None]
-        distances = own - np.column_stack([own, features.parents])
-        counts = np.maximum((probabilities >= NEGLIGIBLE).sum(axis=1), min(top, scores.shape[1]))
-        counts = np.minimum(counts, possible.sum(axis=1))
-        order = np.argsort(-scores, axis=1, kind="stable")
-        rows, ranks = np.nonzero(np.arange(order.shape[1]) < counts[:, None])
-        cells = rows, order[rows, ranks]
-        backs, chances = distances[cells].tolist(), probabilities[cells].tolist()
-        ends = np.cumsum(counts).tolist()
-        return [Ranking(backs[a:b], chances[a:b]) for a, b in pairwise([0, *ends])]
+        chances = (weights / weights.sum(axis=1, keepdims=True)).tolist()
+        rows = zip(chances, features.parents.tolist(), may_start, strict=True)
+        return [_ranking(own, *row, top) for own, row in enumerate(rows, start)]
+
+
+def _ranking(
+    own: int, chances: list[float], parents: list[int], may_start: bool, top: int
+) -> Ranking:
+    """A line's own place stands where a candidate is missing."""
+    least = 0 if top else NEGLIGIBLE
+    links = zip(chances[1:], parents, strict=True)
+    options = [(p, n - own) for p, n in links if p >= least and n != own]
+    if may_start and chances[0] >= least:
+        options.append((chances[0], 0))
+    options.sort(reverse=True)
+    if top:
+        del options[max(top, sum(p >= NEGLIGIBLE for p, _ in options)) :]
+    return Ranking([-back for _, back in options], [p for p, _ in options])

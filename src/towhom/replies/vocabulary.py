@@ -1,14 +1,11 @@
 """Turns a message's words into the numbers of the pieces that the network has learned."""
 
 import math
-import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 from typing import Any
 from zlib import crc32
 
-import numpy as np
 from numpy.typing import NDArray
 
 from towhom.script import is_unspaced
@@ -18,11 +15,10 @@ MAX_STEMS = 16
 _COMMON = 0.33  # a word less rare than this ("the", "you") says nothing about the subject
 _STEM_LETTERS = 6
 _MAX_WORDS = 80
-_EDGES = 3
 _WORDS_KEPT = 50_000
-_WORD = np.dtype([("pieces", "<i4", 4), ("stem", "<u4"), ("rarity", "<f4"), ("unspaced", "<u4")])
-_pack = struct.Struct("<4iIfI").pack
 
+_Word = tuple[tuple[int, ...], int, float, int]
+"""Its pieces, its stem, its rarity and, in a script without spaces, its hash."""
 Array = NDArray[Any]
 
 
@@ -81,72 +77,42 @@ class Vocabulary:
         rarities = [max(0.0, round(1 - math.log(in_messages[p]) / scale, 2)) for p in kept]
         return cls([_hash(piece) for piece in kept], rarities)
 
-    def encode(self, messages: Sequence[list[str]]) -> tuple[Array, Array, Array]:
-        """Three tables with a row for each message, padded with zeros.
-
-        They hold its pieces, the stems that it may share with other messages, and their rarities.
-        Python only looks each word up; the rest is done on all the words at once.
-        """
-        messages = [_cut(words) for words in messages]
+    def encode(self, message: list[str]) -> tuple[list[int], list[int], list[float]]:
+        """A message's pieces, the stems that it may share with others, and their rarities."""
         if len(self._words) > _WORDS_KEPT:
             self._words.clear()
-        packed = b"".join(map(self._words.__getitem__, chain.from_iterable(messages)))
-        words = np.frombuffer(packed, _WORD)
-        counts = np.array([len(words) for words in messages])
-        owners = np.repeat(np.arange(len(messages)), counts)
+        if len(message) > _MAX_WORDS:
+            message = [*message[: _MAX_WORDS - 1], message[-1]]
+        pieces = [self._numbers.get(crc32(edge.encode()), 0) for edge in _edges(message)]
+        rarities: dict[int, float] = {}
+        before = 0
+        for own, stem, rarity, sign in map(self._words.__getitem__, message):
+            pieces += own
+            if sign and before:  # without spaces, two characters stand in for a word
+                rarities.setdefault((before * 40503 + sign) & 0xFFFFFFFF | 1, 1)
+            elif stem and stem not in rarities:
+                rarities[stem] = rarity
+            before = sign
+        if len(rarities) > MAX_STEMS:
+            rarities = dict(sorted(sorted(rarities.items()), key=lambda s: -s[1])[:MAX_STEMS])
+        return pieces[:MAX_PIECES], list(rarities), list(rarities.values())
 
-        pieces = np.zeros((len(messages), MAX_PIECES), np.int32)
-        pieces[:, :_EDGES] = self._edge_pieces(messages)
-        word, slot = np.nonzero(words["pieces"])
-        _spread(pieces[:, _EDGES:], owners[word], words["pieces"][word, slot])
-
-        # Without spaces, two characters stand in for a word.
-        stem, rarity = words["stem"].copy(), words["rarity"].copy()
-        sign = words["unspaced"]
-        second = 1 + np.flatnonzero((sign[1:] > 0) & (sign[:-1] > 0) & (owners[1:] == owners[:-1]))
-        stem[second], rarity[second] = (sign[second - 1] * np.uint32(40503) + sign[second]) | 1, 1
-        found = np.flatnonzero(stem)
-        found = found[np.unique(owners[found] << 32 | stem[found], return_index=True)[1]]
-        found = found[np.argsort(owners[found] * 2 - rarity[found], kind="stable")]  # rarest first
-        stems = np.zeros((len(messages), MAX_STEMS), np.uint32)
-        rarities = np.zeros(stems.shape, np.float32)
-        _spread(stems, owners[found], stem[found])
-        _spread(rarities, owners[found], rarity[found])
-        return pieces, stems, rarities
-
-    def _edge_pieces(self, messages: Sequence[list[str]]) -> Array:
-        known = self._numbers.get
-        edges = [known(crc32(edge.encode()), 0) for words in messages for edge in _edges(words)]
-        return np.array(edges).reshape(-1, _EDGES)
-
-    def _describe(self, word: str) -> bytes:
-        """A word as one `_WORD`."""
+    def _describe(self, word: str) -> _Word:
         if number := self._numbers.get(_hash(word)):
             pieces, rarity = [number], self.rarities[number - 1]
         else:
             pieces, rarity = [self._numbers.get(_hash(gram), 0) for gram in _trigrams(word)], 1.0
         stem = _hash(word[:_STEM_LETTERS]) if len(word) > 1 and rarity > _COMMON else 0
-        unspaced = _hash(word) if len(word) == 1 and is_unspaced(word) else 0
-        return _pack(*pieces, *[0] * (4 - len(pieces)), stem, rarity, unspaced)
+        sign = _hash(word) if len(word) == 1 and is_unspaced(word) else 0
+        return tuple(filter(None, pieces)), stem, rarity, sign
 
 
-class _Memo(dict[str, bytes]):
-    def __init__(self, describe: Callable[[str], bytes]) -> None:
+class _Memo(dict[str, _Word]):
+    def __init__(self, describe: Callable[[str], _Word]) -> None:
         self._describe = describe
 
-    def __missing__(self, word: str) -> bytes:
-        packed = self._describe(word)
+    def __missing__(self, word: str) -> _Word:
+        described = self._describe(word)
         if len(word) < 100:
-            self[word] = packed
-        return packed
-
-
-def _cut(words: list[str]) -> list[str]:
-    return words if len(words) <= _MAX_WORDS else [*words[: _MAX_WORDS - 1], words[-1]]
-
-
-def _spread(table: Array, rows: Array, values: Array) -> None:
-    """Writes values, sorted by row, into the left of their rows. Those that overflow are lost."""
-    columns = np.arange(len(rows)) - np.searchsorted(rows, np.arange(len(table)))[rows]
-    fits = columns < table.shape[1]
-    table[rows[fits], columns[fits]] = values[fits]
+            self[word] = described
+        return described

@@ -8,7 +8,7 @@ from towhom.replies.vocabulary import Array
 
 REACH = 128
 """A parent is guessed among this many earlier messages."""
-_REPEATS = 6  # a word is followed back through this many of its earlier uses
+REPEATS = 6  # a word is followed back through this many of its earlier uses
 
 
 class Window:
@@ -86,7 +86,7 @@ class Window:
         uses = np.flatnonzero(line >= 0)
         repeats = np.zeros(len(line))
         found, cells = [], []
-        for step in range(1, _REPEATS + 1):
+        for step in range(1, REPEATS + 1):
             uses = uses[uses >= step]
             uses = uses[
                 (stem[uses - step] == stem[uses]) & (line[uses] - line[uses - step] <= REACH)

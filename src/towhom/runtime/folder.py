@@ -12,6 +12,7 @@ from towhom.errors import ModelError
 
 FORMAT_VERSION = 1
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
+GATE_WORDS = "gate-words.json"
 SHIPPED = Path(__file__).parent.parent / "models"
 
 T = TypeVar("T")
@@ -37,9 +38,10 @@ class ModelFolder:
         self.path = SHIPPED / name if name in shipped else Path(name)
         if not os.path.isfile(self.path / CARD):
             found = "a folder without one" if os.path.isdir(self.path) else "no such folder"
+            others = f", or the name of a shipped model: {', '.join(shipped)}"
             raise ModelError(
                 f"{name}: expected a model folder with a {CARD}, found {found}. Give the folder "
-                f"that `towhom train` wrote, or the name of a shipped model: {', '.join(shipped)}."
+                f"that `towhom train {tasks[0]}` wrote{others * ('replies' in tasks)}."
             )
         version = self.json(CARD, _Version).format_version
         if version > FORMAT_VERSION:

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from towhom.errors import ModelError
 from towhom.evaluation import Score
-from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, Card
+from towhom.runtime.folder import CARD, GATE_WORDS, TOKENIZER, VOCABULARY, Card
 
 
 def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Path) -> None:
@@ -96,7 +96,7 @@ def check_destination(out: Path) -> None:
     foreign = [
         name
         for name in names
-        if not name.endswith(".onnx") and name not in (CARD, VOCABULARY, TOKENIZER)
+        if not name.endswith(".onnx") and name not in (CARD, VOCABULARY, TOKENIZER, GATE_WORDS)
     ]
     if foreign or (names and CARD not in names):
         raise ModelError(

@@ -10,9 +10,9 @@ from towhom.bots.markup import has_markup, read_markup
 from towhom.cells import restore
 from towhom.errors import excerpt
 from towhom.intents.history import joined
-from towhom.readers.records import whole_characters
 from towhom.readers.source import NotAChat
 from towhom.readers.turns import Turn, in_conversations, is_turn, label_of, read_turns
+from towhom.script import whole_characters
 
 _SLOT = 'Write "slots" like [{"name": "day", "start": 5, "end": 11}].'
 

@@ -25,6 +25,7 @@ def recognise(source: Source) -> float:
 
 def read(source: Source) -> Iterator[Record]:
     decode = msgspec.json.Decoder().decode
+    other_way = "" if source.reading.skip_bad else ", or pass over it with --skip-bad"
     for number, line in source.lines():
         if line.isspace() or not line:
             continue
@@ -39,7 +40,7 @@ def read(source: Source) -> Iterator[Record]:
             source.reading.reject(
                 source.at(number),
                 f"expected one JSON object, found {excerpt(line.strip())} ({json_problem(error)}). "
-                "Repair the line, or pass over it with --skip-bad.",
+                f"Repair the line{other_way}.",
             )
         else:
             yield source.at(number), record

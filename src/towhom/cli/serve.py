@@ -1,0 +1,66 @@
+"""`towhom serve`. Its imports are late, since the `server` extra may be missing."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from towhom.cli import options
+from towhom.cli.terminal import say
+from towhom.errors import TowhomError
+from towhom.intents.model import load_intents
+from towhom.rooms.follower import set_up
+from towhom.rooms.memory import REMEMBERED
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
+    ] = 8000,
+    store: Annotated[
+        str,
+        typer.Option(
+            metavar="PATH_OR_REDIS_URL",
+            envvar="TOWHOM_STORE",
+            help="An SQLite file, or redis://HOST:PORT/DB.",
+        ),
+    ] = "towhom-rooms.sqlite",
+    token: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SECRET", envvar="TOWHOM_TOKEN", help="Clients must send it as a bearer token."
+        ),
+    ] = None,
+    intents: options.Intents = None,
+    threshold: options.Threshold = None,
+    model: options.Model = "default",
+    remember: options.Remember = REMEMBERED,
+    idle_days: Annotated[
+        float,
+        typer.Option(metavar="DAYS", help="Erase a room after this long without a message."),
+    ] = 30,
+    rate: Annotated[
+        int, typer.Option(min=1, max=10**9, metavar="N", help="The most requests a second.")
+    ] = 2000,
+    yes_threshold: options.YesThreshold = None,
+    no_threshold: options.NoThreshold = None,
+) -> None:
+    """Answer over HTTP: live rooms, whole chats, and intents, also for Rasa."""
+    from towhom.server import serving
+    from towhom.server.stores import open_store
+    from towhom.server.stores.store import Retention
+
+    if not 0 < idle_days <= 36500:
+        raise TowhomError(f"Expected --idle-days above 0 and up to 36500, found {idle_days}.")
+    with serving.listen_on(host, port, token) as listener:
+        parser = load_intents(intents, threshold=threshold) if intents else None
+        setup = set_up(model, parser, yes_threshold, no_threshold)
+        rooms = open_store(store, Retention(remember, idle_days * 86400))
+        serving.check_store(rooms)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        say(f"Listening on {url}, with rooms in {rooms.name}. The routes are at {url}/docs")
+        with suppress(KeyboardInterrupt):
+            serving.serve(listener, rooms, setup, token, rate)

@@ -1,0 +1,120 @@
+"""Scores "is this for me?", beside the rule that a bot answers to its name."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from towhom.channel import Channel, Verdict
+from towhom.conversation import ForMe
+from towhom.errors import ChatFormatError
+from towhom.evaluation import gold
+from towhom.evaluation.measures import share
+from towhom.evaluation.scoring import Result, Score, side_by_side
+from towhom.gate.judge import Answer, Gate
+from towhom.labels import LabelledChat, Paths, as_list
+from towhom.labels.for_me import BotChat, read_bot_chats
+from towhom.ledger import WholeLedger
+from towhom.loading import Models
+from towhom.names.me import Me
+from towhom.readers.reading import Reading
+from towhom.replies.gate_model import Thresholds
+from towhom.script import LETTER, fold, is_letter
+
+PLAYED = 3
+"""In a chat that names no bot, this many of the people most often addressed play it in turn."""
+
+
+class Outcome(NamedTuple):
+    for_me: bool
+    answer: ForMe
+
+
+def read_gate_chats(paths: Paths, reading: Reading, me: Sequence[str] = ()) -> list[BotChat]:
+    chats, others = read_bot_chats(paths, reading, me)
+    chats += (played for chat in others for played in _played(chat, me))
+    if not (chats := [chat for chat in chats if chat.for_me]):
+        raise ChatFormatError(
+            f"{', '.join(map(str, as_list(paths)))}: expected labels that show who is addressed, "
+            "found none. Give messages a 'for_me' of yes or no, or give a chat with reply links."
+        )
+    return chats
+
+
+def _played(chat: LabelledChat, names: Sequence[str]) -> Iterator[BotChat]:
+    people = {message.person.key: message.person for message in chat.messages}
+    addressees = gold.addressees(chat)
+    for position, parent in chat.replies.items():
+        if (author := chat.messages[parent].person) != chat.messages[position].person:
+            addressees[position] = author.key
+    common = Counter(filter(None, addressees.values())).most_common(PLAYED)
+    for me in [Me(names)] if names else [Me([people[key].name, key]) for key, _ in common]:
+        for_me = {
+            position: key is not None and people[key] in me
+            for position, key in addressees.items()
+            if chat.messages[position].person not in me
+        }
+        yield BotChat(chat.name, chat.messages, me, for_me)
+
+
+def verdicts_of(chat: BotChat, models: Models) -> list[Verdict]:
+    """What a room's gate would be given. All the messages at once take a fifth of the time."""
+    person = next((m.person for m in chat.messages if m.person in chat.me), None)
+    channel, verdicts = Channel(WholeLedger(), live=True, me=Me(chat.me.names, person)), []
+    for position, message in enumerate(chat.messages):
+        channel.add(message, position)
+        if channel.backlog >= 512:
+            verdicts += channel.settle(models)
+    return sorted(verdicts + channel.settle(models), key=lambda verdict: verdict.ticket)
+
+
+def answers_to(chat: BotChat, models: Models, gate: Gate) -> dict[int, Answer]:
+    """For the labelled messages."""
+    answers = {}
+    for verdict in verdicts_of(chat, models):
+        if verdict.ticket in chat.for_me:
+            answers[verdict.ticket] = gate.judge(verdict)
+        else:
+            gate.overhear(verdict)
+    return answers
+
+
+def score_gate(
+    chats: Sequence[BotChat],
+    models: Models,
+    thresholds: Thresholds,
+    track: Callable[[Sequence[BotChat]], Iterable[BotChat]] = iter,
+) -> dict[str, Score]:
+    by_model, by_rule = [], []
+    for chat in track(chats):
+        gate = Gate(chat.me, models.gate.common, models.gate.probability, thresholds)
+        names = _name_pattern(chat.me)
+        for position, answer in answers_to(chat, models, gate).items():
+            message, label = chat.messages[position], chat.for_me[position]
+            named = names.search(fold(" ".join([message.text, *message.mentions])))
+            by_model.append(Outcome(label, answer.for_me))
+            by_rule.append(Outcome(label, "yes" if named else "no"))
+    return side_by_side(measure(by_model), {"name occurs": measure(by_rule)})
+
+
+def _name_pattern(me: Me) -> re.Pattern[str]:
+    """Any of the names as a whole word or, in a script without spaces, anywhere."""
+    names = [fold(name) for name in me.names]
+    whole = [
+        f"(?<!{LETTER}){re.escape(n)}(?!{LETTER})" if is_letter(n) else re.escape(n) for n in names
+    ]
+    return re.compile("|".join(whole))
+
+
+def measure(outcomes: Sequence[Outcome]) -> Iterator[Result]:
+    mine = [o for o in outcomes if o.for_me]
+    right = [o.answer == ("yes" if o.for_me else "no") for o in outcomes]
+    for name, hits in {
+        "gate_precision": [o.for_me for o in outcomes if o.answer == "yes"],
+        "gate_recall": [o.answer == "yes" for o in mine],
+        "gate_recall_with_unsure": [o.answer != "no" for o in mine],
+        "gate_right": right,
+        "gate_unsure": [o.answer == "unsure" for o in outcomes],
+        "gate_wrong": [o.answer == ("no" if o.for_me else "yes") for o in outcomes],
+    }.items():
+        yield Result(name, share(hits) if hits else 0.0, len(hits))

@@ -1,0 +1,1 @@
+"""Live rooms: each message answered at once, from the past alone."""

@@ -1,0 +1,177 @@
+"""Answers one room's messages. All that it holds can be worked out again from the room's memory.
+
+So it survives a restart, an edit, and another process adding to the same room.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import asdict
+
+from towhom.addressees.chains import CHAIN_REACH
+from towhom.channel import Channel
+from towhom.conversation import GATE_FIELDS, Message, RoomMessage, person_of
+from towhom.errors import ChatFormatError, ModelError
+from towhom.gate.judge import GATE_REACH, Gate
+from towhom.intents.interpreting import Dialogues, interpret, recall
+from towhom.intents.model import IntentModel, load_intents
+from towhom.loading import Models, load_models
+from towhom.names.me import Me
+from towhom.readers.records import set_aside
+from towhom.replies.gate_model import Thresholds
+from towhom.replies.lines import NAME_REACH
+from towhom.replies.window import REACH
+from towhom.rooms.ledger import LiveLedger
+from towhom.rooms.memory import Entry, Head, Memory
+from towhom.rooms.threads import thread_rows
+
+_REPLAYED = GATE_REACH + CHAIN_REACH + REACH
+"""The messages that the next answer rests on. Of those before them, only the speakers matter."""
+_OPEN_THREADS, _TURNS_RECALLED = 16, 64
+_RESERVED = (*GATE_FIELDS, "context", "error")
+_ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What any number of rooms share."""
+
+    models: Models
+    thresholds: Thresholds
+    intents: IntentModel | None
+
+
+def set_up(
+    model: str | os.PathLike[str] = "default",
+    intents: str | os.PathLike[str] | IntentModel | None = None,
+    yes_threshold: float | None = None,
+    no_threshold: float | None = None,
+) -> Setup:
+    models = load_models(model)
+    if models.addressees is not None:
+        raise ModelError(
+            f"{model}: expected a reply model, found one of addressees, which reads later messages "
+            "too. Use the default model in a live room."
+        )
+    if intents is not None and not isinstance(intents, IntentModel):
+        intents = load_intents(intents)
+    return Setup(models, models.gate.thresholds.moved(yes_threshold, no_threshold), intents)
+
+
+class Follower:
+    def __init__(self, memory: Memory, setup: Setup, me: Me | None) -> None:
+        self._memory, self._setup, self._me = memory, setup, me
+        self._head: Head | None = None  # what the memory held when this last agreed with it
+
+    def add(self, message: Message) -> tuple[Entry, bool]:
+        """The message's entry, and whether it is new. One without an id gets its position."""
+        if (action := message.extra.get("action")) in ("edit", "delete"):
+            raise ChatFormatError(
+                f"{message.origin}: expected a new message, found the 'action' {action!r}. Use "
+                "Room.edit and Room.delete or, over HTTP, PATCH and DELETE on the message's route."
+            )
+        memory, head = self._memory, self._memory.head()
+        if not message.id:
+            message.id = str(head.end)
+            while memory.get(message.id):
+                message.id += "_"
+        elif known := memory.get(message.id):
+            return known, False
+        self._meet_myself(message)
+        self._catch_up(head)
+        entry = Entry(head.end, self._answer(message, head.end))
+        memory.append(entry)
+        self._head = memory.head()
+        return entry, True
+
+    def _answer(self, message: Message, number: int) -> RoomMessage:
+        self._channel.add(message, number)
+        (verdict,) = self._channel.settle(self._setup.models)
+        row = RoomMessage(**asdict(verdict.row))
+        row.extra = set_aside(row.extra, _RESERVED, "for_me_reason")
+        if self._gate:
+            row.for_me, row.for_me_probability, row.for_me_reason = self._gate.judge(verdict)
+        if self._dialogues is not None:
+            is_new = row.thread not in self._dialogues and row.thread != row.id
+            dialogue = self._dialogues.open(row.thread)
+            if is_new:
+                before = thread_rows(self._memory, row.thread, number, _TURNS_RECALLED)
+                recall(dialogue, [(earlier, self._is_bot(earlier)) for earlier in before])
+            interpret(row, dialogue, self._is_bot(row))
+        return row
+
+    def _is_bot(self, row: RoomMessage) -> bool:
+        return row.bot or (self._me is not None and person_of(row) in self._me)
+
+    def _meet_myself(self, message: Message) -> None:
+        """Calls to me before I first spoke were to a name. They are read again with my id."""
+        me = self._me
+        if me and not me.has_spoken and message.kind == "message" and message.person in me:
+            self._me = Me(me.names, message.person)
+            if message.person != me.person:
+                self._head = None
+
+    def _catch_up(self, head: Head) -> None:
+        known, self._head = self._head, None  # until the next row is safely stored
+        if known and known.revision == head.revision and 0 <= head.end - known.end <= _REPLAYED:
+            missed = _spoken(self._memory.between(known.end, head.end)) if known != head else []
+            me = self._me
+            is_whole = not missed or self._memory.start() <= known.end
+            if is_whole and not (me and not me.has_spoken and _first_by(me, missed)):
+                return self._replay(missed)
+        return self._start_again(head.end)
+
+    def _start_again(self, end: int) -> None:
+        rows: list[RoomMessage] = []
+        wanted = _REPLAYED + NAME_REACH
+        while len(rows) < wanted and (found := self._memory.between(end - wanted, end)):
+            rows, end = _spoken(found) + rows, end - wanted
+        me, setup = self._me, self._setup
+        if me and not me.has_spoken and (mine := _first_by(me, rows)):
+            me = self._me = Me(me.names, person_of(mine))
+        self._ledger = LiveLedger(self._memory)
+        self._channel = Channel(self._ledger, live=True, me=me)
+        gate = setup.models.gate
+        self._gate = Gate(me, gate.common, gate.probability, setup.thresholds) if me else None
+        self._dialogues = Dialogues(setup.intents, _OPEN_THREADS) if setup.intents else None
+        for row in rows[-wanted:-_REPLAYED]:
+            self._channel.meet(person_of(row))
+        self._replay(rows[-_REPLAYED:])
+
+    def _replay(self, rows: Sequence[RoomMessage]) -> None:
+        verdicts = []
+        with self._ledger.recalling(rows):
+            for row in rows:
+                self._channel.add(_as_stated(row), 0)
+                if len(rows) <= _ONE_BY_ONE or row is rows[-1]:
+                    verdicts += self._channel.settle(self._setup.models)
+                if self._dialogues is not None:
+                    self._dialogues.close(row.thread)
+        if self._gate:
+            for verdict in verdicts[-GATE_REACH:]:
+                self._gate.overhear(verdict)
+
+
+def _spoken(entries: Sequence[Entry]) -> list[RoomMessage]:
+    return [entry.row for entry in entries if entry.row.kind == "message" and not entry.deleted]
+
+
+def _first_by(me: Me, rows: Sequence[RoomMessage]) -> RoomMessage | None:
+    return next((row for row in rows if person_of(row) in me), None)
+
+
+def _as_stated(row: RoomMessage) -> Message:
+    """The message as it came, without the guesses."""
+    return Message(
+        row.speaker,
+        row.text,
+        id=row.id,
+        time=row.time,
+        speaker_id=row.speaker_id,
+        bot=row.bot,
+        mentions=tuple(row.mentions),
+        thread_root=row.thread_root,
+        reply_to=None if row.reply_source == "model" else row.reply_to,
+        corrected=row.reply_source == "user",
+    )

@@ -1,0 +1,80 @@
+"""`listen`'s stream: a row for each record, of any number of channels."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
+
+from towhom.errors import ChatFormatError, Origin, TowhomError, excerpt
+from towhom.names.me import Me
+from towhom.readers.fields import match_fields
+from towhom.readers.reading import Reading
+from towhom.readers.records import RecordReader
+from towhom.readers.times import TimeReader
+from towhom.rooms import revisions
+from towhom.rooms.follower import Follower, Setup
+from towhom.rooms.memory import LocalMemory
+from towhom.rooms.threads import row_with_context
+
+MOST_CHANNELS = 10_000
+"""Beyond this many, the one that has been silent longest is forgotten."""
+
+
+class Listening:
+    def __init__(
+        self, me: Me, setup: Setup, reading: Reading, remember: int, context: int | None
+    ) -> None:
+        self._me, self._setup, self._remember, self._context = me, setup, remember, context
+        self._reading, self._reader = reading, RecordReader(reading)
+        self._times = TimeReader(reading.date_order)
+        self._rooms = OrderedDict[str | None, tuple[LocalMemory, Follower]]()
+
+    def answer(self, record: Any, origin: Origin) -> dict[str, Any]:
+        """A message's row, an edit's, a deletion's, or else an error's."""
+        try:
+            if isinstance(record, dict) and (action := _take_action(record, origin)) != "add":
+                return self._revise(action, self._fields(record))
+            return self._add(record, origin)
+        except TowhomError as error:
+            return error_row(origin, str(error).removeprefix(f"{origin}: "), self._fields(record))
+
+    def _add(self, record: Any, origin: Origin) -> dict[str, Any]:
+        message = self._reader.read_alone(record, origin, self._times)
+        if message.channel not in self._rooms:
+            memory = LocalMemory(self._remember)
+            self._rooms[message.channel] = memory, Follower(memory, self._setup, self._me)
+            if len(self._rooms) > MOST_CHANNELS:
+                self._rooms.popitem(last=False)
+        self._rooms.move_to_end(message.channel)
+        memory, follower = self._rooms[message.channel]
+        return row_with_context(memory, follower.add(message)[0], self._context)
+
+    def _revise(self, action: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+        room = self._rooms.get(revisions.key_or_none(fields.get("channel")))
+        memory = room[0] if room else LocalMemory(1)
+        if action == "edit":
+            row = revisions.edit(memory, fields.get("id"), fields.get("text"))
+        else:
+            row = revisions.delete(memory, fields.get("id"))
+        return {"action": action} | row.to_dict() | ({"context": None} if self._context else {})
+
+    def _fields(self, record: object) -> dict[str, Any]:
+        if not isinstance(record, dict):
+            return {}
+        found = match_fields(list(record), self._reading.columns, guess=False)
+        return {field: record[name] for field, name in found.items()}
+
+
+def error_row(origin: Origin, problem: object, fields: Mapping[str, Any]) -> dict[str, Any]:
+    known = {name: revisions.key_or_none(fields.get(name)) for name in ("id", "channel")}
+    return {"error": f"{origin}: {problem}", "line": origin.number, **known, "for_me": None}
+
+
+def _take_action(record: dict[str, Any], origin: Origin) -> str:
+    key = next((key for key in record if len(key) == 6 and key.lower() == "action"), "")
+    given = record.pop(key) if key else None
+    if (action := str(given or "add").strip().lower()) not in ("add", "edit", "delete"):
+        raise ChatFormatError(
+            f"{origin}: expected the action 'edit' or 'delete', found {excerpt(given)}. "
+            "Leave it out for a new message."
+        )
+    return action

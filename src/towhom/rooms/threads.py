@@ -1,0 +1,71 @@
+"""A thread so far, as rows and as text for a language model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from towhom.conversation import RoomMessage
+from towhom.errors import TowhomError, excerpt
+from towhom.rooms.memory import Entry, Memory
+
+DEFAULT_CHARACTERS = 4000
+_GAP = "…"
+_SHORTEST_LINE = 4
+
+
+def thread_rows(memory: Memory, thread: str, stop: int, most: int) -> list[RoomMessage]:
+    """Its first message, if that is remembered, and its `most` latest below the number `stop`."""
+    entries = memory.in_thread(thread, stop, most)
+    # The root of a platform's thread may have been put in another before any answer came.
+    root = None if entries and entries[0].row.id == thread else memory.get(thread)
+    if root is not None and root.number < min([stop, *(entry.number for entry in entries[:1])]):
+        entries = [root, *entries]
+    return [entry.row for entry in entries if not entry.deleted]
+
+
+def context_of(memory: Memory, entry: Entry, max_chars: int) -> str:
+    """The thread up to this message, with a line for each."""
+    return thread_text(memory, entry.row.thread, entry.number + 1, max_chars)
+
+
+def row_with_context(memory: Memory, entry: Entry, max_chars: int | None) -> dict[str, Any]:
+    """If a `context` is asked for, a message that is surely not for me gets null."""
+    row = entry.row.to_dict()
+    if max_chars:
+        is_wanted = entry.row.for_me != "no" and not entry.deleted
+        row["context"] = context_of(memory, entry, max_chars) if is_wanted else None
+    return row
+
+
+def thread_text(memory: Memory, thread: str, stop: int, max_chars: int) -> str:
+    if not isinstance(max_chars, int) or max_chars < 1:
+        raise TowhomError(
+            f"Expected a context of 1 character or more, found {excerpt(max_chars)}. "
+            f"Try {DEFAULT_CHARACTERS}."
+        )
+    most = max_chars // _SHORTEST_LINE + 2  # more than can fit, so that a gap always shows
+    return _fitted(thread_rows(memory, thread, stop, most), max_chars)
+
+
+def _fitted(rows: Sequence[RoomMessage], budget: int) -> str:
+    """The latest line comes first, then the opening one if it is short, then the latest others."""
+    lines = [_line(row, budget) for row in rows]
+    if sum(map(len, lines)) + len(lines) - 1 <= budget:
+        return "\n".join(lines)
+    first, *middle, last = lines if len(lines) > 1 else lines * 2
+    if len(last) > budget:
+        return last[: budget - 1] + _GAP
+    left = budget - len(last) - len(_GAP) - 1
+    if left < 0:
+        return last
+    opening = [first] if len(first) < left / 2 else []
+    left -= sum(len(line) + 1 for line in opening)
+    kept = [last]
+    while middle and (left := left - len(middle[-1]) - 1) >= 0:
+        kept.append(middle.pop())
+    return "\n".join([*opening, _GAP, *reversed(kept)])
+
+
+def _line(row: RoomMessage, budget: int) -> str:
+    """A message's further lines are indented, so that nobody can write one for someone else."""
+    text = "\n  ".join(row.text[: budget + 1].splitlines())
+    return f"{' '.join(row.speaker.split())}: {text}"

@@ -1,0 +1,76 @@
+"""The application: its routes, behind the guard."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.responses import PlainTextResponse
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from towhom import __version__
+from towhom.rooms.follower import Setup
+from towhom.server.guard import Guard
+from towhom.server.keeper import Keeper
+from towhom.server.metrics import Metrics
+from towhom.server.problems import add_handlers
+from towhom.server.rasa import rasa_routes
+from towhom.server.room_routes import room_routes
+from towhom.server.schemas import Problem
+from towhom.server.stores.store import Store, StoreDown
+from towhom.server.whole_routes import whole_routes
+
+_EXPIRY_SECONDS = 5
+
+
+def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> FastAPI:
+    keeper, metrics = Keeper(store, setup), Metrics()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        expiring = asyncio.create_task(_keep_expiring(keeper))
+        yield
+        expiring.cancel()
+        store.close()
+
+    app: FastAPI = FastAPIOffline(
+        title="towhom",
+        summary="What each message in a chat answers, whom it is for, and what it asks for.",
+        version=__version__,
+        redoc_url=None,
+        static_url="/docs/static",
+        responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
+        redirect_slashes=False,
+        lifespan=lifespan,
+        # FastAPI's own telemetry could send failed requests, with their text, elsewhere.
+        telemetry=dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False),
+    )
+    for routes in (room_routes(keeper, metrics), whole_routes(setup), rasa_routes(setup, token)):
+        app.include_router(routes)
+
+    @app.get("/healthz", tags=["Running"])
+    async def health() -> dict[str, str]:
+        """503 while the store is down. It needs no token."""
+        await keeper.run(store.check)
+        return {"status": "ok"}
+
+    @app.get("/metrics", tags=["Running"], response_class=PlainTextResponse)
+    async def prometheus_metrics() -> Response:
+        return Response(metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    add_handlers(app)
+    app.add_middleware(Guard, token=token, rate=rate, metrics=metrics)
+    if token:
+        schema: dict[str, Any] = app.openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+    return app
+
+
+async def _keep_expiring(keeper: Keeper) -> None:
+    while True:
+        with suppress(StoreDown):
+            await keeper.run(keeper.store.expire)
+        await asyncio.sleep(_EXPIRY_SECONDS)

@@ -1,0 +1,63 @@
+"""Runs the application on a port."""
+
+import gc
+import socket
+import sys
+
+import uvicorn
+
+from towhom.errors import TowhomError, excerpt
+from towhom.readers.reading import log
+from towhom.rooms.follower import Setup
+from towhom.server.app import create_app
+from towhom.server.guard import is_loopback
+from towhom.server.stores.store import Store, StoreDown
+
+
+def listen_on(host: str, port: int, token: str | None) -> socket.socket:
+    if token is not None and not (
+        token.isascii() and token.isprintable() and token == token.strip()
+    ):
+        raise TowhomError("Expected a token of plain ASCII, with no spaces at its ends. Change it.")
+    if not token and not is_loopback(host):
+        raise TowhomError(
+            f"Expected a token for listening on {excerpt(host)}, where other machines could read "
+            "and erase the rooms. Set TOWHOM_TOKEN or --token, or leave out --host."
+        )
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, ValueError, TypeError) as error:
+        cause = (getattr(error, "strerror", None) or str(error)).partition(" (")[0]
+        raise TowhomError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    listener: socket.socket, store: Store, setup: Setup, token: str | None, rate: float
+) -> None:
+    """Until it is interrupted. uvicorn logs no request, since paths name rooms."""
+    app = create_app(store, setup, token or None, rate)
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=10,
+    )
+    gc.freeze()
+    gc.set_threshold(3000, 10, 1000)  # a large collection would hold up every request
+    sys.setswitchinterval(0.0005)  # and so would a whole chat's thread, for 5 ms at a time
+    uvicorn.Server(config).run([listener])
+
+
+def check_store(store: Store) -> None:
+    try:
+        store.check()
+    except StoreDown as error:
+        log.warning("%s cannot be used yet (%s). Rooms answer 503 until it can.", store.name, error)

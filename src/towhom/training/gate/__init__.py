@@ -1,0 +1,1 @@
+"""Trains the gate of the default model."""

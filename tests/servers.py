@@ -1,0 +1,71 @@
+"""Real servers on loopback, for the tests to talk to."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+
+class Redis:
+    def __init__(self, folder):
+        if not shutil.which("redis-server"):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs redis-server")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self._port = free.getsockname()[1]
+        self._folder, self.url = folder, f"redis://127.0.0.1:{self._port}/0"
+        self.start()
+
+    def start(self):
+        import redis
+
+        settings = f"--bind 127.0.0.1 --port {self._port} --appendonly yes --appendfsync always"
+        self._process = subprocess.Popen(
+            ["redis-server", *settings.split()], cwd=self._folder, stdout=subprocess.DEVNULL
+        )
+        self.client = redis.Redis.from_url(self.url)
+        for _ in range(500):
+            try:
+                return self.client.dbsize()
+            except redis.ConnectionError:
+                time.sleep(0.02)
+        raise TimeoutError("Redis did not start")
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+
+class Server:
+    def __init__(self, *options):
+        import httpx
+
+        command = [sys.executable, "-m", "towhom", "serve", "--port", "0", *map(str, options)]
+        self._process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        self.log = ""
+        while not (found := re.search(r"Listening on (\S+),", self.log)):
+            self.log += (line := self._process.stdout.readline())
+            assert line, self.log
+        self.url = found[1]
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+
+    def post(self, room, message, **parameters):
+        return self.http.post(f"/v1/rooms/{room}/messages", json=message, params=parameters)
+
+    def messages(self, room):
+        return self.http.get(f"/v1/rooms/{room}/messages?limit=1000").json()["messages"]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """With SIGKILL."""
+        self._process.kill()
+        self.log += self._process.communicate()[0]
+        self.http.close()

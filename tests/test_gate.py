@@ -1,0 +1,176 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from chats import said
+
+from towhom import ChatFormatError, Room
+from towhom.evaluation import evaluate_gate
+from towhom.evaluation.gate import Outcome, answers_to, measure, read_gate_chats
+from towhom.gate.judge import Gate
+from towhom.loading import load_models
+from towhom.readers.reading import Reading
+from towhom.runtime.folder import SHIPPED
+
+BOT_CHATS = Path(__file__).parents[1] / "recipes" / "bot-chats"
+ME = ["Pip", "pipbot", "U42"]
+ASKED = [("Ana", "Pip, book a table for Friday"), ("Pip", "For how many people?")]
+TOLD = [("Ana", "Pip, when is the next train?"), ("Pip", "At 14:05, from platform two.")]
+
+
+def last(*lines, gap=8, me=ME, **options):
+    room = Room(me, **options)
+    return [room.add(message) for message in said(*lines, gap=gap)][-1]
+
+
+@pytest.mark.parametrize(
+    ("lines", "answer", "reason"),
+    [
+        ([("Ana", "pip what time is it")], "yes", "calls me by name"),
+        ([("Ana", "@PIPBOT the forecast")], "yes", "calls me by name"),
+        ([("Ana", "<@U42> the forecast")], "yes", "calls me by name"),
+        ([("Ana", "the forecast", {"mentions": ["U42"]})], "yes", "mentions me"),
+        ([("Ana", "Pip got the dates wrong yesterday")], "no", "speaks about me"),
+        ([("Ana", "the pipeline ran `pip install` twice")], "no", "no sign that it is for me"),
+        (
+            [*ASKED, ("Bo", "Cy, is the door locked?"), ("Ana", "four")],
+            "yes",
+            "answers my question",
+        ),
+        ([*TOLD, ("Ana", "and the one after?")], "yes", "goes on talking with me"),
+        ([*TOLD, ("Ana", "Marisol, can you make that?")], "no", "addresses someone else"),
+        ([*TOLD, ("Ana", "@weatherbot will it rain?")], "no", "addresses someone else"),
+        ([*TOLD, ("Bo", "thanks", {"reply_to": "0"})], "no", "a reply to someone else"),
+        ([*TOLD, ("Bo", "which line?", {"reply_to": "1"})], "yes", "a reply to me"),
+        ([*TOLD, ("Ana", "@here and the one after?")], "no", "a call to the whole room"),
+        ([*TOLD, ("Ana", "Pip, joined", {"kind": "event"})], "no", "an event"),
+        ([("Other name", "Pip, hello", {"speaker_id": "u42"})], "no", "my own message"),
+    ],
+    ids=lambda value: value[-1][1] if isinstance(value, list) else "",
+)
+def test_each_kind_of_line(lines, answer, reason):
+    row = last(*lines)
+    assert (row.for_me, row.for_me_reason) == (answer, reason)
+
+
+def test_a_name_without_spaces_round_it():
+    assert last(("王芳", "小雷帮我订一张票"), me="小雷").for_me == "yes"
+    assert last(("王芳", "昨天小雷说的不对"), me="小雷").for_me == "no"
+
+
+def test_a_call_before_the_bot_has_spoken_is_linked_to_its_id():
+    room = Room(ME)
+    lines = [("Ana", "pipbot: the forecast"), ("Bo", "brb"), ("Pip", "Dry.", {"speaker_id": "U42"})]
+    rows = [room.add(m) for m in said(*lines, ("Bo", "pipbot, thanks"), gap=3)]
+    assert (rows[0].addressees, rows[2].reply_to, rows[3].addressee_ids) == (["Pip"], "0", ["U42"])
+
+
+def test_two_bots_are_stopped_and_a_person_is_not():
+    def volley(speaker, count, **fields):
+        turns = [(speaker, f"Pip, is host {n} up?", fields) for n in range(count)]
+        return [line for turn in turns for line in (turn, ("Pip", "It is."))][:-1]
+
+    assert last(*volley("Relay", 5, bot=True)).for_me == "yes"
+    assert last(*volley("Relay", 6, bot=True)).for_me_reason == "a loop with another bot"
+    assert last(*volley("Relay", 6, bot=True), gap=600).for_me == "yes"
+    assert last(*volley("Ana", 12)).for_me == "yes"
+    polite = [("Relay", "Thank you, and have a great day!"), ("Pip", "You're welcome!")]
+    assert last(*polite, polite[0], gap=2).for_me_reason == "a loop with another bot"
+
+
+def test_the_thresholds_can_be_moved_and_no_rule_with_them():
+    line = ("Ana", "and the one after?")
+    chance = last(*TOLD, line).for_me_probability
+    assert last(*TOLD, line, yes_threshold=chance).for_me == "yes"
+    assert last(*TOLD, line, yes_threshold=chance + 1e-4).for_me == "unsure"
+    assert last(*TOLD, line, no_threshold=chance + 1e-4).for_me == "no"
+    assert last(*TOLD, yes_threshold=0).for_me == "no"
+
+
+def test_thresholds_come_from_the_model_and_a_model_without_a_gate_borrows_one(tmp_path):
+    folder = shutil.copytree(SHIPPED / "default", tmp_path / "model")
+    card = json.loads((folder / "model.json").read_text())
+    card["gate"]["thresholds"] = {"yes": 1, "no": 0}
+    (folder / "model.json").write_text(json.dumps(card))
+    assert last(("Ana", "pip what time is it"), model=folder).for_me == "unsure"
+    (folder / "model.json").write_text(json.dumps(card | {"gate": None}))
+    (folder / "gate.onnx").unlink()
+    assert last(("Ana", "pip what time is it"), model=folder).for_me == "yes"
+
+
+def test_what_is_scored_is_what_a_room_answers():
+    models = load_models("default")
+    lines = [json.loads(line) for line in (BOT_CHATS / "dev.jsonl").read_text("utf-8").splitlines()]
+    for chat in read_gate_chats(BOT_CHATS / "dev.jsonl", Reading())[::3]:
+        room = Room(chat.me.names)
+        rows = [room.add(line) for line in lines if line["channel"] == chat.name]
+        gate = Gate(chat.me, models.gate.common, models.gate.probability, models.gate.thresholds)
+        for position, answer in answers_to(chat, models, gate).items():
+            assert rows[position].for_me_probability == pytest.approx(answer.probability, abs=2e-3)
+
+
+def test_the_measures():
+    labelled = {True: ["yes"] * 6 + ["unsure"] * 2 + ["no"] * 2, False: ["yes"] * 2 + ["no"] * 8}
+    outcomes = [Outcome(label, answer) for label, found in labelled.items() for answer in found]
+    assert [result.value for result in measure(outcomes)] == pytest.approx([75, 60, 80, 70, 10, 20])
+
+
+def test_the_shared_cases(data):
+    scores = evaluate_gate(sorted((data.parent / "cases").glob("gate-*")))
+    assert scores["gate_right"].model >= 85 and scores["gate_wrong"].model <= 5
+
+
+def test_ubuntu_dev_beats_the_name_rule(data):
+    logs = sorted((data / "irc-disentanglement/data/dev").glob("*.ascii.txt"))[:3]
+    scores = evaluate_gate(logs)
+    assert scores["gate_precision"].model > 88
+    assert scores["gate_recall"].model > 20 + scores["gate_recall"].rules["name occurs"]
+
+
+def test_the_command_scores_a_labelled_chat(save, towhom_command):
+    chat = said(
+        (*TOLD[0], {"For me": "YES"}),
+        TOLD[1],
+        ("Ana", "Marisol, are you coming?", {"For me": False}),
+    )
+    result = towhom_command("evaluate", "gate", save("chat.jsonl", chat), "--me", "pip", "--json")
+    assert json.loads(result.stdout)["scores"]["gate_right"] == {
+        "model": 100,
+        "rules": {"name occurs": 100},
+        "messages": 2,
+    }
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [({}, "found none"), ({"for_me": "yes"}, "--me"), ({"for_me": "eh", "me": "Pip"}, "yes or no")],
+)
+def test_bad_labels_are_refused(save, fields, words):
+    with pytest.raises(ChatFormatError, match=words):
+        evaluate_gate(save("chat.jsonl", said((*TOLD[0], fields))))
+
+
+def test_a_gate_can_be_trained_and_its_export_is_the_network(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch", reason="needs the train extra")
+    from towhom.training.gate import job
+
+    folder = shutil.copytree(SHIPPED / "default", tmp_path / "model")
+    chats, fitted, networks = read_gate_chats(BOT_CHATS / "train.jsonl", Reading()), job.fitted, []
+    monkeypatch.setattr(
+        job, "fitted", lambda *given: networks.append(fitted(*given)) or networks[0]
+    )
+    thresholds, dev = load_models(folder).gate.thresholds.moved(0.5, 0.5), {"dev": chats[1::40]}
+    job.train(
+        [], chats[::40], dev, folder, thresholds, words=[], sources=[], report=lambda *_: None
+    )
+    models = load_models(folder)
+    signals, _ = job.examples_of(dev["dev"], models, models.gate.common)
+    with torch.no_grad():
+        expected = networks[0](signals).tolist()
+    assert [models.gate.probability(s) for s in signals.tolist()] == pytest.approx(
+        expected, abs=1e-5
+    )
+    assert (
+        json.loads((folder / "model.json").read_text())["gate"]["scores"]["dev"]["gate_right"] > 75
+    )

@@ -1,0 +1,206 @@
+"""The same tests on SQLite and on Redis."""
+
+import json
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from random import Random
+
+import pytest
+from chats import assert_same, busy_chat, untidy_chat
+from servers import Redis, Server
+
+from towhom import Room, TowhomError, UnknownMessageError
+from towhom.names.me import Me
+from towhom.readers import read
+from towhom.rooms.follower import set_up
+
+pytest.importorskip("fastapi", reason="needs the server extra")
+
+from towhom.server.keeper import Keeper
+from towhom.server.stores import open_store
+from towhom.server.stores.store import Retention, StoreDown
+
+FIXTURES = Path(__file__).parent / "fixtures"
+SECRET = "the vault code is zebra"
+
+
+class OnSqlite:
+    def __init__(self, folder):
+        self._folder, self.url = folder, str(folder / "rooms.sqlite")
+
+    def contents(self):
+        return b"".join(path.read_bytes() for path in self._folder.iterdir())
+
+    @contextmanager
+    def down(self):
+        with closing(sqlite3.connect(self.url, isolation_level=None)) as db:
+            db.execute("BEGIN EXCLUSIVE")
+            yield
+
+    def load(self, version):
+        with closing(sqlite3.connect(self.url)) as db:
+            db.executescript((FIXTURES / "store-v1/rooms.sql").read_text("utf-8"))
+            db.execute(f"PRAGMA user_version = {version}")
+
+    def kill(self):
+        pass
+
+
+class OnRedis(Redis):
+    def contents(self):
+        keys = self.client.keys()
+        hashes = [self.client.hgetall(key) for key in keys if self.client.type(key) == b"hash"]
+        return repr((keys, hashes)).encode()
+
+    @contextmanager
+    def down(self):
+        self.kill()
+        yield
+        self.start()
+
+    def load(self, version):
+        for command in json.loads((FIXTURES / "store-v1/redis.json").read_text("utf-8")):
+            self.client.execute_command(*command)
+        self.client.set("towhom:format_version", version)
+
+
+@pytest.fixture(params=[OnSqlite, OnRedis], ids=["sqlite", "redis"])
+def place(request, tmp_path):
+    place = request.param(tmp_path)
+    yield place
+    place.kill()
+
+
+def keeper_of(place, **retention):
+    return Keeper(open_store(place.url, Retention(**retention)), set_up())
+
+
+def add(keeper, message, room="r", me="user3x"):
+    (one,) = read([message])
+    return keeper.add(room, one, Me(me), None)[0]
+
+
+def ids(keeper, after=None, limit=100, room="r"):
+    rows, more = keeper.page(room, after, limit)
+    return [row.id for row in rows], more
+
+
+def test_processes_that_come_and_go_answer_as_one_room_does(place):
+    rng, room = Random(0), Room("user3x", remember=400)
+    keepers = [keeper_of(place, messages=400) for _ in range(2)]
+    for n, message in enumerate(untidy_chat(520, seed=1)):
+        if n % 130 == 129:
+            keepers[0] = keeper_of(place, messages=400)
+        keeper = keepers[n % 2 if n % 100 < 30 else n // 9 % 2]
+        assert_same([add(keeper, message)], [room.add(message)], "for_me_probability")
+        if n % 70 == 69:
+            id = f"m{n - rng.randrange(20)}"
+            keeper.edit("r", id, "the kettle?"), room.edit(id, "the kettle?")
+            keeper.delete("r", message["id"]), room.delete(message["id"])
+    assert keeper.get("r", "m519", 300)["context"] == room.context("m519", 300)
+
+
+def test_pages_keep_to_the_retention_and_pass_over_deleted_messages(place):
+    keeper = keeper_of(place, messages=6)
+    for message in busy_chat(10):
+        add(keeper, message | {"thread_root": message["id"], "text": f"<{message['id']}>"})
+    keeper.delete("r", "m5"), keeper.delete("r", "m9")
+    assert ids(keeper, limit=2) == (["m4", "m6"], "m6")
+    assert ids(keeper, "m6", limit=2) == (["m7", "m8"], None)
+    assert ids(keeper, "m5") == (["m6", "m7", "m8"], None)
+    with pytest.raises(UnknownMessageError):
+        ids(keeper, "m3")
+    assert b"<m4>" in place.contents() and b"<m3>" not in place.contents()
+
+
+def test_idle_rooms_are_erased(place):
+    brief = keeper_of(place, idle_seconds=0.01)
+    add(brief, {"speaker": "Ana", "text": SECRET})
+    time.sleep(0.05)
+    brief.store.expire()
+    assert ids(brief) == ([], None) and b"zebra" not in place.contents()
+
+
+def test_erasing_leaves_no_text_and_other_processes_forget_too(place):
+    one, other = keeper_of(place), keeper_of(place)
+    add(one, {"id": "kept", "speaker": "Ana", "text": "hello"}, room="r2")
+    for id, remove in (("a", lambda: one.delete("r", "a")), ("b", lambda: one.erase("r"))):
+        add(other, {"id": id, "speaker": "Ana", "text": SECRET})
+        assert b"zebra" in place.contents()
+        remove()
+        assert b"zebra" not in place.contents()
+    add(one, {"id": "x", "speaker": "Cy", "text": "who has the key?"})
+    add(one, {"id": "y", "speaker": "Di", "text": "Cy: I have the key"})
+    assert add(other, {"id": "a", "speaker": "Cy", "text": "Di: bring it"})["reply_to"] == "y"
+    assert ids(one) == (["x", "y", "a"], None) and ids(one, room="r2") == (["kept"], None)
+
+
+def test_a_store_of_the_first_format_still_opens(place):
+    place.load(version=1)
+    keeper = keeper_of(place)
+    expected = json.loads((FIXTURES / "store-v1/rows.json").read_text("utf-8"))
+    assert [row.to_dict() for row in keeper.page("lobby", None, 10)[0]] == expected
+    row = add(keeper, {"id": "e", "speaker": "Bo", "text": "me too", "thread_root": "t"}, "lobby")
+    assert (row["reply_to"], row["thread"]) == ("d", "d")
+    assert [row.id for row in keeper.thread("lobby", "a", 10, 100)[1]] == ["a", "b"]
+
+
+def test_a_newer_store_is_refused(place):
+    place.load(version=2)
+    with pytest.raises(TowhomError, match="version 1 or lower, found 2"):
+        keeper_of(place).store.check()
+
+
+def test_another_file_is_refused_and_left_as_it_is(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as db:
+        db.execute("CREATE TABLE rooms (name)")
+    (tmp_path / "notes.txt").write_text("not a database, but long enough to have a header" * 9)
+    for path in list(tmp_path.iterdir()):
+        before = path.read_bytes()
+        with pytest.raises(TowhomError, match="cannot be opened"):
+            open_store(str(path), Retention())
+        assert path.read_bytes() == before
+
+
+def test_a_process_that_lost_its_lock_writes_nothing(tmp_path):
+    place = Redis(tmp_path)
+    try:
+        store = open_store(place.url, Retention())
+        with pytest.raises(StoreDown), store.open("r", write=True):
+            store.writes.append(["HSET", "towhom:room:r", "end", "1"])
+            place.client.set("towhom:lock:r", "another's")
+        assert not place.client.exists("towhom:room:r")
+    finally:
+        place.kill()
+
+
+def test_concurrent_posts_to_two_servers_lose_nothing_and_survive_sigkill(place):
+    chat = [message | {"me": "user3x"} for message in busy_chat(80)]
+    with Server("--store", place.url) as one, Server("--store", place.url) as other:
+        posts = [(server, message) for message in chat for server in (one, other)]
+        with ThreadPoolExecutor(8) as pool:
+            rows = list(pool.map(lambda post: post[0].post("r", post[1]).json(), posts))
+    assert rows[::2] == rows[1::2]
+    with place.down():
+        pass
+    with Server("--store", place.url) as again:
+        assert sorted(again.messages("r"), key=lambda row: int(row["id"][1:])) == rows[::2]
+        assert again.post("r", chat[5] | {"text": "changed"}).json() == rows[10]
+
+
+def test_the_server_answers_503_while_the_store_is_down_and_recovers(place):
+    message = {"id": "b", "speaker": "Bo", "text": SECRET}
+    with Server("--store", place.url) as server:
+        server.post("r", {"id": "a", "speaker": "Ana", "text": "what is the vault code?"})
+        with place.down():
+            for response in (server.post("r", message), server.http.get("/healthz")):
+                assert (response.status_code, response.headers["Retry-After"]) == (503, "1")
+            assert server.http.post("/v1/analyze", json=[message]).status_code == 200
+        while server.http.get("/healthz").status_code == 503:
+            time.sleep(0.05)
+        assert server.post("r", message).json()["reply_to"] == "a"
+        assert [row["id"] for row in server.messages("r")] == ["a", "b"]
+    assert "is down" in server.log and "is back" in server.log and "zebra" not in server.log
