@@ -53,7 +53,7 @@ def test_the_question_decides_what_an_answer_means(model, before, asked, answer,
 
 
 def test_slots_are_offsets_into_the_original_text_with_synonyms_resolved(model):
-    text = "🥐  Please deliver 7 Doughnuts TMRW"
+    text = "🥐  Please deliver 7 Doughnuts for TMRW"
     found = [(s.name, text[s.start : s.end], s.value) for s in model.parse(text).slots]
     assert found == [
         ("count", "7", "7"),
