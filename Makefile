@@ -39,5 +39,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[train,server,dev]'
+	$(INSTALL) --editable '.[train,server,parquet,dev]'
 	touch $@

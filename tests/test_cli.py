@@ -17,7 +17,9 @@ def test_a_pipe_gets_the_rows_of_the_python_call(towhom_command):
     assert [json.loads(line) for line in result.stdout.splitlines()] == [
         r.to_dict() for r in analyze(CHAT)
     ]
-    assert result.stderr == "2 messages in 1 thread.\n"
+    assert result.stderr == (
+        "Read JSON Lines: 2 messages by 2 speakers in 1 channel.\n2 messages in 1 thread.\n"
+    )
 
 
 def test_the_output_goes_by_its_extension(towhom_command, save, tmp_path):

@@ -1,7 +1,8 @@
 """`analyze`: from a path or plain dicts to typed results."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import tzinfo
 
 from towhom.analyzer import analyze_messages
 from towhom.conversation import Analysis, AnalyzedMessage
@@ -11,6 +12,7 @@ from towhom.intents.model import IntentModel, load_intents
 from towhom.loading import load_models
 from towhom.readers import ChatSource, read
 from towhom.readers.reading import DateOrder, Reading
+from towhom.readers.selection import Moment, select
 
 
 def analyze(
@@ -24,25 +26,35 @@ def analyze(
     date_order: DateOrder | None = None,
     encoding: str | None = None,
     skip_bad: bool = False,
+    channels: str | Sequence[str] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    timezone: str | tzinfo | None = None,
 ) -> Analysis:
     """Says of each message what it answers, whom it is for and which thread it is in.
 
     Args:
-        source: A file or folder, a list of them, or dicts with at least `speaker` and `text`.
+        source: A file, archive or folder, or a list of them; a pandas or Polars frame; or dicts
+            with at least `speaker` and `text`.
         model: `default`, `w2w`, or a folder that `towhom train` wrote.
         intents: An intent model or its folder, to add each message's intent and slots.
         top: How many ranked `reply_candidates` to give for each message.
-        format: `jsonl`, `json`, `csv`, `tsv` or `irc`. By default it is told from the content.
+        format: Such as `csv`, `slack` or `whatsapp`. By default it is told from the content.
         columns: The input's name for any of towhom's fields, as in `{"speaker": "Who"}`.
         date_order: `dmy` or `mdy`, for dates such as 01/02/2024 where the file does not show it.
         encoding: The files' encoding, if it is not a Unicode one.
         skip_bad: Pass over bad messages, counting them in the result's `skipped`.
+        channels: The only channels to read, by name.
+        since: The first day or moment to read.
+        until: The last.
+        timezone: The zone of times that state none, as in `Europe/Berlin`.
 
     Raises:
         ChatFormatError: The chat cannot be read. The message names the place and the fix.
         ModelError: The model is missing, damaged or too new.
     """
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     rows = list(analyze_with(source, reading, model, top, intents))
     return Analysis(rows, reading.skipped)
 
@@ -58,9 +70,14 @@ def iter_analyze(
     date_order: DateOrder | None = None,
     encoding: str | None = None,
     skip_bad: bool = False,
+    channels: str | Sequence[str] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    timezone: str | tzinfo | None = None,
 ) -> Iterator[AnalyzedMessage]:
     """The rows of `analyze` as they become final, for chats too large to hold in memory."""
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     return analyze_with(source, reading, model, top, intents)
 
 

@@ -57,7 +57,7 @@ class File:
     @contextmanager
     def source(self) -> Iterator[Source]:
         if isinstance(self._content, bytes):
-            yield Source(self.name, None, io.BytesIO(self._content), self._reading)
+            yield Source(Input(Path(self.name)), io.BytesIO(self._content), self._reading)
         else:
             with open_source(self._content, self._reading) as source:
                 yield source

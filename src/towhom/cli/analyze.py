@@ -9,12 +9,13 @@ import typer
 
 from towhom.api import analyze_with
 from towhom.cli import options
-from towhom.cli.terminal import closable_output, plural, say, say_skipped, with_progress
+from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
 from towhom.readers import open_source
 from towhom.readers.paths import Input
 from towhom.readers.reading import Reading
+from towhom.readers.selection import select
 from towhom.writers import WRITERS, view, writer_for
 from towhom.writers.whole_file import whole_file
 
@@ -47,12 +48,17 @@ def analyze(
     date_order: options.Order = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    channels: options.Channels = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    timezone: options.Zone = None,
 ) -> None:
     """Find the replies, addressees and threads of a chat.
 
     A terminal gets the thread view, a pipe gets JSON Lines, and -o goes by its extension.
     """
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     reading.ignore = output = None if output == Path("-") else output
     if output is not None and output.is_file() and _is_input(output, paths):
         raise TowhomError(f"{output}: the output would replace an input. Name another file.")
@@ -73,6 +79,7 @@ def analyze(
             else:
                 write(rows, sys.stdout.buffer)
     if not quiet:
+        say_read(reading)
         hint = " The chat has no times: for addressees from words alone, try --model w2w."
         hint *= summary.has_no_times and model == "default"
         say(f"{summary}{hint}{f' Wrote {output}.' if output else ''}", style="dim")

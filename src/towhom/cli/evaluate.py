@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, TypeVar
 import typer
 
 from towhom.cli import evaluate_intents, options
-from towhom.cli.terminal import closable_output, say, say_skipped, with_progress
+from towhom.cli.terminal import closable_output, say, say_read, say_skipped, with_progress
 from towhom.readers.reading import Reading
+from towhom.readers.selection import select
 from towhom.rooms.follower import set_up
 from towhom.writers.view import Output
 
@@ -32,9 +33,14 @@ def replies(
     date_order: options.Order = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    channels: options.Channels = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    timezone: options.Zone = None,
 ) -> None:
     """Score links, threads and addressees, beside the simple rules."""
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     _evaluate("replies", data, reading, model, as_json, no_times)
 
 
@@ -79,12 +85,17 @@ def addressees(
     date_order: options.Order = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    channels: options.Channels = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    timezone: options.Zone = None,
 ) -> None:
     """Score addressees alone, beside the simple rules.
 
     An addressee model such as w2w is scored on sessions, and so is a chat without labels.
     """
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     sessions = protocol, length, annotators, overlap_as_printed
     _evaluate("addressees", data, reading, model, as_json, no_times, *sessions)
 
@@ -108,6 +119,10 @@ def gate(
     date_order: options.Order = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    channels: options.Channels = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    timezone: options.Zone = None,
 ) -> None:
     """Score "is this for me?", beside the rule that the name occurs.
 
@@ -116,6 +131,7 @@ def gate(
     from towhom.evaluation.gate import read_gate_chats, score_gate
 
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     setup = set_up(model, None, yes_threshold, no_threshold)
     chats = read_gate_chats(data, reading, me or ())
     scores = score_gate(chats, setup.models, setup.thresholds, _track)
@@ -140,6 +156,7 @@ def _evaluate(
     result: dict[str, object] = {"task": task, "model": model}
     if "p_at_1" in scores:
         result["protocol"], result["length"] = asked.settled
+    say_read(reading)
     _show(result, scores, as_json)
     if "protocol" in result and not as_json:
         say(f"Protocol {result['protocol']}, on sessions of {result['length']} lines.", style="dim")

@@ -20,7 +20,7 @@ Format = Annotated[
     typer.Option(
         "--format",
         metavar="FORMAT",
-        help=f"{', '.join(FORMATS)}. By default it is told from the content.",
+        help=f"{', '.join(FORMATS)} or parquet. By default it is told from the content.",
         rich_help_panel=_INPUT,
     ),
 ]
@@ -60,6 +60,31 @@ SkipBad = Annotated[
     bool,
     typer.Option(
         "--skip-bad", help="Pass over bad messages, and count them.", rich_help_panel=_INPUT
+    ),
+]
+Channels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--channel",
+        metavar="NAME",
+        help="Read only this channel. May be repeated.",
+        rich_help_panel=_INPUT,
+    ),
+]
+Since = Annotated[
+    str | None,
+    typer.Option(metavar="DATE", help="The first day to read: 2024-03-14.", rich_help_panel=_INPUT),
+]
+Until = Annotated[
+    str | None, typer.Option(metavar="DATE", help="The last day to read.", rich_help_panel=_INPUT)
+]
+Zone = Annotated[
+    str | None,
+    typer.Option(
+        "--timezone",
+        metavar="ZONE",
+        help="The zone of times that state none, such as Europe/Berlin.",
+        rich_help_panel=_INPUT,
     ),
 ]
 Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Chats: files or folders.")]

@@ -29,6 +29,26 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def say_read(reading: Reading) -> None:
+    """What was recognised, and how much was read or skipped."""
+    tally = reading.tally
+    read = f"{plural(tally.messages, 'message')} by {plural(len(tally.speakers), 'speaker')}"
+    read += f" in {plural(len(tally.channels), 'channel')}"
+    read += f", and {plural(tally.events, 'event')}" if tally.events else ""
+    counts = {
+        f"{tally.left_out:,} outside the chosen channels and dates": tally.left_out,
+        plural(tally.repeats, "duplicate"): tally.repeats,
+        f"{tally.blanks:,} deleted or empty": tally.blanks,
+        plural(tally.other_files, "other file"): tally.other_files,
+    }
+    skipped = ", ".join(words for words, count in counts.items() if count)
+    if tally.formats:
+        say(
+            f"Read {' and '.join(tally.formats)}: {read}.{skipped and f' Skipped {skipped}.'}",
+            "dim",
+        )
+
+
 def say_skipped(reading: Reading) -> None:
     if reading.skipped:
         say(f"Skipped {plural(reading.skipped, 'bad message')}.", style="yellow")

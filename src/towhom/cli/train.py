@@ -8,6 +8,7 @@ import typer
 from towhom.cli import options, train_intents
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.readers.reading import Reading
+from towhom.readers.selection import select
 from towhom.writers.view import Output
 
 if TYPE_CHECKING:
@@ -38,6 +39,10 @@ def replies(
     date_order: options.Order = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    channels: options.Channels = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    timezone: options.Zone = None,
 ) -> None:
     """Train a reply model on chats with reply links, threads or native replies.
 
@@ -46,6 +51,7 @@ def replies(
     from towhom.training.replies import Settings
 
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     _train(data, dev, reading, out, Settings(epochs=epochs, seed=seed), "dev loss")
 
 
@@ -83,6 +89,10 @@ def addressees(
     date_order: options.Order = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    channels: options.Channels = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    timezone: options.Zone = None,
 ) -> None:
     """Train W2W or a baseline on any chats in which people open lines with a name.
 
@@ -91,6 +101,7 @@ def addressees(
     from towhom.training.addressee_task import Settings
 
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
+    reading.selection = select(channels, since, until, timezone)
     lengths, switches = tuple(length or [10]), (not no_pam, not forward_only, not no_position)
     _train(
         data,

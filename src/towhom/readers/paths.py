@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from towhom.errors import ChatFormatError
 
@@ -28,6 +29,19 @@ class Input(NamedTuple):
     path: Path | None
     """None for standard input."""
     in_folder: bool = False
+    opener: Callable[[], AbstractContextManager[IO[bytes]]] | None = None
+    """This and the next two are for a file inside an archive."""
+    size: int = 0
+    siblings: "Mapping[Path | None, Input] | None" = None
+
+    def nearby(self, relative: str) -> "Input | None":
+        """Another file of the same folder or archive, such as `../users.json`."""
+        if self.path is None:
+            return None
+        if self.siblings is not None:
+            return self.siblings.get(Path(os.path.normpath(self.path.parent / relative)))
+        path = self.path.parent / relative
+        return Input(path, True) if os.path.isfile(path) else None
 
     @property
     def name(self) -> str:
@@ -63,10 +77,10 @@ def _walk(folder: Path) -> list[Path]:
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if name[0] != "." and name != "__MACOSX"]
         found += (Path(parent, name) for name in files if name[0] != ".")
-    return sorted(filter(Path.is_file, found), key=_natural)
+    return sorted(filter(Path.is_file, found), key=natural_order)
 
 
-def _natural(path: Path) -> list[str]:
+def natural_order(path: Path) -> list[str]:
     """Sorts part2 before part10."""
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
 

@@ -1,13 +1,15 @@
 """The settings and the running account of one read."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from towhom.conversation import MESSAGE_FIELDS, Message
 from towhom.errors import ChatFormatError, Origin, excerpt
+from towhom.readers.selection import Selection
+from towhom.readers.tally import Tally
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -35,6 +37,7 @@ class Reading:
     """Is told of each skipped message, in place of a warning."""
     quiet: bool = False
     """No warnings, as in a server, whose log must hold nothing that clients wrote."""
+    selection: Selection = field(default_factory=Selection)
 
     skipped: int = 0
     unread: int = 0
@@ -42,6 +45,10 @@ class Reading:
     replies_stated: int = 0
     bytes_read: int = 0
     bytes_total: int | None = None
+    tally: Tally = field(default_factory=Tally)
+    companions: dict[Hashable, object] = field(default_factory=dict)
+    """What was loaded from the files beside a chat."""
+    _channels: dict[str, str] = field(default_factory=dict)
     _warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -66,6 +73,11 @@ class Reading:
     @property
     def share_read(self) -> float | None:
         return self.bytes_read / self.bytes_total if self.bytes_total else None
+
+    def channel_for(self, key: str, title: str | None) -> str:
+        """A channel's name, with the app's key for it if another channel has had that name."""
+        name = (title or "").strip()[:200] or key
+        return name if self._channels.setdefault(name, key) == key else f"{name} ({key[:200]})"
 
     def reject(self, origin: Origin, problem: object) -> None:
         """Stops at a bad message or, if bad ones are to be skipped, counts it."""

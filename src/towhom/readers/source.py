@@ -3,16 +3,20 @@
 import codecs
 import gzip
 import io
+import os
 import re
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar, cast
 
 from towhom.errors import ChatFormatError, Origin
+from towhom.readers.paths import Input
 from towhom.readers.reading import MAX_RECORD, Reading
 
+T = TypeVar("T")
 _HEAD_BYTES = 1 << 16
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -34,23 +38,31 @@ class NotAChat(ChatFormatError):
     """A file holds no chat at all. In a folder, such a file is passed over."""
 
 
+class WrongExport(NotAChat):
+    """The app has another export that can be read. This is the error if nothing else is found."""
+
+
+class PartOfExport(NotAChat):
+    """A file that an export is expected to have, such as its list of users. It needs no warning."""
+
+
 class Source:
     """A file or standard input. `head` is its first few thousand characters."""
 
-    def __init__(
-        self, name: str, path: Path | None, raw: IO[bytes], reading: Reading, live: bool = False
-    ) -> None:
-        self.name, self.path, self.reading = name, path, reading
+    def __init__(self, entry: Input, raw: IO[bytes], reading: Reading, live: bool = False) -> None:
+        self.entry, self.name, self.reading = entry, entry.name, reading
         with self._read_errors():
             stream = _Replay(raw, reading, live)
-            if stream.head.startswith(b"\x1f\x8b"):
+            if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # it would evade limits
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
         encoding = _encoding(stream.head, reading.encoding)
         self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
-        if _looks_binary(self.head) and not (live and path is None):  # later lines may be good
+        if _looks_binary(self.head) and not (
+            live and entry.path is None
+        ):  # later lines may be good
             raise NotAChat(
-                f"{name}: expected a chat as text, found a binary file. "
-                "Save it as JSON Lines, CSV or an IRC log, and unpack any archive but gzip."
+                f"{self.name}: expected a chat as text, found a binary file. Give an app's export, "
+                "JSON Lines or CSV. A zip, tar or Parquet file must be named, not piped."
             )
         self._text = io.TextIOWrapper(
             io.BufferedReader(stream, _HEAD_BYTES), encoding, "surrogateescape", newline=""
@@ -64,6 +76,16 @@ class Source:
     @property
     def head_lines(self) -> list[str]:
         return re.split(r"\r\n?|\n", self.head)
+
+    def beside(self, relative: str, load: Callable[["Source"], T]) -> T | None:
+        """What `load` makes of another file of the export, if that is there. It is loaded once."""
+        if (entry := self.entry.nearby(relative)) is None:
+            return None
+        loaded, key = self.reading.companions, (os.path.abspath(entry.name), load)
+        if key not in loaded:
+            with open_source(entry, self.reading) as source:
+                loaded[key] = load(source)
+        return cast(T, loaded[key])
 
     def at(self, line: int) -> Origin:
         return Origin(self.name, line)
@@ -121,7 +143,7 @@ class Source:
             yield
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise ChatFormatError(
-                f"{self.name}: the gzip data is damaged or cut off. Copy or export it again."
+                f"{self.name}: the packed data is damaged or cut off. Copy or export it again."
             ) from None
         except UnicodeError:
             raise ChatFormatError(
@@ -130,6 +152,22 @@ class Source:
             ) from None
         except OSError as error:
             raise ChatFormatError(f"{self.name}: cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def open_source(entry: Input, reading: Reading, live: bool = False) -> Iterator[Source]:
+    """With `live`, a line of standard input is given as soon as it arrives."""
+    if entry.path is None:
+        if sys.stdin is None:
+            raise ChatFormatError("Standard input is closed. Name a file, or pipe a chat in.")
+        yield Source(entry, sys.stdin.buffer, reading, live)
+        return
+    try:
+        opened = entry.opener() if entry.opener else entry.path.open("rb")
+    except OSError as error:
+        raise ChatFormatError(f"{entry.name}: cannot be read: {error.strerror}.") from None
+    with opened as raw:
+        yield Source(entry, raw, reading)
 
 
 class _Replay(io.RawIOBase):

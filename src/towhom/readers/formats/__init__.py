@@ -17,6 +17,11 @@ class Format(Protocol):
     """Its names for `--format`."""
     SUFFIXES: tuple[str, ...]
     """Extensions that mean this format, when no content is recognised."""
+    TITLE: str
+    """As in "Read a Slack export"."""
+    IS_EXPORT: bool
+    """An app wrote it. Its files are merged, sorted by time and rid of repeated ids, unless the
+    module sets `KEEPS_ORDER`, and other files inside it are taken for attachments."""
 
     def recognise(self, source: Source) -> float:
         """From `source.head`: 0 if this is not the format, 1 if it is, more if that is certain.
@@ -38,7 +43,7 @@ _BY_SUFFIX = {suffix: module for module in _MODULES for suffix in module.SUFFIXE
 
 def choose_format(source: Source) -> Format:
     """The format that the user named, or the content shows, or failing that the extension."""
-    names = ", ".join(FORMATS)
+    names = ", ".join([*FORMATS, "parquet"])
     if named := source.reading.format:
         if named.lower() not in FORMATS:
             raise ChatFormatError(f"Unknown format {excerpt(named)}. Use one of: {names}.")
@@ -49,7 +54,7 @@ def choose_format(source: Source) -> Format:
     if source.suffix in _BY_SUFFIX:
         return _BY_SUFFIX[source.suffix]
     raise NotAChat(
-        f"{source.name}, line 1: expected JSON Lines, a JSON list, a table with a header or an IRC "
+        f"{source.name}, line 1: expected an app's export, JSON, a table with a header or an IRC "
         f"log, found {excerpt(source.head.strip().splitlines()[0])}. "
         f"If it is one of those, name it with --format ({names})."
     )

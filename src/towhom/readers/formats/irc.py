@@ -15,6 +15,8 @@ from towhom.readers.times import Clock
 
 NAMES = ("irc",)
 SUFFIXES = ()
+TITLE = "an IRC log"
+IS_EXPORT = False
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _LINE = re.compile(

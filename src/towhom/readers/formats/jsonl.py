@@ -12,6 +12,8 @@ from towhom.readers.source import Source
 
 NAMES = ("jsonl",)
 SUFFIXES = (".jsonl", ".ndjson")
+TITLE = "JSON Lines"
+IS_EXPORT = False
 
 _OBJECT_LINE = re.compile(r'^ ?\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 

@@ -13,6 +13,8 @@ from towhom.readers.spreadsheet import Repair
 
 NAMES = ("csv", "tsv")
 SUFFIXES = (".csv", ".tsv")
+TITLE = "a table"
+IS_EXPORT = False
 
 
 def recognise(source: Source) -> float:

@@ -1,0 +1,184 @@
+"""Reads a list of files, which may be archives or the parts of an app's export."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import chain
+from pathlib import Path
+
+from towhom.conversation import Message
+from towhom.errors import ChatFormatError
+from towhom.readers import archives
+from towhom.readers.date_order import settle_dates
+from towhom.readers.formats import Format, choose_format
+from towhom.readers.ordering import Sorter
+from towhom.readers.paths import Input, channel_of, date_in
+from towhom.readers.reading import Reading, log
+from towhom.readers.records import Record, may_be_a_message, to_messages
+from towhom.readers.source import NotAChat, PartOfExport, Source, WrongExport, open_source
+from towhom.readers.times import TimeReader
+
+_MEDIA = (
+    *(".jpg", ".jpeg", ".png", ".gif", ".webp", ".heic", ".svg", ".tgs", ".mp4", ".mov", ".webm"),
+    *(".mp3", ".m4a", ".ogg", ".opus", ".wav", ".pdf", ".vcf", ".css", ".js", ".woff2", ".ttf"),
+)
+_SHOWN = 3
+
+
+def checked(records: Iterable[Record], reading: Reading, path: str = "") -> Iterator[Message]:
+    times = TimeReader(reading.date_order, date_in(path))
+    return settle_dates(to_messages(records, reading, times), times, reading)
+
+
+def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
+    """Plain files come as they are read. Apps' exports follow, in order of channel and time."""
+    with ExitStack() as stack:
+        files = _Files(reading, stack.enter_context(Sorter()))
+        entries = [found for entry in inputs for found in files.expanded(entry, stack)]
+        entries = files.without_attachments(entries)
+        if all(entry.opener or (entry.path and entry.path.is_file()) for entry in entries):
+            reading.bytes_read, reading.bytes_total = 0, sum(map(_size, entries))
+        for entry in entries:
+            yield from files.read(entry, named=len(entries) > 1 or entry.in_folder)
+        yield from files.finish()
+
+
+class _Files:
+    def __init__(self, reading: Reading, sorter: Sorter) -> None:
+        self._reading, self._sorter = reading, sorter
+        self._passed_over: list[str] = []
+        self._best_error: NotAChat | None = None
+        self._files_read = 0
+
+    def expanded(self, entry: Input, stack: ExitStack) -> list[Input]:
+        """An archive's files, or else the file itself. Pictures and the like are left out."""
+        found = [entry]
+        kind = archives.kind_of(entry.path) if entry.path and not _is_media(entry) else None
+        if entry.path and kind in ("zip", "tar"):
+            try:
+                found = archives.members(entry.path, kind, stack)
+            except ChatFormatError as error:
+                if not entry.in_folder:
+                    raise
+                log.warning("Passed over %s", error)
+                found = []
+        kept = [entry for entry in found if not _is_media(entry)]
+        self._reading.tally.other_files += len(found) - len(kept)
+        return kept
+
+    def without_attachments(self, entries: list[Input]) -> list[Input]:
+        """A file that someone sent in a chat lies in the export's archive, or below its folder."""
+        if sum(entry.in_folder for entry in entries) < 2:
+            return entries
+        exports = {entry.name: entry for entry in entries if self._is_export(entry)}
+        folders = {Path(name).parent for name in exports}
+        packed = {id(entry.siblings) for entry in exports.values() if entry.siblings}
+        kept = []
+        for entry in entries:
+            is_below = not folders.isdisjoint(Path(entry.name).parent.parents)
+            is_inside = id(entry.siblings) in packed or (is_below and entry.in_folder)
+            if is_inside and entry.name not in exports:
+                self._pass_over(entry)
+            else:
+                kept.append(entry)
+        return kept
+
+    def _is_export(self, entry: Input) -> bool:
+        if entry.in_folder:
+            with suppress(ChatFormatError), open_source(entry, self._reading) as source:
+                return bool(source.head.strip()) and choose_format(source).IS_EXPORT
+        return False
+
+    def read(self, entry: Input, named: bool) -> Iterator[Message]:
+        """With `named`, a file that states no channel is one, named by its path."""
+        try:
+            for message, is_sorted in self._messages(entry):
+                message.channel = message.channel or (channel_of(entry.name) if named else None)
+                if is_sorted:
+                    self._sorter.add(message)
+                else:
+                    yield message
+            self._files_read += 1
+        except NotAChat as error:
+            is_part = isinstance(error, PartOfExport) and named
+            if not (entry.in_folder or is_part):
+                raise
+            if not is_part:
+                self._pass_over(entry)
+            if isinstance(error, WrongExport):
+                self._best_error = self._best_error or error
+
+    def _pass_over(self, entry: Input) -> None:
+        self._passed_over.append(entry.name)
+        self._reading.tally.other_files += 1
+
+    def _messages(self, entry: Input) -> Iterator[tuple[Message, bool]]:
+        reading, skipped, count = self._reading, self._reading.skipped, 0
+        with ExitStack() as stack:
+            title, is_export, is_sorted, records = _records(entry, reading, stack)
+            for count, message in enumerate(checked(records, reading, entry.name), 1):
+                if count == 1:
+                    reading.tally.formats[title] = None
+                yield message, is_sorted
+        if not count:
+            found = "only bad lines" if reading.skipped > skipped else "none: it is empty"
+            raise (PartOfExport if is_export else NotAChat)(
+                f"{entry.name}: expected messages, found {found}. "
+                "Check the path, or export it again."
+            )
+
+    def finish(self) -> Iterator[Message]:
+        if not self._files_read and self._best_error:
+            raise self._best_error
+        if self._files_read and (names := self._passed_over):
+            more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
+            log.warning(
+                "Passed over files that hold no chat: %s%s.", ", ".join(names[:_SHOWN]), more
+            )
+        reading = self._reading
+        if self._sorter.count:  # most of the work is still to come
+            reading.bytes_read, reading.bytes_total = 0, self._sorter.count
+            for message in self._sorter:
+                reading.bytes_read += 1
+                yield message
+            reading.tally.repeats += self._sorter.repeats
+
+
+def _records(
+    entry: Input, reading: Reading, stack: ExitStack
+) -> tuple[str, bool, bool, Iterator[Record]]:
+    """The format's title, whether it is an app's export, whether to sort it, and the records."""
+    named = (reading.format or "").lower()
+    is_on_disk = entry.path and not entry.opener
+    if (
+        entry.path
+        and is_on_disk
+        and (named == "parquet" or archives.kind_of(entry.path) == "parquet")
+    ):
+        from towhom.readers import parquet  # its library is an extra
+
+        return "Parquet", False, False, parquet.read(entry.path, entry.name, reading)
+    source = stack.enter_context(open_source(entry, reading))
+    if not source.head.strip():
+        return "", False, False, iter(())
+    format: Format = choose_format(source)
+    records = format.read(source)
+    if entry.in_folder and not format.IS_EXPORT:
+        records = _if_chat(records, source)
+    is_sorted = format.IS_EXPORT and not getattr(format, "KEEPS_ORDER", False)
+    return format.TITLE, format.IS_EXPORT, is_sorted, records
+
+
+def _if_chat(records: Iterator[Record], source: Source) -> Iterator[Record]:
+    for first in records:
+        if not may_be_a_message(first[1], source.reading):
+            raise NotAChat(source.name)
+        return chain([first], records)
+    return records
+
+
+def _is_media(entry: Input) -> bool:
+    return entry.in_folder and entry.name.lower().endswith(_MEDIA)
+
+
+def _size(entry: Input) -> int:
+    return entry.size if entry.opener or not entry.path else entry.path.stat().st_size

@@ -1,0 +1,176 @@
+"""Walks JSON of any size, with no more than one message's worth of it in memory."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from towhom.errors import ChatFormatError, Origin, excerpt
+from towhom.readers.reading import MAX_NESTING, MAX_RECORD
+from towhom.readers.records import TOO_DEEP, Record, json_problem
+from towhom.readers.source import TOO_LONG, Source
+from towhom.shelf import Shelf
+
+T = TypeVar("T")
+_SPACE = re.compile(r"\s*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def has_keys(source: Source, *keys: str) -> bool:
+    """The head is JSON in which each of these is a key. Inside a string its quotes are escaped."""
+    head = source.head
+    return head.lstrip()[:1] in ("{", "[") and all(
+        f'"{key}"' in head and re.search(rf'[{{,]\s*"{re.escape(key)}"\s*:', head) for key in keys
+    )
+
+
+def shaped(source: Source, origin: Origin, item: object, shape: type[T]) -> T | None:
+    """The item as a msgspec type, or None if it is of another shape and bad ones are skipped."""
+    try:
+        return msgspec.convert(item, shape, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        source.reading.reject(
+            origin,
+            f"expected an entry as the app writes it, found another shape ({error}). "
+            "Export it again, or pass over it with --skip-bad.",
+        )
+        return None
+
+
+class Cursor:
+    """A place in the text. Whoever is given a key must take its value, or it is passed over."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._chunks = source, source.chunks()
+        self._text, self._at, self._line = "", 0, 1
+        self._value_is_due = False
+
+    @property
+    def origin(self) -> Origin:
+        return self._source.at(self._line)
+
+    def peek(self) -> str:
+        """The next character that is not a space, or nothing at the end."""
+        while True:
+            space = _SPACE.match(self._text, self._at)
+            self._move(space.end() if space else self._at)
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def keys(self) -> Iterator[str]:
+        """Enters an object."""
+        for _ in self._entries("{", "}"):
+            if self.peek() != '"':
+                raise self._error("expecting a key")
+            key = self.value()
+            if not self._skip(":"):
+                raise self._error("expecting ':'")
+            self._value_is_due = True
+            yield key
+            if self._value_is_due:
+                self.pass_over()
+
+    def places(self) -> Iterator[None]:
+        """Enters a list, and stops before each item, which must then be taken."""
+        return self._entries("[", "]")
+
+    def items(self) -> Iterator[Record]:
+        """Enters a list, and gives each item whole."""
+        for _ in self.places():
+            yield self.origin, self.value()
+
+    def listed(
+        self, key: str, about: dict[str, Any], needs: Collection[str] = ()
+    ) -> Iterator[Record]:
+        """Enters an object, and gives the items of its list `key`, once `about` has its `needs`.
+
+        Those keys' values are put there. If they come after the list, its items wait on disk.
+        """
+        with Shelf[Record]() as shelf:
+            waiting = 0
+            for found in self.keys():
+                if found in needs:
+                    about[found] = self.value()
+                elif found == key and about.keys() >= set(needs):
+                    yield from self.items()
+                elif found == key:
+                    for item in self.items():
+                        waiting = shelf.put(item)
+            yield from map(shelf.take, range(1, waiting + 1))
+
+    def value(self) -> Any:
+        """The next value whole, if it is no larger than a message may be."""
+        self._value_is_due = False
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except RecursionError:
+                raise self._refusal(TOO_DEEP) from None
+            except ValueError as error:
+                at = getattr(error, "pos", self._at)
+                unfinished = at > len(self._text) - 12 or "Unterminated" in str(error)
+                if unfinished and len(self._text) - self._at > MAX_RECORD:
+                    raise self._refusal(TOO_LONG) from None
+                if not unfinished or not self._read_more():
+                    is_cut = "Unterminated" in str(error) or (unfinished and self._is_open())
+                    self._move(len(self._text) if is_cut else at)
+                    raise self._error(json_problem(error)) from None
+            else:
+                if end < len(self._text) - 2 or not self._read_more():  # a number may go on
+                    self._move(end)
+                    return value
+
+    def pass_over(self, depth: int = 0) -> None:
+        """Skips a value of any size."""
+        if depth > MAX_NESTING:
+            raise self._refusal(TOO_DEEP)
+        if (sign := self.peek()) in ("{", "["):
+            for _ in self.keys() if sign == "{" else self.places():
+                self.pass_over(depth + 1)
+        else:
+            self.value()
+
+    def documents(self) -> Iterator[str]:
+        """Stops before each top-level value, since files get joined, and gives its first sign."""
+        while sign := self.peek():
+            yield sign
+
+    def _entries(self, opening: str, closing: str) -> Iterator[None]:
+        if not self._skip(opening):
+            raise self._error(f"expecting {opening!r}")
+        self._value_is_due = False
+        while not self._skip(closing):
+            yield
+            if not self._skip(",") and self.peek() != closing:
+                raise self._error(f"expecting ',' or {closing!r}")
+
+    def _skip(self, sign: str) -> bool:
+        found = self.peek() == sign
+        self._at += found
+        return found
+
+    def _is_open(self) -> bool:
+        return not self._text.rstrip().endswith(("}", "]"))
+
+    def _error(self, cause: str) -> ChatFormatError:
+        if not self.peek():
+            return self._refusal("the JSON is cut off before its end. Copy or export it again.")
+        found = excerpt(self._text[self._at : self._at + 40].splitlines()[0])
+        return self._refusal(f"expected JSON, found {found} ({cause}). Repair it there.")
+
+    def _refusal(self, problem: str) -> ChatFormatError:
+        """Past broken JSON the next message cannot be found, so nothing can be skipped."""
+        return ChatFormatError(f"{self.origin}: {problem}")
+
+    def _move(self, to: int) -> None:
+        self._line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        chunk = next(self._chunks, None)
+        if chunk is not None:
+            self._text, self._at = self._text[self._at :] + chunk, 0
+        return chunk is not None

@@ -1,0 +1,30 @@
+"""The account of a read: what was recognised, and how much was read or passed over."""
+
+from dataclasses import dataclass, field
+
+from towhom.conversation import Message
+
+
+@dataclass
+class Tally:
+    formats: dict[str, None] = field(default_factory=dict)
+    """Their titles, in order."""
+    messages: int = 0
+    events: int = 0
+    speakers: set[str] = field(default_factory=set)
+    channels: set[str | None] = field(default_factory=set)
+    repeats: int = 0
+    left_out: int = 0
+    """By the choice of channels and dates."""
+    blanks: int = 0
+    """An export's entries that are neither speech nor an event, such as deleted messages."""
+    other_files: int = 0
+
+    def count(self, message: Message) -> Message:
+        self.channels.add(message.channel)
+        if message.kind == "event":
+            self.events += 1
+        else:
+            self.messages += 1
+            self.speakers.add(message.speaker_id or message.speaker.casefold())
+        return message
