@@ -75,6 +75,18 @@ def test_two_bots_are_stopped_and_a_person_is_not():
     assert last(*volley("Relay", 6, bot=True)).for_me_reason == "a loop with another bot"
     assert last(*volley("Relay", 6, bot=True), gap=600).for_me == "yes"
     assert last(*volley("Ana", 12)).for_me == "yes"
+    for orders in (
+        ["@Pip skip"] * 4,
+        [f"Pip, {verb} the welcome note" for verb in ("draft", "shorten", "send")],
+    ):
+        lines = [line for text in orders for line in (("Ana", text), ("Pip", "You're welcome."))]
+        assert last(*lines[:-1], gap=20).for_me == "yes"
+    chatty = [
+        line
+        for turn in volley("Relay", 5, bot=True)
+        for line in [turn] * (4 if turn[0] == "Pip" else 1)
+    ]
+    assert last(*chatty).for_me_reason == "a loop with another bot"
     polite = [("Relay", "Thank you, and have a great day!"), ("Pip", "You're welcome!")]
     assert last(*polite, polite[0], gap=2).for_me_reason == "a loop with another bot"
 

@@ -181,6 +181,13 @@ def test_each_person_has_their_own_thread_with_a_bot(flagged):
     assert rows[5].reply_to is not None
 
 
+def test_the_bot_keeps_the_name_and_the_id_that_it_was_seen_with():
+    for me, call in (("Pip", {"mentions": ["U1"]}), ("U1", {"text": "Pip, is it down?"})):
+        room, _ = filled(("Pip", "hello", {"speaker_id": "U1"}), me=me)
+        room.delete("0")
+        assert room.add({"speaker": "Ana", "text": "is it down?"} | call).for_me == "yes"
+
+
 def test_threads_may_share_a_room():
     room, chat = Room("user3x"), busy_chat(120)
     with ThreadPoolExecutor(4) as pool:
@@ -194,8 +201,10 @@ def test_a_bad_message_is_refused_and_leaves_no_trace():
         ({"text": 5}, "'text' to be a string"),
         ({"time": "01/02/2024"}, "day and month are clear"),
         ({"bot": "maybe"}, r"'maybe'. Correct it\.$"),
-        ({"channel": "b"}, "a Room for each channel"),
-        ({"action": "delete"}, "Room.delete"),
+        ({"channel": "b"}, "a room for each channel"),
+        ({"Action": "DELETE"}, "Room.delete"),
+        ({"id": "0"}, "got as its position"),
+        ({"n": -(10**4299)}, "3,000 digits"),
     ):
         with pytest.raises(ChatFormatError, match=f"the room, message 1: .*{words}"):
             room.add({"speaker": "Bo", "text": "hi"} | change)
@@ -204,7 +213,7 @@ def test_a_bad_message_is_refused_and_leaves_no_trace():
 
 @pytest.mark.parametrize(
     "options",
-    [{"me": ""}, {"me": [7]}, {"remember": 0}, {"yes_threshold": 60}, {"no_threshold": "low"}],
+    [{"me": ""}, {"me": [None]}, {"remember": 0}, {"yes_threshold": 60}, {"no_threshold": "low"}],
     ids=str,
 )
 def test_bad_options_are_refused(options):

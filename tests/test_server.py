@@ -55,11 +55,14 @@ def test_a_messages_life(server):
     assert http.delete("/v1/rooms/life").status_code == 204 and server.messages("life") == []
 
 
-def test_two_bots_may_share_a_room(server):
+def test_each_message_is_judged_for_its_own_me(server):
     for me in ("Pip", "Rex", "Pip"):
         for called in ("Pip", "Rex"):
             row = server.post("two", {"speaker": "Ana", "text": f"{called}, hi", "me": me}).json()
             assert (row["for_me"] == "yes") == (called == me)
+    server.post("two", MESSAGE | {"id": "m", "channel": "a"})
+    for change, words in (({"me": "Rex"}, "a room of its own"), ({"channel": "b"}, "each channel")):
+        assert words in server.post("two", MESSAGE | {"id": "m"} | change).json()["error"]
 
 
 def test_a_whole_chat_and_a_whole_dialogue(server):
@@ -81,7 +84,7 @@ def test_a_whole_chat_and_a_whole_dialogue(server):
         ("POST /v1/rooms/x/messages", b"[" * 9999, 422, "nesting"),
         ("POST /v1/rooms/x/messages", [], 422, "one JSON object"),
         ("POST /v1/rooms/x/messages", {"text": "zebra"}, 422, r"'speaker'.*Add what is missing\.$"),
-        ("POST /v1/rooms/x/messages", MESSAGE | {"me": 7}, 422, "'me' to be a name"),
+        ("POST /v1/rooms/x/messages", MESSAGE | {"me": 0.5}, 422, "'me' to be a name"),
         ("POST /v1/rooms/x/messages", MESSAGE | {"time": "zebra"}, 422, "a time.*Write it like"),
         ("POST /v1/rooms/x/messages", MESSAGE | {"action": "edit"}, 422, "PATCH"),
         ("POST /v1/rooms/x/messages", MESSAGE | {"text": "z" * 256_000}, 413, "256,000 bytes"),

@@ -165,6 +165,12 @@ def test_another_file_is_refused_and_left_as_it_is(tmp_path):
         assert path.read_bytes() == before
 
 
+def test_a_misspelt_redis_option_is_refused_without_showing_the_password():
+    with pytest.raises(TowhomError, match="cannot be read") as raised:
+        open_store("redis://:s3cret@127.0.0.1:1/0?tiemout=1", Retention())
+    assert "s3cret" not in str(raised.value)
+
+
 def test_a_process_that_lost_its_lock_writes_nothing(tmp_path):
     place = Redis(tmp_path)
     try:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, overload
+from unicodedata import normalize
 
 import msgspec
 
@@ -87,7 +88,7 @@ def person_of(message: "Message | AnalyzedMessage") -> Person:
 
 @lru_cache(maxsize=1 << 15)  # so that channels share their people
 def _person(id: str | None, name: str) -> Person:
-    return Person(id or name.casefold(), name)
+    return Person(id or normalize("NFC", name.casefold()), name)
 
 
 _EPOCH = datetime(1970, 1, 1)

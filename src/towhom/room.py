@@ -3,10 +3,11 @@
 import os
 import threading
 from collections.abc import Iterable, Mapping
+from copy import copy
 from typing import Any
 
 from towhom.conversation import RoomMessage
-from towhom.errors import ChatFormatError, Origin, TowhomError, excerpt
+from towhom.errors import Origin, TowhomError, excerpt
 from towhom.intents.model import IntentModel
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
@@ -51,20 +52,13 @@ class Room:
         self._memory, self._lock = LocalMemory(remember), threading.Lock()
         self._follower = Follower(self._memory, setup, None if me is None else Me(me))
         self._reader, self._times = RecordReader(Reading()), TimeReader(None)
-        self._channel: str | None = None
 
     def add(self, message: Mapping[str, Any]) -> RoomMessage:
         """Takes a dict with at least `speaker` and `text`. A repeated id gets its first answer."""
         with self._lock:
             origin = Origin("the room", self._memory.head().end, "message")
             read = self._reader.read_alone(message, origin, self._times)
-            if read.channel and self._channel not in (None, read.channel):
-                raise ChatFormatError(
-                    f"{origin}: expected the channel {excerpt(self._channel)}, found "
-                    f"{excerpt(read.channel)}. Keep a Room for each channel."
-                )
-            self._channel = self._channel or read.channel
-            return self._follower.add(read)[0].row
+            return copy(self._follower.add(read)[0].row)
 
     def edit(self, id: str, text: str) -> RoomMessage:
         """Later messages and contexts see the new text. The row keeps its answers."""

@@ -7,6 +7,7 @@ from towhom.gate.remarks import Remark
 
 MOST_EXCHANGES = 5
 """With another bot, while no person speaks."""
+_MOST_LINES = 20  # for bots that send several messages a turn
 _PAUSE = 90  # seconds of silence that end a run
 _TYPING = 8  # characters a second, reading included, that no person keeps up
 
@@ -20,14 +21,15 @@ def is_loop(line: Remark, past: Sequence[Remark]) -> bool:
     """`past` has the latest first."""
     run = _run(line, past)
     exchanges = sum(later.mine and not earlier.mine for later, earlier in pairwise(run))
-    if not exchanges or not any(remark.mine for remark in run[1:3]):
+    if not exchanges:
         return False
     repeats = sum(remark.text == line.text for remark in run[1:] if not remark.mine)
     mine = [remark for remark in run if remark.mine]
-    if not (line.bot or _is_too_quick(line, run)):
-        polite = len(run) > 4 and all(remark.is_courtesy for remark in run[:4])
-        return polite or (repeats > 1 and mine[0].text in [remark.text for remark in mine[1:]])
-    if repeats or exchanges >= MOST_EXCHANGES:
+    if not (line.bot or _is_too_quick(line, run)):  # it may be a person, who must not be ignored
+        polite = len(run) > 4 and all(remark.is_courtesy for remark in run[:4]) and not line.asks
+        stuck = repeats > 1 and mine[0].text in [remark.text for remark in mine[1:]]
+        return polite or (stuck and not line.names_me and len(line.subjects) > 2)
+    if repeats or exchanges >= MOST_EXCHANGES or (exchanges > 1 and len(run) > _MOST_LINES):
         return True
     if line.is_courtesy and mine[0].is_courtesy:
         return not line.asks or exchanges > 2

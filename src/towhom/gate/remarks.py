@@ -15,7 +15,7 @@ from towhom.names.me import Me
 from towhom.names.spans import Span
 from towhom.names.uses import Use
 from towhom.replies.lines import Turn
-from towhom.script import is_unspaced
+from towhom.script import is_unspaced, tokens
 
 _WORD = r"[^\W\d_]{2,20}"
 _CLAUSE = re.compile(r"[.!?,:;，、\n]+")
@@ -72,7 +72,9 @@ class Remark(msgspec.Struct):
 
     @property
     def is_courtesy(self) -> bool:
-        return any(phrase in self.text for phrase in cues.COURTESIES)
+        """Not `send the welcome note`."""
+        is_order = not cues.COMMANDS.isdisjoint(tokens(self.text)[:5])
+        return not is_order and any(phrase in self.text for phrase in cues.COURTESIES)
 
 
 def remark_of(verdict: Verdict, turn: Turn, me: Me, common: Index) -> Remark:

@@ -62,13 +62,16 @@ class Roster:
         self._now = 0
         self._earliest = 0  # nobody here last spoke before this position
         self._me = me.person if me else None
-        self._my_names = {spellings(name)[0] for name in me.names} if me else set()
+        self._my_names = (
+            {spellings(name)[0] for name in me.names if spellings(name)} if me else set()
+        )
         if me:
             self._introduce(me)
 
     def _introduce(self, me: Me) -> None:
+        for key in (*me.names, me.person.key):
+            self._by_key[key.casefold()] = ((key, me.person),)
         for name in me.names:
-            self._by_key[name.casefold()] = ((name, me.person),)
             for form in spellings(name):
                 word = _first_word(form)
                 self._by_word[word] = (*self._by_word.get(word, ()), (form, me.person))

@@ -20,6 +20,7 @@ TOO_DEEP = f"expected at most {MAX_NESTING} levels of nesting, found more. Flatt
 _COLUMN_OFFER = re.compile(r"(?:, or (?:name|take) the field| or, if the field)[^'\"]*--column.*")
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "n": False, "0": False, "": False}
+_MOST_BITS = 9966
 _LONGEST_KEY = _MOST_MENTIONS = _MOST_KEPT_KEYS = 1000
 
 
@@ -280,6 +281,8 @@ def checked_extra(value: Any, depth: int = 1) -> Any:
     """An unknown field's value, made sure to be writable."""
     if isinstance(value, str):
         return whole_characters(value)
+    if isinstance(value, int) and value.bit_length() > _MOST_BITS:
+        raise ValueError("expected a number of at most 3,000 digits, found more. Put it in quotes.")
     if not isinstance(value, dict | list):
         return value
     if depth >= MAX_NESTING:

@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 
 from towhom.addressees.chains import CHAIN_REACH
 from towhom.channel import Channel
-from towhom.conversation import GATE_FIELDS, Message, RoomMessage, person_of
-from towhom.errors import ChatFormatError, ModelError
+from towhom.conversation import GATE_FIELDS, Message, Person, RoomMessage, person_of
+from towhom.errors import ChatFormatError, ModelError, excerpt
 from towhom.gate.judge import GATE_REACH, Gate
 from towhom.intents.interpreting import Dialogues, interpret, recall
 from towhom.intents.model import IntentModel, load_intents
@@ -60,30 +60,48 @@ def set_up(
 
 
 class Follower:
-    def __init__(self, memory: Memory, setup: Setup, me: Me | None) -> None:
-        self._memory, self._setup, self._me = memory, setup, me
+    def __init__(
+        self, memory: Memory, setup: Setup, me: Me | None, name: str | None = None
+    ) -> None:
+        """`name` is the channel of messages that state none."""
+        self._memory, self._setup, self._me, self._name = memory, setup, me, name
         self._head: Head | None = None  # what the memory held when this last agreed with it
+        self._stated_channel: str | None = None
 
     def add(self, message: Message) -> tuple[Entry, bool]:
         """The message's entry, and whether it is new. One without an id gets its position."""
-        if (action := message.extra.get("action")) in ("edit", "delete"):
-            raise ChatFormatError(
-                f"{message.origin}: expected a new message, found the 'action' {action!r}. Use "
-                "Room.edit and Room.delete or, over HTTP, PATCH and DELETE on the message's route."
-            )
-        memory, head = self._memory, self._memory.head()
-        if not message.id:
+        _refuse_action(message)
+        memory, head, by_position = self._memory, self._memory.head(), not message.id
+        if by_position:
             message.id = str(head.end)
             while memory.get(message.id):
                 message.id += "_"
         elif known := memory.get(message.id):
+            self._check_channel(message, known.row.channel)
+            _check_repeat(message, known, self._me)
             return known, False
-        self._meet_myself(message)
         self._catch_up(head)
-        entry = Entry(head.end, self._answer(message, head.end))
+        self._check_channel(message, self._stated_channel)
+        self._meet_myself(message, head)
+        self._head = None  # until the row is safely stored
+        message.channel = message.channel or self._name
+        self._note_channel(message.channel)
+        names = self._me.names if self._me else ()
+        entry = Entry(head.end, self._answer(message, head.end), False, by_position, names)
         memory.append(entry)
         self._head = memory.head()
         return entry, True
+
+    def _note_channel(self, channel: str | None) -> None:
+        if channel not in (None, self._name):
+            self._stated_channel = channel
+
+    def _check_channel(self, message: Message, known: str | None) -> None:
+        if len({message.channel, known} - {None, self._name}) > 1:
+            raise ChatFormatError(
+                f"{message.origin}: expected the 'channel' {excerpt(known)}, found "
+                f"{excerpt(message.channel)}. Keep a room for each channel."
+            )
 
     def _answer(self, message: Message, number: int) -> RoomMessage:
         self._channel.add(message, number)
@@ -104,18 +122,20 @@ class Follower:
     def _is_bot(self, row: RoomMessage) -> bool:
         return row.bot or (self._me is not None and person_of(row) in self._me)
 
-    def _meet_myself(self, message: Message) -> None:
+    def _meet_myself(self, message: Message, head: Head) -> None:
         """Calls to me before I first spoke were to a name. They are read again with my id."""
         me = self._me
         if me and not me.has_spoken and message.kind == "message" and message.person in me:
             self._me = Me(me.names, message.person)
             if message.person != me.person:
-                self._head = None
+                self._start_again(head.end)
 
     def _catch_up(self, head: Head) -> None:
-        known, self._head = self._head, None  # until the next row is safely stored
+        if (known := self._head) == head:
+            return None
+        self._head = None  # should reading fail
         if known and known.revision == head.revision and 0 <= head.end - known.end <= _REPLAYED:
-            missed = _spoken(self._memory.between(known.end, head.end)) if known != head else []
+            missed = _spoken(self._memory.between(known.end, head.end))
             me = self._me
             is_whole = not missed or self._memory.start() <= known.end
             if is_whole and not (me and not me.has_spoken and _first_by(me, missed)):
@@ -130,7 +150,7 @@ class Follower:
         me, setup = self._me, self._setup
         if me and not me.has_spoken and (mine := _first_by(me, rows)):
             me = self._me = Me(me.names, person_of(mine))
-        self._ledger = LiveLedger(self._memory)
+        self._ledger, self._stated_channel = LiveLedger(self._memory), None
         self._channel = Channel(self._ledger, live=True, me=me)
         gate = setup.models.gate
         self._gate = Gate(me, gate.common, gate.probability, setup.thresholds) if me else None
@@ -143,6 +163,7 @@ class Follower:
         verdicts = []
         with self._ledger.recalling(rows):
             for row in rows:
+                self._note_channel(row.channel)
                 self._channel.add(_as_stated(row), 0)
                 if len(rows) <= _ONE_BY_ONE or row is rows[-1]:
                     verdicts += self._channel.settle(self._setup.models)
@@ -151,6 +172,32 @@ class Follower:
         if self._gate:
             for verdict in verdicts[-GATE_REACH:]:
                 self._gate.overhear(verdict)
+
+
+def _refuse_action(message: Message) -> None:
+    for name, value in message.extra.items():
+        if name.lower() == "action" and str(value).strip().lower() in ("edit", "delete"):
+            raise ChatFormatError(
+                f"{message.origin}: expected a new message, found the 'action' {value!r}. Use "
+                "Room.edit and Room.delete or, over HTTP, PATCH and DELETE on the message's route."
+            )
+
+
+def _check_repeat(message: Message, known: Entry, me: Me | None) -> None:
+    """The first answer must not be given for another message, or to another bot."""
+    is_same = message.speaker == known.row.speaker and (
+        known.deleted or message.text == known.row.text
+    )
+    if known.by_position and not is_same:
+        raise ChatFormatError(
+            f"{message.origin}: expected a new 'id', found {excerpt(message.id)}, which an earlier "
+            "message got as its position. Give every message an id, or none."
+        )
+    if me and known.me and not any(Person(name, name) in me for name in known.me):
+        raise ChatFormatError(
+            f"{message.origin}: expected 'me' to be {excerpt(known.me[0])}, as when this id first "
+            f"came, found {excerpt(me.names[0])}. Give each bot a room of its own."
+        )
 
 
 def _spoken(entries: Sequence[Entry]) -> list[RoomMessage]:

@@ -17,6 +17,10 @@ class Entry(msgspec.Struct, gc=False):
     row: RoomMessage
     deleted: bool = False
     """Its text is gone. The rest stays, so that a late repeat cannot bring it back."""
+    by_position: bool = False
+    """It came without an id."""
+    me: tuple[str, ...] = ()
+    """For whom it was judged."""
 
     @property
     def topic(self) -> str | None:

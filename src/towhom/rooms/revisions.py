@@ -40,6 +40,8 @@ def edit(memory: Memory, id: object, text: object) -> RoomMessage:
 def delete(memory: Memory, id: object) -> RoomMessage:
     entry = entry_for(memory, id, deleted_too=True)
     row = replace(entry.row, text="", mentions=[], extra={}, slots=entry.row.slots and [])
+    if row.addressee_source == "mention":  # these may be words of the text
+        row.addressees, row.addressee_ids = [], []
     if not entry.deleted:
-        memory.replace(Entry(entry.number, row, deleted=True))
+        memory.replace(replace(entry, row=row, deleted=True))
     return row

@@ -71,7 +71,7 @@ class Keeper:
     ) -> tuple[dict[str, Any], bool]:
         """The row, and whether the message is new."""
         key, memory = (room, me.names if me else ()), self.store.memory(room)
-        follower = self._followers.pop(key, None) or Follower(memory, self._setup, me)
+        follower = self._followers.pop(key, None) or Follower(memory, self._setup, me, room)
         with self.store.open(room, write=True):
             entry, is_new = follower.add(message)
             row = row_with_context(memory, entry, context)

@@ -41,7 +41,6 @@ def room_routes(keeper: Keeper, metrics: Metrics) -> APIRouter:
         names = body.pop("me", None)
         me = None if names in (None, []) else Me(names)
         message = reader.read_alone(body, _POSTED, TimeReader(None))
-        message.channel = message.channel or room
         row, is_new = await keeper.run(keeper.add, room, message, me, context)
         if is_new:
             metrics.count_message(row["for_me"])

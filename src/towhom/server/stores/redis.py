@@ -50,7 +50,9 @@ class RedisStore:
                 socket_connect_timeout=PATIENCE,
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError:
+            pool = self.client.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # only checks the URL's options
+        except (ValueError, TypeError):
             raise TowhomError(
                 "Expected a Redis URL, found one that cannot be read. "
                 "Write it like redis://:PASSWORD@localhost:6379/0."
@@ -102,8 +104,8 @@ class RedisStore:
     def scrub(self) -> None:
         """Redis's own files lose deleted text when it next rewrites them."""
 
-    def expire(self) -> None:
-        """Redis does that itself."""
+    def expire(self) -> bool:
+        return False  # Redis does that itself
 
     def check(self) -> None:
         with self._as_store_down():

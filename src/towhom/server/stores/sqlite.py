@@ -37,7 +37,7 @@ _EXPIRED_AT_ONCE = 20
 
 class SqliteStore:
     def __init__(self, path: str, retention: Retention) -> None:
-        self.name, self._retention = path, retention
+        self.name, self._retention, self._has_traces = path, retention, False
         try:
             if path != ":memory:":  # chats are private, so a new file is its owner's alone
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
@@ -83,17 +83,19 @@ class SqliteStore:
 
     def scrub(self) -> None:
         with _as_store_down():
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            # Another program's reader can keep the log from being emptied. `expire` tries again.
+            self._has_traces = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
-    def expire(self) -> None:
+    def expire(self) -> bool:
         oldest = time.time() - self._retention.idle_seconds
         with self.open("", write=True):
             query = "SELECT name FROM rooms WHERE active_at < ? LIMIT ?"
             idle = self._db.execute(query, (oldest, _EXPIRED_AT_ONCE)).fetchall()
             for (room,) in idle:
                 self._erase(room)
-        if idle:
+        if idle or self._has_traces:
             self.scrub()
+        return len(idle) == _EXPIRED_AT_ONCE
 
     def check(self) -> None:
         with self.open("", write=True):

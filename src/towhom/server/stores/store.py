@@ -45,8 +45,8 @@ class Store(Protocol):
     def scrub(self) -> None:
         """Removes the traces of what was deleted from the files, where the store can."""
 
-    def expire(self) -> None:
-        """Erases some of the idle rooms."""
+    def expire(self) -> bool:
+        """Erases some of the idle rooms, and says if there may be more."""
 
     def check(self) -> None: ...
 
