@@ -1,4 +1,4 @@
-"""IRC logs in the style of Ubuntu's: `[17:05] <nick> text`, with events after `===`."""
+"""IRC logs. Ubuntu's and ZNC's, `[17:05] <nick> text`, are read here; see also `irc_clients`."""
 
 import re
 from collections.abc import Iterator
@@ -7,13 +7,15 @@ from itertools import chain, islice
 from typing import Any
 
 from towhom.errors import excerpt
+from towhom.readers import irc_clients
+from towhom.readers.irc_clients import COLOURS, TITLE_LINES
 from towhom.readers.paths import date_in
 from towhom.readers.reading import MAX_RECORD
 from towhom.readers.records import Record
 from towhom.readers.source import TOO_LONG, Source
 from towhom.readers.times import Clock
 
-NAMES = ("irc",)
+NAMES = ("irc", "irssi", "weechat", "znc", "hexchat")
 SUFFIXES = ()
 TITLE = "an IRC log"
 IS_EXPORT = False
@@ -39,12 +41,19 @@ _SYSTEM = re.compile(
     r"\[.*\]|\(.*@.*\)|(?:has |was |is now |now )?"
     r"(?:joined|left|quit|entered|kicked|known as|changed|changes|set|sets|parted)\b"
 )
-_COLOURS = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d\x1f]")
+_ZNC_EVENT = re.compile(r"(?:Joins|Parts|Quits): (\S{1,100})")
 _NICKS_KEPT = 10_000
-_TITLE_LINES = 5
 
 
 def recognise(source: Source) -> float:
+    return irc_clients.recognise(source) or _recognise_bracketed(source)
+
+
+def read(source: Source) -> Iterator[Record]:
+    return irc_clients.read(source) if irc_clients.recognise(source) else _read_bracketed(source)
+
+
+def _recognise_bracketed(source: Source) -> float:
     lines = [line for line in source.head_lines if line.strip()][:50]
     matches = [match for line in lines if (match := _LINE.match(line))]
     timed = sum(bool(m["clock"] or m["event"]) for m in matches)
@@ -54,7 +63,7 @@ def recognise(source: Source) -> float:
     return 1 if timed * 2 >= len(lines) or spoken == len(lines) else 0.3 if timed and spoken else 0
 
 
-def read(source: Source) -> Iterator[Record]:
+def _read_bracketed(source: Source) -> Iterator[Record]:
     day, clock = None, Clock(date_in(source.name))
     nicks: set[str] = set()
     for number, line in _whole_messages(source):
@@ -67,6 +76,8 @@ def read(source: Source) -> Iterator[Record]:
             if (stated := match["own_day"] or match["day"]) and stated != day:
                 day, clock = stated, Clock(_read_day(stated))
             record = _speech(match, nicks)
+            if not stated and (match["clock"] or "").count(":") == 2:
+                record |= _as_in_znc(match, record)
             if match["clock"]:
                 record["time"] = clock.read(*map(int, match["clock"].split(":")))
         except ValueError as problem:
@@ -81,7 +92,7 @@ def _whole_messages(source: Source) -> Iterator[tuple[int, str]]:
     """Logs with a date in every bracket come from apps whose messages can span several lines."""
     lines = ((number, line.rstrip()) for number, line in source.lines())
     head = [line for line in source.head_lines if line.strip()]
-    start = next((n for n, line in enumerate(head[:_TITLE_LINES]) if _parse(line)), 0)
+    start = next((n for n, line in enumerate(head[:TITLE_LINES]) if _parse(line)), 0)
     for number, title in islice((entry for entry in lines if entry[1]), start):
         source.reading.warn("title", f"{source.at(number)}: taken for a title: {excerpt(title)}")
     if not _DATED.match(head[start]):
@@ -128,4 +139,12 @@ def _speech(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
     if len(nicks) > _NICKS_KEPT:
         nicks.clear()
     nicks.add(speaker)
-    return {"speaker": speaker, "text": _COLOURS.sub("", text)}
+    return {"speaker": speaker, "text": COLOURS.sub("", text)}
+
+
+def _as_in_znc(match: re.Match[str], record: dict[str, Any]) -> dict[str, Any]:
+    """The real speaker behind a bridge, or of a line such as `*** Joins: nick`."""
+    if match["nick"]:
+        return irc_clients.unbridged(record["speaker"], record["text"])
+    event = _ZNC_EVENT.match(match["event"] or "")
+    return {"speaker": event[1]} if event else {}
