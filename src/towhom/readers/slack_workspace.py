@@ -36,7 +36,7 @@ class Workspace:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._users = [found for at in _USER_FILES if (found := source.beside(at, _load_users))]
-        self._rooms = [found for at in _CHANNEL_FILES if (found := source.beside(at, _load_rooms))]
+        self._rooms = [rooms for at in _CHANNEL_FILES if (rooms := source.beside(at, _load_rooms))]
         self._met = cast(dict[str, User], source.reading.companions.setdefault(Workspace, {}))
 
     def meet(self, user_id: str, profile: dict[str, Any]) -> None:
