@@ -13,10 +13,12 @@ from towhom.cli.terminal import closable_output, plural, say, say_read, say_skip
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
 from towhom.readers import open_source
+from towhom.readers.archives import kind_of
+from towhom.readers.parquet import is_own_output
 from towhom.readers.paths import Input
 from towhom.readers.reading import Reading
 from towhom.readers.selection import select
-from towhom.writers import WRITERS, view, writer_for
+from towhom.writers import WRITERS, convokit, parquet, view, writer_for
 from towhom.writers.whole_file import whole_file
 
 
@@ -28,12 +30,18 @@ def analyze(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="OUT", help="A .jsonl, .json, .csv, .tsv or .txt file."
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .jsonl, .json, .csv, .tsv, .parquet or .txt file, or a folder for convokit.",
         ),
     ] = None,
     to: Annotated[
-        Literal["jsonl", "json", "csv", "tsv", "txt"] | None,
-        typer.Option(metavar="FORMAT", help="jsonl, json, csv, tsv, or txt for the thread view."),
+        Literal["jsonl", "json", "csv", "tsv", "parquet", "convokit", "txt"] | None,
+        typer.Option(
+            metavar="FORMAT",
+            help="jsonl, json, csv, tsv, parquet, convokit, or txt for the thread view.",
+        ),
     ] = None,
     model: options.Model = "default",
     intents: options.Intents = None,
@@ -60,16 +68,25 @@ def analyze(
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
     reading.selection = select(channels, since, until, timezone)
     reading.ignore = output = None if output == Path("-") else output
-    if output is not None and output.is_file() and _is_input(output, paths):
+    if to == "convokit":
+        _check_corpus(output, paths)
+    elif output is not None and output.is_file() and _is_input(output, paths):
         raise TowhomError(f"{output}: the output would replace an input. Name another file.")
     on_screen = output is None and sys.stdout.isatty()
-    write = WRITERS[to] if to else writer_for(output, WRITERS) if output else WRITERS["jsonl"]
+    write = writer_for(output, WRITERS) if output and not to else WRITERS.get(to or "jsonl")
+    if write is parquet.write and on_screen:
+        raise TowhomError(parquet.NOT_FOR_TERMINALS)
+    if write is parquet.write and output and output.suffix.lower() == ".gz":
+        raise TowhomError(f"{output}: Parquet is compressed already. Leave out the .gz.")
 
     summary = Summary()
     rows = summary.count(analyze_with(paths, reading, model, top, intents))
     if not quiet and not on_screen:
         rows = with_progress(rows, "message", lambda _: reading.share_read)
-    if output is not None:
+    if write is None:
+        assert output is not None
+        convokit.write(rows, output)
+    elif output is not None:
         with whole_file(output) as file:
             write(rows, file)
     else:
@@ -90,6 +107,19 @@ def analyze(
     say_skipped(reading)
 
 
+def _check_corpus(output: Path | None, paths: list[str]) -> None:
+    """A corpus replaces its folder, and within an input folder it would be read as a chat."""
+    if output is None:
+        raise TowhomError("A ConvoKit corpus is a folder. Name it, as in --to convokit -o corpus")
+    target = output.resolve()
+    for source in (Path(path).resolve() for path in paths if path != "-"):
+        if source.is_relative_to(target) or target.is_relative_to(source):
+            raise TowhomError(
+                f"{output}: the corpus would replace an input or lie inside one. "
+                "Name a folder elsewhere."
+            )
+
+
 def _is_input(output: Path, paths: list[str]) -> bool:
     """Within an input folder, only an earlier output may be replaced."""
     target, sources = output.resolve(), [Path(path).resolve() for path in paths if path != "-"]
@@ -97,6 +127,8 @@ def _is_input(output: Path, paths: list[str]) -> bool:
         return True
     if not any(map(target.is_relative_to, sources)) or not target.stat().st_size:
         return False
+    if kind_of(target) == "parquet":
+        return not is_own_output(target)
     with open_source(Input(target), Reading()) as earlier:
         return "reply_source" not in earlier.head and not earlier.head.startswith("┌ Thread")
 

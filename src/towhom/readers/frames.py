@@ -1,10 +1,17 @@
-"""A pandas or Polars frame."""
+"""A pandas or Polars frame, or a pyarrow table. Whoever has one has imported its library."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol, TypeGuard
 
 from towhom.readers.reading import Reading
 from towhom.readers.records import Record
+
+_KINDS = {
+    "pandas": ("DataFrame",),
+    "polars": ("DataFrame", "LazyFrame"),
+    "pyarrow": ("Table", "RecordBatch"),
+}
 
 
 class Frame(Protocol):
@@ -13,8 +20,44 @@ class Frame(Protocol):
 
 
 def is_frame(source: object) -> TypeGuard[Frame]:
-    return False
+    return _library_of(source) is not None
 
 
 def read(frame: Frame, reading: Reading) -> Iterator[Record]:
-    raise NotImplementedError
+    from towhom.readers.columns import BATCH, FRAME, to_records
+
+    library = _library_of(frame)
+    table: Any = frame
+    if library == "polars" and hasattr(type(table), "collect"):
+        table = table.collect()
+    if table.shape == (0, 0):
+        return iter(())
+    if library == "pyarrow":
+        from towhom.readers import arrow
+
+        batches = table.to_batches() if hasattr(table, "to_batches") else [table]
+        return arrow.read(table.schema, batches, len(table), FRAME, reading)
+    names = [str(name) for name in table.columns]
+    if library == "polars":
+        return to_records(names, table.iter_rows(), FRAME, reading)
+    levels = {
+        level: str(name)
+        for level, name in enumerate(table.index.names)
+        if name is not None and str(name) not in names
+    }
+
+    def rows() -> Iterator[Sequence[Any]]:
+        for start in range(0, len(table), BATCH):
+            part = table.iloc[start : start + BATCH]
+            columns = [column for _, column in part.items()]
+            columns += map(part.index.get_level_values, levels)
+            yield from zip(*(column.tolist() for column in columns), strict=True)
+
+    return to_records([*names, *levels.values()], rows(), FRAME, reading)
+
+
+def _library_of(source: object) -> str | None:
+    for library, kinds in _KINDS.items():
+        if any(isinstance(source, getattr(sys.modules.get(library), kind, ())) for kind in kinds):
+            return library
+    return None

@@ -7,7 +7,7 @@ from typing import BinaryIO, TypeVar
 
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
-from towhom.writers import jsonl, table, view
+from towhom.writers import jsonl, parquet, table, view
 
 W = TypeVar("W")
 
@@ -19,6 +19,7 @@ ROW_WRITERS: dict[str, Callable[[Iterable[jsonl.Row], BinaryIO], None]] = {
 }
 WRITERS: dict[str, Callable[[Iterable[AnalyzedMessage], BinaryIO], None]] = {
     **ROW_WRITERS,
+    "parquet": parquet.write,
     "txt": view.write_plain,
 }
 
@@ -29,6 +30,6 @@ def writer_for(path: Path, writers: Mapping[str, W]) -> W:
     if extension not in writers:
         raise TowhomError(
             f"{path}: expected a name that ends in {', '.join(f'.{name}' for name in writers)}, "
-            "with or without .gz. Rename the output."
+            "or a text format with .gz added. Rename the output."
         )
     return writers[extension]

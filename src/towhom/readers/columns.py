@@ -1,0 +1,75 @@
+"""Records from the rows of a table with typed columns: a frame or a Parquet file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from towhom.errors import ChatFormatError, Origin, excerpt
+from towhom.readers.fields import match_fields
+from towhom.readers.reading import Reading
+from towhom.readers.records import Record
+from towhom.readers.rows import unique_names
+from towhom.readers.source import NotAChat
+from towhom.readers.values import as_field, as_json
+
+BATCH = 1024
+ABSENT = object()
+"""In place of a value: this row does not have the field."""
+FRAME = "the frame"
+_HAS_ZONE = "time_has_zone"
+
+
+def to_records(
+    names: list[str], rows: Iterable[Sequence[Any] | ValueError], name: str, reading: Reading
+) -> Iterator[Record]:
+    """A row that could not be decoded is its error. A frame's rows count from 0, as in Python."""
+    found = match_fields(names, reading.columns, guess=True)
+    _check(names, found, name, reading)
+    field_of = {column: field for field, column in found.items()}
+    fields = [field_of.get(column) for column in names]
+    keys = [f if f and f not in reading.columns else n for n, f in zip(names, fields, strict=True)]
+    keys = keys if len(set(keys)) == len(keys) else unique_names(keys)
+    own_output = "reply_source" in keys and _HAS_ZONE in keys
+    for number, row in enumerate(rows, name != FRAME):
+        origin = Origin(name, number, "row")
+        try:
+            if isinstance(row, ValueError):
+                raise row
+            record = {
+                key: as_field(value, field) if field else as_json(value)
+                for key, field, value in zip(keys, fields, row, strict=True)
+                if value is not ABSENT
+            }
+        except ValueError as problem:
+            reading.reject(origin, problem)
+            continue
+        if own_output and record.pop(_HAS_ZONE, None) is False:
+            moment = record.get("time")
+            if isinstance(moment, datetime) and moment.tzinfo:
+                record["time"] = moment.astimezone(UTC).replace(tzinfo=None)
+        if any(value not in (None, "") for value in record.values()):
+            yield origin, record
+
+
+def _check(names: list[str], found: dict[str, str], name: str, reading: Reading) -> None:
+    def option(fields: list[str]) -> str:
+        if name == FRAME:
+            return f"columns={dict.fromkeys(fields, 'NAME')}"
+        return " ".join(f"--column {field}=NAME" for field in fields)
+
+    error = ChatFormatError if "text" in found or name == FRAME else NotAChat
+    for field, column in reading.columns.items():
+        if column and field not in found:
+            raise error(
+                f"{name}: expected a column {excerpt(column)}, found {excerpt(names, 200)}. "
+                f"Name one of those: {option([field])}"
+            )
+    present = {"speaker" if field == "speaker_id" else field for field in found}
+    if missing := [field for field in ("speaker", "text") if field not in present]:
+        raise error(
+            f"{name}: expected a column for the {' and the '.join(missing)}, "
+            f"found {excerpt(names, 200)}. Name the columns: {option(missing)}"
+        )
+    for column in found.values():
+        if names.count(column) > 1:
+            raise ChatFormatError(f"{name}: two columns are named {excerpt(column)}. Rename one.")

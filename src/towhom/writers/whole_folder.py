@@ -1,0 +1,36 @@
+"""A folder that appears whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def whole_folder(path: Path, check: Callable[[Path], None]) -> Iterator[Path]:
+    """Fills a folder beside `path`, and moves it there. `check` raises if the old one must stay."""
+    check(path)
+    target = Path(os.path.realpath(path))
+    stem = f".{target.name[:100]}.{secrets.token_hex(4)}"
+    partial, earlier = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.earlier")
+    try:
+        try:
+            partial.mkdir()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        yield partial
+        for written in partial.iterdir():
+            with written.open("ab") as file:
+                os.fsync(file.fileno())
+        check(path)  # again, since writing may have taken hours
+        if target.exists():
+            shutil.copymode(target, partial)
+            target.rename(earlier)
+        partial.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)
