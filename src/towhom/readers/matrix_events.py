@@ -1,0 +1,105 @@
+"""Matrix events, kept on disk until the edits and redactions that may come later are known."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+from msgspec import Struct, field
+
+from towhom.errors import Origin
+
+
+class Link(Struct):
+    event_id: str | None = None
+
+
+class Relation(Link):
+    rel_type: str | None = None
+    is_falling_back: bool | None = None
+    in_reply_to: Link | None = field(name="m.in_reply_to", default=None)
+
+
+class Event(Struct):
+    type: str
+    event_id: str
+    sender: str
+    origin_server_ts: float
+    content: dict[str, Any] | None = None
+    unsigned: dict[str, Any] | None = None
+    room_id: str | None = None
+    state_key: str | None = None
+    redacts: str | None = None
+
+
+class Entry(NamedTuple):
+    origin: Origin
+    event: Event
+    relation: Relation
+    export: int | None
+    """Which of the file's Element exports it is in."""
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.executescript(
+            "PRAGMA journal_mode = OFF; CREATE TABLE entries (entry BLOB);"
+            "CREATE TABLE marks (id BLOB, mark TEXT, PRIMARY KEY (id, mark)) WITHOUT ROWID;"
+            "CREATE TABLE edits (target BLOB, sender BLOB, time REAL, id BLOB, content BLOB);"
+            "CREATE INDEX by_target ON edits (target, sender, time, id)"
+        )
+        self._last: float | None = None
+        self._trend = 0
+
+    def add(self, entry: Entry) -> None:
+        self._run("INSERT INTO entries VALUES (?)", [pickle.dumps(entry)])
+        time = entry.event.origin_server_ts
+        if self._last is not None:
+            self._trend += (time > self._last) - (time < self._last)
+        self._last = time
+
+    def mark(self, event_id: str, mark: str) -> None:
+        self._run("INSERT OR IGNORE INTO marks VALUES (?, ?)", [_key(event_id), mark])
+
+    def marks(self, event_id: str) -> list[str]:
+        found = self._run("SELECT mark FROM marks WHERE id = ?", [_key(event_id)])
+        return [mark for (mark,) in found]
+
+    def add_edit(self, target: str, edit: Event) -> None:
+        if isinstance(content := (edit.content or {}).get("m.new_content"), dict):
+            row = _key(target), _key(edit.sender), edit.origin_server_ts, _key(edit.event_id)
+            self._run("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", [*row, pickle.dumps(content)])
+
+    def content_of(self, event: Event) -> dict[str, Any]:
+        """After the last edit that is its sender's own and was not redacted."""
+        found = self._run(
+            "SELECT content FROM edits WHERE target = ? AND sender = ? AND NOT EXISTS "
+            "(SELECT 1 FROM marks WHERE marks.id = edits.id AND mark = 'redacted') "
+            "ORDER BY time DESC, id DESC LIMIT 1",
+            [_key(event.event_id), _key(event.sender)],
+        ).fetchone()
+        content: dict[str, Any] = pickle.loads(found[0]) if found else event.content or {}
+        return content
+
+    def __iter__(self) -> Iterator[Entry]:
+        """Oldest first, which settles the order of events that share a time."""
+        order = "DESC" if self._trend < 0 else "ASC"
+        for (entry,) in self._run(f"SELECT entry FROM entries ORDER BY rowid {order}"):
+            yield pickle.loads(entry)
+
+    def _run(self, query: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
+        try:
+            return self._database.execute(query, values)
+        except sqlite3.OperationalError as error:
+            raise OSError(f"The temporary folder (TMPDIR) cannot be written: {error}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+
+def _key(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
