@@ -15,11 +15,14 @@ from towhom.readers.records import TOO_DEEP
 
 _KEYS = ("id", "channel", "speaker", "speaker_id", "reply_to", "thread_root", "mentions")
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
+_PLAIN = frozenset((str, int, bool, type(None)))
 _EXACT_FLOATS = 2**53
 
 
 def as_json(value: Any, depth: int = 1) -> Any:
     """An unknown column's value. Bytes become Base64, and what JSON has no type for, text."""
+    if type(value) in _PLAIN:
+        return value
     value = _native(value)
     if value is None or isinstance(value, str | int):
         return value
@@ -40,6 +43,8 @@ def as_json(value: Any, depth: int = 1) -> Any:
 
 def as_field(value: Any, field: str) -> Any:
     """The value of one of towhom's fields. An empty text is a message without words."""
+    if type(value) is str or (type(value) in _PLAIN and field != "text"):
+        return value
     value = _native(value)
     if field == "mentions" and isinstance(value, _LISTS):
         return [_single(_native(item), field) for item in value]
@@ -73,7 +78,7 @@ def _single(value: Any, field: str) -> Any:
 
 def _native(value: Any) -> Any:
     """Python's own type for NumPy's, and None for each way to say that a value is missing."""
-    if value is None or type(value) in (str, int, bool):
+    if type(value) in _PLAIN or type(value) in (list, datetime):
         return value
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
