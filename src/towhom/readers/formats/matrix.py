@@ -138,7 +138,7 @@ class _Events:
             "speaker": name_of(event.sender) or event.sender,
             "speaker_id": event.sender,
             "text": text,
-            "time": event.origin_server_ts / 1000,
+            "time": event.origin_server_ts,
             "kind": "message" if is_speech else "event",
             "bot": content.get("msgtype") == "m.notice",
             "channel": self._channel(entry),
