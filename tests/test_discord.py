@@ -112,6 +112,12 @@ def test_csv_with_old_dates_and_rounded_ids(save):
     assert (message.time, message.speaker_id) == (datetime(2019, 5, 14, 0, 48), None)
 
 
+def test_csv_that_a_spreadsheet_changed(save):
+    header = "Author ID,Author,Date,Content,Attachments,Reactions,Note"
+    [message] = read(save("a.csv", f"{header}\n1.0,ann,{WHEN},Pinned a message.,,,x\n"))
+    assert (message.kind, message.speaker_id) == ("event", "1")
+
+
 @settings(max_examples=30)
 @given(st.lists(st.text('ab ,"\\@\n語').filter(str.strip), min_size=1, max_size=8))
 def test_random_chats_come_back(tmp_path_factory, texts):

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from towhom.errors import excerpt
 from towhom.readers.discord_text import NO_TEXT, calls_room, placeholder, plain_text
+from towhom.readers.fields import plain
 from towhom.readers.records import Record
 from towhom.readers.rows import Header, full_rows, possible_headers
 from towhom.readers.source import NotAChat, Source
@@ -33,8 +34,10 @@ _FILE_NAME = re.compile(r"(.*?) \[(\d{5,20})\]")
 def recognise(source: Source) -> float:
     if "attachments" not in source.head[:8192].lower() or not (header := _find_header(source)):
         return 0
-    is_whole = len(header.found) >= len(_COLUMNS) - 1
-    return 2 if is_whole and len(header.found) == len(list(filter(None, header.names))) else 0
+    missing = len(_COLUMNS) - len(header.found)
+    added = len(list(filter(None, header.names))) - len(header.found)
+    is_ours = "reply_source" in header.names
+    return 2 if not is_ours and (not missing or (missing == 1 and not added)) else 0
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -47,7 +50,8 @@ def read(source: Source) -> Iterator[Record]:
     channel = _channel(source)
     for origin, cells in full_rows(source, header, max(places[column] for column in _NEEDED)):
         row = {column: cells[place] for column, place in places.items()}
-        author_id, text = row.get("authorid", "").strip(), plain_text(row["content"], {})
+        author_id = row.get("authorid", "").strip().removesuffix(".0")
+        text = plain_text(row["content"], {})
         if not text.strip():
             text = placeholder(files) if (files := row.get("attachments")) else NO_TEXT
         record = {
@@ -69,7 +73,7 @@ def _find_header(source: Source) -> Header | None:
 
 
 def _columns(names: list[str]) -> dict[str, str]:
-    return {name.lower(): name for name in names if name.lower() in _COLUMNS}
+    return {plain(name): name for name in names if plain(name) in _COLUMNS}
 
 
 def _channel(source: Source) -> str | None:
