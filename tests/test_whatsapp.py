@@ -15,7 +15,7 @@ ANDROID = """\
 
 Also: pegs - ten
 02/03/2024, 17:06 - ~\u202f李: <Media omitted>
-02/03/2024, 17:07 - Zoë: This message was deleted
+02/03/2024, 17:07 - Zoë: This message was\xa0deleted
 14/03/2024, 17:08 - Zoë: @\u2068~李\u2069 да <This message was edited>
 14/03/2024, 17:01 - \u202a+1 555 0100\u202c: IMG-20240314-WA0001.jpg (file attached)
 """

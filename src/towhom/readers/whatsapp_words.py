@@ -60,7 +60,7 @@ def title_in(path: str) -> str | None:
 
 
 def is_deleted(text: str) -> bool:
-    return len(text) < 60 and text.translate(UNMARKED).rstrip(".") in _DELETED
+    return len(text) < 60 and " ".join(text.translate(UNMARKED).split()).rstrip(".") in _DELETED
 
 
 def is_shared(text: str) -> bool:
