@@ -11,7 +11,7 @@ from towhom.runtime.folder import SHIPPED
 from towhom.training.gate.job import train
 
 BOT_CHATS = ROOT / "recipes" / "bot-chats"
-THRESHOLDS = Thresholds(yes=0.65, no=0.15)  # chosen on the two dev sets
+THRESHOLDS = Thresholds(yes=0.65, no=0.12)  # chosen on the two dev sets
 SOURCES = [
     "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)",
     "recipes/bot-chats/train.jsonl (written and labelled by a language model)",
