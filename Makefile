@@ -20,6 +20,7 @@ lint: $(VENV)/.dev  ## Style, types and import rules
 benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/training.md
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/exports.py
 	$(BIN)/python benchmarks/intents.py
 	$(BIN)/python benchmarks/gate.py
 	$(BIN)/python benchmarks/interleaved.py
