@@ -8,6 +8,9 @@ import zipfile
 from datetime import date
 
 import pytest
+import test_matrix
+import test_teams
+import test_zulip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -84,6 +87,34 @@ def test_an_exports_parts_are_merged_sorted_and_read_in_place(save, tmp_path, pa
 def test_what_cannot_be_read_gets_its_cause_and_a_way_out(save, content, words):
     with pytest.raises(ChatFormatError, match=words):
         list(read(save("export", content)))
+
+
+def essence(path):
+    return [(m.speaker, m.text, m.time, m.channel, m.reply_to, m.mentions) for m in read(path)]
+
+
+@pytest.mark.parametrize("tests", [test_matrix, test_teams, test_zulip], ids=lambda t: t.__name__)
+def test_json_is_read_however_it_is_saved_but_not_cut_off_or_quoted(save, tests):
+    text = json.dumps(tests.SAMPLE)
+    expected = essence(save("chat.json", text))
+    for style in ({"indent": 1, "sort_keys": True}, {"separators": (",", ":")}):
+        again = json.dumps(tests.SAMPLE, ensure_ascii=False, **style).replace("\n", "\r\n")
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+            assert essence(save("копия.txt", again.encode(encoding))) == expected
+    with pytest.raises(ChatFormatError, match="cut off"):
+        essence(save("cut.json", text[:-40]))
+    quoting = json.dumps([{"Speaker": "Ana", "text": text}])
+    assert [message.speaker for message in read(save("plain.json", quoting))] == ["Ana"]
+
+
+def test_line_ends_inside_a_discord_cell_and_slacks_ids_in_the_view(save, towhom_command):
+    table = 'AuthorID,Author,Date,Content,Attachments,Reactions\r\n1,ana,2024-03-14,"a\r\nb",,\r\n'
+    assert essence(save("chat.csv", table))[0][1] == "a\nb"
+    day = [{"type": "message", "user": "U1", "text": "hi", "ts": "1712588400.000100"}]
+    assert (
+        "588400 "
+        in towhom_command("analyze", save("day.json", json.dumps(day)), "--to", "txt").stdout
+    )
 
 
 def test_an_archive_that_grows_too_much_is_refused_unread(save, monkeypatch):

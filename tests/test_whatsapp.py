@@ -94,3 +94,9 @@ def test_random_chats(tmp_path_factory, chat):
         "".join(f"[{t:%m/%d/%y, %I:%M:%S %p}] {n}: {x}\n" for n, x, t in chat).encode()
     )
     assert [(m.speaker, m.text, m.time) for m in read(path, Reading(date_order="mdy"))] == chat
+
+
+def test_a_year_of_two_digits_may_come_first(save):
+    days = ["24/03/14", "24/03/15", "24/03/19", "24/04/02"]
+    chat = save("chat.txt", "".join(f"{day}, 17:05 - Ana: hi\n" for day in days))
+    assert [f"{message.time:%y/%m/%d}" for message in read(chat)] == days

@@ -137,27 +137,6 @@ def test_random_chats(tmp_path_factory, turns, is_html):
     assert [(int(m.speaker_id), m.text, bool(m.reply_to)) for m in found] == turns
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("style", [{"indent": 1, "sort_keys": True}, {"separators": (",", ":")}])
-def test_saved_again(tmp_path, chat, encoding, style):
-    path = save(tmp_path / "копия.txt", SAMPLE, encoding, "\r\n", **style)
-    found, expected = (
-        [(m.speaker, m.text, m.time, m.channel, m.reply_to, m.mentions) for m in messages]
-        for messages in (read(path), chat(SAMPLE))
-    )
-    assert found == expected
-
-
-def test_cut_off(tmp_path):
-    (path := tmp_path / "chat.json").write_text(json.dumps(SAMPLE)[:-40])
-    with pytest.raises(ChatFormatError, match="cut off"):
-        list(read(path))
-
-
-def test_a_plain_chat_that_quotes_the_format_stays_plain(chat):
-    assert [m.speaker for m in chat([{"Speaker": "Ana", "text": json.dumps(SAMPLE)}])] == ["Ana"]
-
-
 @pytest.mark.parametrize("odd", [7, None, [], {"id": []}])
 def test_an_entry_of_another_shape(tmp_path, chat, odd):
     data = SAMPLE | {"messages": [*SAMPLE["messages"], odd]}

@@ -59,7 +59,7 @@ class Cursor:
             if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
-    def keys(self) -> Iterator[str]:
+    def fields(self) -> Iterator[str]:
         """Enters an object."""
         for _ in self._entries("{", "}"):
             if self.peek() != '"':
@@ -90,7 +90,7 @@ class Cursor:
         """
         with Shelf[Record]() as shelf:
             waiting = 0
-            for found in self.keys():
+            for found in self.fields():
                 if found in needs:
                     about[found] = self.value()
                 elif found == key and about.keys() >= set(needs):
@@ -128,7 +128,7 @@ class Cursor:
         if depth > MAX_NESTING:
             raise self._refusal(TOO_DEEP)
         if (sign := self.peek()) in ("{", "["):
-            for _ in self.keys() if sign == "{" else self.places():
+            for _ in self.fields() if sign == "{" else self.places():
                 self.pass_over(depth + 1)
         else:
             self.value()

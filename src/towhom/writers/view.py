@@ -117,6 +117,8 @@ def _body(message: AnalyzedMessage, previous: str | None) -> Text:
 
 
 def _short(id: str) -> str:
-    """Long ids mostly differ at their end."""
+    """Long ids mostly differ at their end. Slack's are times, which differ in their seconds."""
     id = one_line(id)
+    if len(id) > _LONGEST_ID and id[-7:-6] == "." and id.replace(".", "", 1).isdigit():
+        id = id[:-7]
     return id if len(id) <= _LONGEST_ID else "…" + id[1 - _LONGEST_ID :]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from towhom.errors import ChatFormatError, excerpt
-from towhom.readers.discord_text import NO_TEXT, calls_room, named_in, placeholder, plain_text
+from towhom.readers.apps.discord_text import NO_TEXT, calls_room, named_in, placeholder, plain_text
+from towhom.readers.apps.personas import persona_id
 from towhom.readers.formats import discord_csv
 from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.personas import persona_id
 from towhom.readers.records import Record
 from towhom.readers.source import NotAChat, Source
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from towhom.errors import excerpt
-from towhom.readers.discord_text import NO_TEXT, calls_room, placeholder, plain_text
+from towhom.readers.apps.discord_text import NO_TEXT, calls_room, placeholder, plain_text
 from towhom.readers.fields import plain
 from towhom.readers.records import Record
 from towhom.readers.rows import Header, full_rows, possible_headers
@@ -51,7 +51,7 @@ def read(source: Source) -> Iterator[Record]:
     for origin, cells in full_rows(source, header, max(places[column] for column in _NEEDED)):
         row = {column: cells[place] for column, place in places.items()}
         author_id = row.get("authorid", "").strip().removesuffix(".0")
-        text = plain_text(row["content"], {})
+        text = plain_text(row["content"].replace("\r\n", "\n"), {})
         if not text.strip():
             text = placeholder(files) if (files := row.get("attachments")) else NO_TEXT
         record = {

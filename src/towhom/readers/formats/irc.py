@@ -7,8 +7,8 @@ from itertools import chain, islice
 from typing import Any
 
 from towhom.errors import excerpt
-from towhom.readers import irc_clients
-from towhom.readers.irc_clients import COLOURS, TITLE_LINES
+from towhom.readers.apps import irc_clients
+from towhom.readers.apps.irc_clients import COLOURS, TITLE_LINES
 from towhom.readers.paths import date_in
 from towhom.readers.reading import MAX_RECORD
 from towhom.readers.records import Record

@@ -6,10 +6,10 @@ from typing import Any, cast
 import msgspec
 
 from towhom.errors import Origin
+from towhom.readers.apps.matrix_events import Entry, Event, Relation, Timeline
+from towhom.readers.apps.matrix_text import dig, poll, text_at, words
+from towhom.readers.apps.pages import Found, entries
 from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.matrix_events import Entry, Event, Relation, Timeline
-from towhom.readers.matrix_text import dig, poll, text_at, words
-from towhom.readers.pages import Found, entries
 from towhom.readers.records import TOO_DEEP, Record
 from towhom.readers.source import Source
 

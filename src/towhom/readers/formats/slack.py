@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from towhom.errors import excerpt
+from towhom.readers.apps.personas import persona_id
+from towhom.readers.apps.slack_text import attachment_markup, block_markup, plain_text
+from towhom.readers.apps.slack_workspace import Workspace
 from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.personas import persona_id
 from towhom.readers.records import Record
-from towhom.readers.slack_text import attachment_markup, block_markup, plain_text
-from towhom.readers.slack_workspace import Workspace
 from towhom.readers.source import NotAChat, PartOfExport, Source
 
 NAMES = ("slack",)
@@ -128,7 +128,7 @@ def _entries(source: Source) -> Iterator[Record]:
 
 def _page_or_message(cursor: Cursor) -> Iterator[Record]:
     origin, fields, is_page = cursor.origin, {}, False
-    for key in cursor.keys():  # noqa: SIM118
+    for key in cursor.fields():
         if key == "messages":
             is_page = True
             yield from cursor.items()

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from towhom.errors import ChatFormatError, Origin
+from towhom.readers.apps.teams_message import ChatMessage, words
 from towhom.readers.json_stream import Cursor, has_keys, shaped
 from towhom.readers.reading import MAX_NESTING
 from towhom.readers.records import TOO_DEEP, Record
 from towhom.readers.source import Source
-from towhom.readers.teams_message import ChatMessage, words
 from towhom.shelf import Shelf
 
 NAMES = ("teams",)
@@ -68,7 +68,7 @@ class _Pages:
         """Replies wait on disk, since there may be many and their root's id may follow them."""
         cursor, is_page, replies = self._cursor, False, range(0)
         item: dict[str, Any] = {}
-        for key in cursor.keys():  # noqa: SIM118
+        for key in cursor.fields():
             if key in ("value", "messages") and cursor.peek() == "[":
                 is_page = True
                 yield from self._value(depth + 1)

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
+from towhom.readers.apps.telegram_topics import Topics
 from towhom.readers.json_stream import Cursor, has_keys, shaped
 from towhom.readers.reading import MAX_NESTING
 from towhom.readers.records import Record
 from towhom.readers.source import NotAChat, Source, WrongExport
-from towhom.readers.telegram_topics import Topics
 from towhom.shelf import Shelf
 
 NAMES = ("telegram",)
@@ -96,7 +96,7 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
     about: dict[str, Any] = {}
     with Shelf[Record]() as shelf:
         waiting = 0
-        for key in cursor.keys():  # noqa: SIM118
+        for key in cursor.fields():
             is_named = "name" in about or about.get("type") in _NAMELESS
             if key in ("name", "type", "id"):
                 value = cursor.value()
@@ -107,7 +107,7 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
                 for item in cursor.items():
                     waiting = shelf.put(item)
             elif key in ("chats", "left_chats") and is_top:
-                for inner in cursor.keys():  # noqa: SIM118
+                for inner in cursor.fields():
                     for _ in cursor.places() if inner == "list" else ():
                         yield from _chat_or_account(cursor, source, is_top=False)
         if waiting:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from towhom.readers.cues import TIMING, Cue, read_cues
+from towhom.readers.apps.cues import TIMING, Cue, read_cues
 from towhom.readers.records import Record
 from towhom.readers.source import Source, WrongExport
 from towhom.shelf import Shelf

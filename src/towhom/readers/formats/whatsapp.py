@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from towhom.errors import ChatFormatError, excerpt
-from towhom.readers import whatsapp_words as words
+from towhom.readers.apps import whatsapp_words as words
+from towhom.readers.apps.whatsapp_stamps import UNMARKED, Stamp, has_year_first, split_stamp
 from towhom.readers.reading import MAX_RECORD
 from towhom.readers.records import Record
 from towhom.readers.source import TOO_LONG, Source
-from towhom.readers.whatsapp_stamps import UNMARKED, Stamp, split_stamp
 
 NAMES = ("whatsapp",)
 SUFFIXES = ()
@@ -62,9 +62,10 @@ def _entries(source: Source) -> Iterator[_Entry]:
     entry: _Entry | None = None
     parts: list[str] = []
     size = titles = 0
+    year_first = has_year_first(source.head_lines)
     for number, raw in source.lines():
         line = raw.rstrip("\r\n")
-        found = split_stamp(line)
+        found = split_stamp(line, year_first)
         if found and _is_like(found[0], first := first or found[0]):
             yield from _whole(entry, parts, size, source)
             entry, parts, size = _Entry(number, *found, line[0] == _SYSTEM_MARK), [], 0

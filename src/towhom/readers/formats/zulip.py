@@ -9,12 +9,12 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from towhom.readers.apps.pages import entries
+from towhom.readers.apps.zulip_realm import PERSON, STREAM, Realm, load_realm, load_stream_index
+from towhom.readers.apps.zulip_text import Words, from_html, from_markdown
 from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.pages import entries
 from towhom.readers.records import Record
 from towhom.readers.source import PartOfExport, Source
-from towhom.readers.zulip_realm import PERSON, STREAM, Realm, load_realm, load_stream_index
-from towhom.readers.zulip_text import Words, from_html, from_markdown
 
 NAMES = ("zulip",)
 SUFFIXES = ()
@@ -88,7 +88,7 @@ def _no_messages(source: Source) -> PartOfExport:
 def _read_export(source: Source) -> Iterator[Record]:
     cursor, has_messages = Cursor(source), has_keys(source, "zerver_message")
     for _ in cursor.documents():
-        for table in cursor.keys():  # noqa: SIM118
+        for table in cursor.fields():
             if table == "zerver_message":
                 has_messages, realm = True, _realm(source)
                 for origin, item in cursor.items():

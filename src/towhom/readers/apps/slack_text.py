@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from towhom.readers.apps.slack_workspace import Workspace
 from towhom.readers.reading import MAX_NESTING
-from towhom.readers.slack_workspace import Workspace
 
 _MARKUP = re.compile(
     r"<([@#!]|(?=[A-Za-z][\w+.-]{0,30}:))([^<>|]*+)(?:\|([^<>]*+))?>|&(?:lt|gt|amp);"

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from typing import Any
 
 from towhom.errors import excerpt
-from towhom.readers.months import month_of
+from towhom.readers.apps.months import month_of
 from towhom.readers.paths import date_in
 from towhom.readers.records import Record
 from towhom.readers.source import Source

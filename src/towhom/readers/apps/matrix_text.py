@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
-from towhom.readers.html_text import Element, parse_html, plain_text
+from towhom.readers.apps.html_text import Element, parse_html, plain_text
 
 _PLACEHOLDERS = {
     "m.image": "[photo]",

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from towhom.readers.html_text import Element, parse_html, plain_text
+from towhom.readers.apps.html_text import Element, parse_html, plain_text
 
 _EVERYONE = frozenset({"all", "everyone", "stream", "channel", "topic"})
 _NEAR = re.compile(r"/near/(\d+)")

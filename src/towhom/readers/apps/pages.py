@@ -26,7 +26,7 @@ def entries(cursor: Cursor, lists: Collection[str]) -> Iterator[Found]:
                 yield Found(origin, cursor.value(), "", {})
                 continue
             rest: dict[str, Any] = {}
-            for key in cursor.keys():  # noqa: SIM118
+            for key in cursor.fields():
                 if key in lists and cursor.peek() == "[":
                     is_page = True
                     yield from (Found(*item, key, rest) for item in cursor.items())

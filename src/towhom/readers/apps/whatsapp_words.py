@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from towhom.readers.whatsapp_stamps import UNMARKED
+from towhom.readers.apps.whatsapp_stamps import UNMARKED
 
 _KINDS = {
     "sticker": r"sticker|autocollant|figurinha|стикер|\.webp$",

@@ -104,7 +104,7 @@ def _listed(source: Source) -> Iterator[dict[str, Any]]:
 
 
 def _lists_within(cursor: Cursor) -> Iterator[str]:
-    for key in cursor.keys() if cursor.peek() == "{" else ():
+    for key in cursor.fields() if cursor.peek() == "{" else ():
         if key in ("members", "channels") and cursor.peek() == "[":
             yield key
 

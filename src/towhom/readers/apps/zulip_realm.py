@@ -38,7 +38,7 @@ class Realm:
 def load_realm(source: Source) -> Realm:
     """Of all the tables in `realm.json`, only these few columns are kept."""
     realm, cursor = Realm(), Cursor(source)
-    for table in cursor.keys():  # noqa: SIM118
+    for table in cursor.fields():
         is_wanted = table in (*_PEOPLE, "zerver_stream", "zerver_recipient")
         for origin, item in cursor.items() if cursor.peek() == "[" else ():
             if is_wanted and (row := shaped(source, origin, item, _Row)):
@@ -63,9 +63,9 @@ def _add(realm: Realm, table: str, row: _Row) -> None:
 def load_stream_index(source: Source) -> dict[str, str]:
     """An archive's streams by id. Their folders' names have lost all but ASCII."""
     names, cursor = {}, Cursor(source)
-    for key in cursor.keys():  # noqa: SIM118
-        for name in cursor.keys() if key == "streams" else ():
-            for detail in cursor.keys():  # noqa: SIM118
+    for key in cursor.fields():
+        for name in cursor.fields() if key == "streams" else ():
+            for detail in cursor.fields():
                 if detail == "id":
                     names[str(cursor.value())] = name
     return names

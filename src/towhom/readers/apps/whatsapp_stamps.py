@@ -1,7 +1,9 @@
 """The date and time that open a WhatsApp message, in the ways that phones write them."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from towhom.errors import excerpt
@@ -44,17 +46,26 @@ class Stamp(NamedTuple):
     """Plain enough for `TimeReader`, with the day and month still in the phone's order."""
     has_period: bool
     problem: str | None
+    numbers: tuple[int, int, int]
+    """The date's, as written."""
 
 
-def split_stamp(line: str) -> tuple[Stamp, str] | None:
+def has_year_first(lines: Iterable[str]) -> bool:
+    """As in `24/03/14`. Read day first, such a chat would have a message once a year to the day."""
+    dates = dict.fromkeys(found[0].numbers for line in lines if (found := split_stamp(line)))
+    steps = [one[:2] == other[:2] and one[0] > 12 for one, other in pairwise(dates)]
+    return sum(steps) > max(1, len(steps) / 2)
+
+
+def split_stamp(line: str, year_first: bool = False) -> tuple[Stamp, str] | None:
     """The stamp and the rest of the line, if it begins with one."""
     start = _START.match(line)
-    stamp = start and _read(start["ios"] or start["android"], bool(start["ios"]))
+    stamp = start and _read(start["ios"] or start["android"], bool(start["ios"]), year_first)
     return (stamp, line[start.end() :]) if start and stamp else None
 
 
 @lru_cache(256)
-def _read(written: str, bracketed: bool) -> Stamp | None:
+def _read(written: str, bracketed: bool, year_first: bool) -> Stamp | None:
     text = " ".join(written.translate(UNMARKED).replace("\u060c", ",").split())
     if not (match := _STAMPS[0].fullmatch(text) or _STAMPS[1].fullmatch(text)):
         return None
@@ -66,7 +77,7 @@ def _read(written: str, bracketed: bool) -> Stamp | None:
     elif period and hour <= 12:
         hour = (_PERIODS[period] + (hour - _PERIODS[period]) % 12) % 24
     a, b, c, mark = int(match["a"]), int(match["b"]), int(match["c"]), match["mark"]
-    year_first = len(match["a"]) > 2
+    year_first |= len(match["a"]) > 2
     year = _common_year(a if year_first else c)
     if year < 1970:
         problem = (
@@ -75,7 +86,7 @@ def _read(written: str, bracketed: bool) -> Stamp | None:
         )
     day = f"{year}-{b:02}-{c:02}" if year_first else f"{a:02}{mark}{b:02}{mark}{year}"
     time = f"{day} {hour:02}:{int(match['minute']):02}:{int(match['second'] or 0):02}"
-    return Stamp((bracketed, match.re is _STAMPS[1], mark), time, bool(period), problem)
+    return Stamp((bracketed, match.re is _STAMPS[1], mark), time, bool(period), problem, (a, b, c))
 
 
 def _common_year(year: int) -> int:

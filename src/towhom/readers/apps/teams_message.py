@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from towhom.readers.html_text import Element, parse_html, plain_text
+from towhom.readers.apps.html_text import Element, parse_html, plain_text
 
 _QUOTE = "messageReference"
 _PLACEHOLDERS = {"forwardedMessageReference": "[forwarded message]", "reference": "[file]"}

@@ -1,0 +1,1 @@
+"""What only one app's reader needs. The readers themselves are in `formats`."""
