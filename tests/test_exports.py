@@ -137,15 +137,72 @@ def test_channels_and_dates_can_be_chosen_and_a_zone_given(save):
     in_new_york = chosen(**one_day, timezone="America/New_York")
     assert in_new_york == [("Club", "2", "2024-03-16T03:30:00+00:00")]
     assert chosen(until="2024-03-14T23:30", timezone="+05:30")[0][2] == "2024-03-14T18:00:00+00:00"
+    assert chosen(timezone="+1")[0][2] == "2024-03-14T22:30:00+00:00"
     for options, words in (
         ({"channels": ["Club", "Clob"]}, r"'clob', found \['Other'\]"),
         ({"since": "2025-01-01"}, "all 4 outside"),
         ({"since": "14/03/2024"}, "Write it like"),
         ({"since": "2024-03-15", "until": "2024-03-14"}, "Swap"),
+        ({"timezone": "+1:5"}, "Unknown time zone"),
         ({"timezone": "../Mars"}, "Unknown time zone"),
     ):
         with pytest.raises(ChatFormatError, match=words):
             chosen(**options)
+
+
+WHATSAPP = "14/03/2024, 17:05 - Bo 6'2\": sent.csv (file attached)\n"
+MEETING = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Zed>hello\n"
+
+
+@pytest.mark.parametrize("format", [None, "whatsapp"])
+def test_chats_beside_an_export_are_read_and_its_attachments_are_not(save, format):
+    files = {
+        "wa.txt": WHATSAPP,
+        "sent.csv": "name,message\nCy,an attachment\n",
+        "files/film.vtt": MEETING,
+        "logs/own.jsonl": '{"speaker": "Di", "text": "mine"}',
+        "m_2024-03-14.vtt": MEETING,
+        "m_2024-03-15.vtt": MEETING,
+    }
+    found = list(read(save("a.zip", zipped(files)), Reading(format)))
+    expected = ["Bo 6'2\""] if format else ["Di", "Zed", "Zed", "Bo 6'2\""]
+    assert sorted(m.speaker for m in found) == sorted(expected)
+    assert len({message.channel for message in found}) == len(expected)
+
+
+def test_a_forums_parts_share_its_topics_and_its_first_name(save):
+    topic = post(1, 14) | {"type": "service", "action": "topic_created"}
+    parts = [telegram(topic), telegram(post(2, 15, reply_to_message_id=1), name="Renamed")]
+    last = list(read([save(f"{n}.json", part) for n, part in enumerate(parts)]))[-1]
+    assert (last.channel, last.reply_to, last.thread_root) == ("Club", None, "1")
+
+
+def test_a_slack_day_is_known_by_its_place_and_a_plain_chat_by_its_links(save):
+    line = {"type": "message", "user": "U1", "text": "hi", "ts": "1712588400.000100"}
+    save("slack/channels.json", '[{"id": "C1", "name": "general", "members": []}]')
+    day = save("slack/general/2024-04-08.json", json.dumps([line | {"metadata": {"speaker": 1}}]))
+    assert [message.channel for message in read(day)] == ["general"]
+    with pytest.raises(ChatFormatError, match="cut off"):
+        list(read(save("slack/general/2024-04-09.json", '[{"type": "mes').parents[1]))
+    plain = save("plain.jsonl", [line | {"reply_to": "m1"}])
+    assert next(read(plain, Reading(columns={"speaker": "user"}))).reply_to == "m1"
+
+
+def test_only_a_bare_header_makes_a_zulip_quotation_a_reply_also_in_a_tar(save):
+    texts = [
+        "the build fails",
+        "@**Ana** the log from [here](https://z.example/#narrow/near/1) is:\n```quote\nx\n```",
+        "@_**Ana|1** [said](https://z.example/#narrow/near/1):\n```quote\nx\n````\nsince when?",
+    ]
+    posts = [
+        {"id": n, "sender_full_name": f"P{n}", "content": text, "timestamp": 1711026000 + n}
+        | {"content_type": "text/x-markdown"}
+        for n, text in enumerate(texts, 1)
+    ]
+    export = save("zulip.tar.gz", tarred({"page.json": json.dumps({"messages": posts})}))
+    _, cited, reply = read(export)
+    assert (cited.reply_to, reply.reply_to, reply.text) == (None, "1", "since when?")
+    assert evaluate("replies", export)["native_parent"].messages == 1
 
 
 def test_choosing_moves_no_id():

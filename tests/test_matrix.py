@@ -86,6 +86,12 @@ def test_a_reply_leaves_no_trace(chat):
     ]
 
 
+def test_a_quotation_of_the_parent_goes_even_without_its_wrapper(chat):
+    quote = '<blockquote><a href="https://matrix.to/#/!r:x.org/$0">In reply to</a> hi</blockquote>'
+    reply = say(1, "> <@ana:x.org> hi\n\nyo", "bo", answers(0), formatted_body=f"{quote}yo")
+    assert chat([say(0, "hi"), reply])[1].text == "yo"
+
+
 def test_a_threads_fallback_is_no_reply(chat):
     links = [(m.reply_to, m.thread_root) for m in chat(SAMPLE)[2:6]]
     assert links == [(None, "$2"), ("$2", None), (None, "$2"), ("$3", "$2")]

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from towhom.errors import ChatFormatError
-from towhom.readers import read, telegram_topics
+from towhom.readers import read
+from towhom.readers.apps import telegram_topics
 
 
 def said(n, text="hi", to=None, **more):

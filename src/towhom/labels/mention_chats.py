@@ -7,6 +7,7 @@ they are taken out of the text.
 import tarfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
@@ -32,10 +33,11 @@ class _Dialogue(msgspec.Struct):
 def recognise(entry: Input) -> bool:
     if entry.path is None or not entry.path.is_file():
         return False
-    if entry.path.suffix != ".json":
-        return entry.name.endswith((".tar.gz", ".tgz"))
-    with entry.path.open("rb") as file:
-        head = file.read(4096)
+    if not entry.name.endswith((".json", ".tar.gz", ".tgz")):
+        return False
+    head = b""
+    with suppress(tarfile.TarError, EOFError, OSError, zlib.error):
+        head = next((content[:4096] for _, content in _files(entry)), b"")
     return b'"utterances"' in head and b'"mention_to"' in head
 
 

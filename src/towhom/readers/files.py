@@ -1,13 +1,13 @@
 """Reads a list of files, which may be archives or the parts of an app's export."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import chain
-from pathlib import Path
 
 from towhom.conversation import Message
 from towhom.errors import ChatFormatError
 from towhom.readers import archives
+from towhom.readers.attachments import attachments_among
 from towhom.readers.date_order import settle_dates
 from towhom.readers.formats import Format, choose_format
 from towhom.readers.ordering import Sorter
@@ -34,7 +34,9 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
     with ExitStack() as stack:
         files = _Files(reading, stack.enter_context(Sorter()))
         entries = [found for entry in inputs for found in files.expanded(entry, stack)]
-        entries = files.without_attachments(entries)
+        sent = attachments_among(entries, reading)
+        entries = [entry for entry in entries if entry.name not in sent]
+        reading.tally.other_files += len(sent)
         if all(entry.opener or (entry.path and entry.path.is_file()) for entry in entries):
             reading.bytes_read, reading.bytes_total = 0, sum(map(_size, entries))
         for entry in entries:
@@ -65,34 +67,12 @@ class _Files:
         self._reading.tally.other_files += len(found) - len(kept)
         return kept
 
-    def without_attachments(self, entries: list[Input]) -> list[Input]:
-        """A file that someone sent in a chat lies in the export's archive, or below its folder."""
-        if sum(entry.in_folder for entry in entries) < 2:
-            return entries
-        exports = {entry.name: entry for entry in entries if self._is_export(entry)}
-        folders = {Path(name).parent for name in exports}
-        packed = {id(entry.siblings) for entry in exports.values() if entry.siblings}
-        kept = []
-        for entry in entries:
-            is_below = not folders.isdisjoint(Path(entry.name).parent.parents)
-            is_inside = id(entry.siblings) in packed or (is_below and entry.in_folder)
-            if is_inside and entry.name not in exports:
-                self._pass_over(entry)
-            else:
-                kept.append(entry)
-        return kept
-
-    def _is_export(self, entry: Input) -> bool:
-        if entry.in_folder:
-            with suppress(ChatFormatError), open_source(entry, self._reading) as source:
-                return bool(source.head.strip()) and choose_format(source).IS_EXPORT
-        return False
-
     def read(self, entry: Input, named: bool) -> Iterator[Message]:
         """With `named`, a file that states no channel is one, named by its path."""
         try:
             for message, is_sorted in self._messages(entry):
-                message.channel = message.channel or (channel_of(entry.name) if named else None)
+                if named and not message.channel:  # two days' meetings are two, unlike their logs
+                    message.channel = entry.name if is_sorted else channel_of(entry.name)
                 if is_sorted:
                     self._sorter.add(message)
                 else:

@@ -49,6 +49,7 @@ class Reading:
     companions: dict[Hashable, object] = field(default_factory=dict)
     """What was loaded from the files beside a chat."""
     _channels: dict[str, str] = field(default_factory=dict)
+    _channel_names: set[str] = field(default_factory=set)
     _warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -77,7 +78,10 @@ class Reading:
     def channel_for(self, key: str, title: str | None) -> str:
         """A channel's name, with the app's key for it if another channel has had that name."""
         name = (title or "").strip()[:200] or key
-        return name if self._channels.setdefault(name, key) == key else f"{name} ({key[:200]})"
+        if key not in self._channels:  # a renamed channel keeps the name that it had first
+            self._channels[key] = f"{name} ({key[:200]})" if name in self._channel_names else name
+            self._channel_names.add(name)
+        return self._channels[key]
 
     def reject(self, origin: Origin, problem: object) -> None:
         """Stops at a bad message or, if bad ones are to be skipped, counts it."""

@@ -1,5 +1,6 @@
 """Which channels and dates to keep, and the zone of times that state none."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -90,8 +91,9 @@ def _names_of(channel: str | None) -> set[str]:
 
 def _zone(name: str) -> tzinfo:
     try:
-        if name[:1] in ("+", "-"):
-            return timezone(datetime.strptime(name.ljust(5, "0"), "%z").utcoffset() or timedelta())
+        if offset := re.fullmatch(r"([+-])(\d\d?)(?::?([0-5]\d))?", name):
+            size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+            return timezone(-size if offset[1] == "-" else size)
         return UTC if name.upper() in ("UTC", "Z") else ZoneInfo(name)
     except (ValueError, KeyError, OSError):
         raise ChatFormatError(

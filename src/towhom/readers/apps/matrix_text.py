@@ -16,6 +16,7 @@ _PLACEHOLDERS = {
 }
 _FALLBACK = re.compile(r"\A> (?:\* )?<@[^\n]*+(?:\n>[^\n]*+)*+")
 _PILL = re.compile(r"(?:https?://matrix\.to/#/@|matrix:u/)([^?\s]+)")
+_EVENT_LINK = re.compile(r"https?://matrix\.to/#/[!#][^/]+/\$")
 _ROOM = re.compile(r"(?<!\w)@room\b")
 _MOST_MENTIONS = 1000
 
@@ -37,7 +38,7 @@ def words(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple[str
     kind, body = text_at(content, "msgtype"), text_at(content, "body")
     if kind in _PLACEHOLDERS and text_at(content, "filename") in ("", body):
         return _PLACEHOLDERS[kind], []  # the body is a caption only if it is not the file's name
-    text, pills = _formatted(text_at(content, "formatted_body"), name_of)
+    text, pills = _formatted(text_at(content, "formatted_body"), is_reply, name_of)
     text = text or (_FALLBACK.sub("", body).strip() if is_reply else body)
     mentions = pills + _listed(content.get("m.mentions"), text, is_reply, name_of)
     if prefix := "/me" if kind == "m.emote" else _PLACEHOLDERS.get(kind):
@@ -53,11 +54,11 @@ def poll(content: dict[str, Any]) -> str:
     return f"[poll] {text or text_at(question, 'org.matrix.msc1767.text')}".strip()
 
 
-def _formatted(markup: str, name_of: NameOf) -> tuple[str, list[str]]:
+def _formatted(markup: str, is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:
     pills = []
 
     def replace(element: Element) -> str | None:
-        if element.tag == "mx-reply":
+        if element.tag == "mx-reply" or (is_reply and _is_fallback(element)):
             return ""
         if element.tag == "img" and "data-mx-emoticon" in element.attributes:
             return element.get("alt")
@@ -71,6 +72,13 @@ def _formatted(markup: str, name_of: NameOf) -> tuple[str, list[str]]:
         return f"@{name}"
 
     return plain_text(parse_html(markup), replace) if markup else "", pills
+
+
+def _is_fallback(element: Element) -> bool:
+    """Some clients quote the parent without the wrapper. The quotation links to its event."""
+    if element.tag != "blockquote" or element.quoted:
+        return False
+    return any(_EVENT_LINK.match(unquote(part.get("href"))) for part in element.walk())
 
 
 def _listed(listed: object, text: str, is_reply: bool, name_of: NameOf) -> list[str]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from towhom.readers.apps.html_text import Element, parse_html, plain_text
 
 _EVERYONE = frozenset({"all", "everyone", "stream", "channel", "topic"})
+_MORE_WORDS = 3  # beside a header's mention and link: its colon, and what a translation adds
 _NEAR = re.compile(r"/near/(\d+)")
 _FENCE = re.compile(r"(`{3,}+|~{3,}+) *+(\w*)")
 _INLINE = re.compile(
@@ -67,7 +68,9 @@ def _cut_header(paragraph: Element) -> str | None:
     parts = [(n, child) for n, child in enumerate(children) if isinstance(child, Element)]
     start = max((n for n, part in parts if part.tag == "br"), default=0)
     line = [part for n, part in parts if n >= start]
-    if any(part.has_class("user-mention") for part in line) and _leads_in(plain_text(paragraph)):
+    more = [word for child in children[start:] if isinstance(child, str) for word in child.split()]
+    is_header = _leads_in(plain_text(paragraph)) and len(more) <= _MORE_WORDS
+    if is_header and any(part.has_class("user-mention") for part in line):
         for part in line:
             if near := _NEAR.search(part.get("href")):
                 del children[start:]
@@ -87,7 +90,7 @@ def from_markdown(markdown: str) -> Words:
     called = 0  # before the previous line
     for line in markdown.replace("\r\n", "\n").split("\n"):
         if fence:
-            if line.rstrip() == fence:
+            if line.startswith(fence) and not line.rstrip().strip(fence[0]):
                 fence = ""
             elif block == "quote" and not is_reply:
                 lines.append(f"> {_inline(line, words, True)}")
@@ -108,7 +111,7 @@ def from_markdown(markdown: str) -> Words:
 
 
 def _quoted_id(line: str) -> str | None:
-    if _leads_in(line):
+    if _leads_in(line) and len(_INLINE.sub("", line).split()) <= _MORE_WORDS:
         marks = list(_INLINE.finditer(line))
         for mark in marks if any(mark["person"] for mark in marks) else ():
             if near := _NEAR.search(mark["address"] or ""):

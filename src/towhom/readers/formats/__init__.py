@@ -41,6 +41,11 @@ FORMATS = {name: module for module in _MODULES for name in module.NAMES}
 _BY_SUFFIX = {suffix: module for module in _MODULES for suffix in module.SUFFIXES}
 
 
+def recognised(source: Source) -> Format | None:
+    score, best = max((module.recognise(source), n) for n, module in enumerate(_MODULES))
+    return _MODULES[best] if score > 0 else _BY_SUFFIX.get(source.suffix)
+
+
 def choose_format(source: Source) -> Format:
     """The format that the user named, or the content shows, or failing that the extension."""
     names = ", ".join([*FORMATS, "parquet"])
@@ -48,11 +53,8 @@ def choose_format(source: Source) -> Format:
         if named.lower() not in FORMATS:
             raise ChatFormatError(f"Unknown format {excerpt(named)}. Use one of: {names}.")
         return FORMATS[named.lower()]
-    score, best = max((module.recognise(source), n) for n, module in enumerate(_MODULES))
-    if score > 0:
-        return _MODULES[best]
-    if source.suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[source.suffix]
+    if found := recognised(source):
+        return found
     raise NotAChat(
         f"{source.name}, line 1: expected an app's export, JSON, a table with a header or an IRC "
         f"log, found {excerpt(source.head.strip().splitlines()[0])}. "

@@ -26,6 +26,8 @@ _HAS_TYPE = re.compile(r'"type"\s*:\s*"message"')
 _HAS_USER = re.compile(r'"(?:user|bot_id)"\s*:\s*"[UWB][A-Z0-9]{6,}"')
 _HAS_ID = re.compile(r'"(?:id|user_id)"\s*:\s*"[UWCGDF][A-Z0-9]+"')
 _LIST_KEYS = ("profile", "real_name", "members", "is_general", "change_type", "filetype")
+_CHAT_KEYS = ("text", "speaker", "author", "content", "message", "messages")
+_DAY_FILE, _OPENS_LIST = re.compile(r"\d{4}-\d\d-\d\d\.json$"), re.compile(r"\s*\[\s*\{")
 _SPEECH = frozenset(
     (None, "", "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share",
      "file_comment", "file_mention", "slackbot_response", "slack_audio", "slack_image")
@@ -93,12 +95,18 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _has_messages(source: Source) -> bool:
-    head = source.head
+    head, entry = source.head, source.entry
+    if (
+        _DAY_FILE.search(source.name)
+        and _OPENS_LIST.match(head)
+        and entry.nearby("../channels.json")
+    ):
+        return True  # whatever its head holds or lacks
     return bool(
         has_keys(source, "ts")
         and _HAS_STAMP.search(head)
         and (_HAS_TYPE.search(head) or _HAS_USER.search(head))
-        and not has_keys(source, "speaker")
+        and not any(has_keys(source, key) for key in ("speaker", "reply_to"))
     )
 
 
@@ -109,7 +117,7 @@ def _is_other_part(source: Source) -> bool:
     return bool(
         any(has_keys(source, key) for key in _LIST_KEYS)
         and _HAS_ID.search(source.head)
-        and not any(has_keys(source, key) for key in ("text", "speaker", "content", "messages"))
+        and not any(has_keys(source, key) for key in _CHAT_KEYS)
     )
 
 

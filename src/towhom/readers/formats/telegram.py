@@ -62,7 +62,7 @@ def recognise(source: Source) -> float:
         return 0
     if has_keys(source, "messages") and (
         _CHAT_TYPE.search(head)
-        or (_ENTRY_TYPE.search(head) and any(has_keys(source, key) for key in _ENTRY_KEYS))
+        or (_ENTRY_TYPE.search(head) and any(has_keys(source, "date", key) for key in _ENTRY_KEYS))
     ):
         return 2
     # An account's contacts can fill the head before any chat comes.
@@ -115,10 +115,14 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
 
 
 def _messages(items: Iterable[Record], about: dict[str, str], source: Source) -> Iterator[Record]:
-    reading, topics = source.reading, Topics()
+    reading = source.reading
     chat_id, chat_type = about.get("id", ""), about.get("type", "")
     title = about.get("name") or _NAMELESS.get(chat_type, "")
     channel = reading.channel_for(chat_id or title, title) if chat_id or title else None
+    # A forum may come in several files. Only the latest chat's topics are kept.
+    latest: Any = reading.companions.get(Topics)
+    topics: Topics = latest[1] if latest and latest[0] == chat_id else Topics()
+    reading.companions[Topics] = chat_id, topics
     bot_id = f"user{chat_id}" if chat_type == "bot_chat" else ""
     this_chat = (None, f"channel{chat_id}")
     for origin, item in items:

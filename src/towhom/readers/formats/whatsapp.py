@@ -19,7 +19,7 @@ KEEPS_ORDER = True
 
 _SYSTEM_MARK = "\u200e"
 _NAME = re.compile(r"([^\n]{1,120}?):(?:[ \xa0]|(?=\u200e)|$)", re.MULTILINE)
-_QUOTE = re.compile('["“”„«»「」]')
+_QUOTE = re.compile('(?<![0-9])"|[“”„«»「」]')  # not the inches of 6'2"
 _MENTION = re.compile("@\u2068([^\u2068\u2069\n]{1,120})\u2069")
 _IRC = re.compile(r"\s*(?:<[^<>]{1,100}>|\*+ |=== |-!- )")
 _TITLE_LINES = 5
@@ -112,7 +112,8 @@ def _record(entry: _Entry, title: str | None) -> dict[str, Any] | None:
         speaker = _person(name)[0]
         if text.endswith("]") and text != written:  # a document, after its name
             return _fields(name, text, "message")
-        if not entry.is_marked or speaker == title or speaker in text:
+        is_file = entry.is_marked and text.endswith(">")
+        if not is_file and (not entry.is_marked or speaker == title or speaker in text):
             return _fields(name, text, "event")
     return _fields(name, text, "message")
 

@@ -61,7 +61,8 @@ class _Exported(Struct):
 
 def recognise(source: Source) -> float:
     signs = any(has_keys(source, *keys) for keys in (*_SIGNS, *_PARTS))
-    return 2 if _has_tables(source) or (signs and not has_keys(source, "speaker")) else 0
+    is_plain = any(has_keys(source, key) for key in ("speaker", "author"))
+    return 2 if _has_tables(source) or (signs and not is_plain) else 0
 
 
 def read(source: Source) -> Iterator[Record]:
