@@ -43,7 +43,7 @@ def test_a_messages_life(server):
     http, route = server.http, "/v1/rooms/life/messages/a%2Fb"
     first = server.post("life", MESSAGE | {"id": "a/b"}, context=100)
     assert (first.json()["for_me"], first.json()["context"]) == ("yes", f"Ana: {MESSAGE['text']}")
-    again = server.post("life", MESSAGE | {"id": "a/b"}, context=100)
+    again = server.post("life", MESSAGE | {"id": "a/b"}, context=100, routed="by FastAPI")
     assert again.json() == first.json() and again.headers["Towhom-Repeat"] == "true"
     answer = server.post("life", {"speaker": "Pip", "text": "It is.", "reply_to": "a/b"}).json()
     assert (answer["id"], answer["channel"], answer["for_me"]) == ("1", "life", None)

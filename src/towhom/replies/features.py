@@ -115,7 +115,7 @@ def _log(counts: Array) -> Array:
 
 def log_seconds(gaps: Array) -> Array:
     """0 for no gap or a negative one, 1 at 2.5 minutes, 2 at 6 hours. NaN stays NaN."""
-    return np.log1p(np.clip(gaps, 0, _NEVER).astype(np.float32)) / 5
+    return np.log1p(np.minimum(np.maximum(gaps, 0), _NEVER).astype(np.float32)) / 5
 
 
 def _known(values: Array) -> Array:

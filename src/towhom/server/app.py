@@ -15,6 +15,7 @@ from towhom.rooms.follower import Setup
 from towhom.server.guard import Guard
 from towhom.server.keeper import Keeper
 from towhom.server.metrics import Metrics
+from towhom.server.posting import FastLane, Posting
 from towhom.server.problems import add_handlers
 from towhom.server.rasa import rasa_routes
 from towhom.server.room_routes import room_routes
@@ -27,6 +28,7 @@ _EXPIRY_SECONDS = 5
 
 def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> FastAPI:
     keeper, metrics = Keeper(store, setup), Metrics()
+    posting = Posting(keeper, metrics)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -47,7 +49,7 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
         # FastAPI's own telemetry could send failed requests, with their text, elsewhere.
         telemetry=dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False),
     )
-    for routes in (room_routes(keeper, metrics), whole_routes(setup), rasa_routes(setup, token)):
+    for routes in (room_routes(keeper, posting), whole_routes(setup), rasa_routes(setup, token)):
         app.include_router(routes)
 
     @app.get("/healthz", tags=["Running"])
@@ -61,6 +63,7 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
         return Response(metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     add_handlers(app)
+    app.add_middleware(FastLane, posting=posting)
     app.add_middleware(Guard, token=token, rate=rate, metrics=metrics)
     if token:
         schema: dict[str, Any] = app.openapi()

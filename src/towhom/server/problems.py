@@ -10,6 +10,8 @@ from towhom.errors import ModelError, TowhomError, UnknownMessageError, excerpt
 from towhom.server.stores.store import StoreDown
 from towhom.writers.jsonl import to_json
 
+REFUSED = (TowhomError, StoreDown, HTTPException, RequestValidationError)
+
 
 def json_response(
     value: object, status: int = 200, headers: Mapping[str, str] | None = None
@@ -22,11 +24,11 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
 
 
 def add_handlers(app: FastAPI) -> None:
-    for kind in (TowhomError, StoreDown, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _refuse)
+    for kind in REFUSED:
+        app.add_exception_handler(kind, refuse)
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def refuse(request: Request, error: Exception) -> Response:
     match error:
         case StoreDown():
             fix = "Send the request again in a moment. With the same id, that adds nothing twice."

@@ -4,20 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from towhom.errors import Origin
-from towhom.names.me import Me
-from towhom.readers.reading import Reading
-from towhom.readers.records import RecordReader
-from towhom.readers.times import TimeReader
 from towhom.rooms.threads import DEFAULT_CHARACTERS
 from towhom.server import schemas
 from towhom.server.bodies import read_object
 from towhom.server.keeper import Keeper
-from towhom.server.metrics import Metrics
+from towhom.server.posting import Posting
 from towhom.server.problems import json_response
 
 _MOST_CHARACTERS = 100_000
-_POSTED = Origin("the message", 0, "")
 
 RoomName = Annotated[str, Path(max_length=200, description="Any name without a slash.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -27,9 +21,8 @@ Context = Annotated[
 ]
 
 
-def room_routes(keeper: Keeper, metrics: Metrics) -> APIRouter:
+def room_routes(keeper: Keeper, posting: Posting) -> APIRouter:
     router = APIRouter(prefix="/v1/rooms/{room}", tags=["Rooms"])
-    reader = RecordReader(Reading(quiet=True))
 
     @router.post(
         "/messages", response_model=schemas.RoomRow, openapi_extra=schemas.body(schemas.NewMessage)
@@ -37,14 +30,7 @@ def room_routes(keeper: Keeper, metrics: Metrics) -> APIRouter:
     async def add_a_message(room: RoomName, request: Request, context: Context = None) -> Response:
         """Send the bot's own messages too. A repeated id gets its first answer, with the header
         `Towhom-Repeat: true`."""
-        body = await read_object(request, '{"speaker": "Ana", "text": "hello", "me": "Juniper"}')
-        names = body.pop("me", None)
-        me = None if names in (None, []) else Me(names)
-        message = reader.read_alone(body, _POSTED, TimeReader(None))
-        row, is_new = await keeper.run(keeper.add, room, message, me, context)
-        if is_new:
-            metrics.count_message(row["for_me"])
-        return json_response(row, headers=None if is_new else {"Towhom-Repeat": "true"})
+        return await posting.answer(request, room, context)
 
     @router.get("/messages", response_model=schemas.Page)
     async def list_the_messages(

@@ -64,7 +64,6 @@ class SqliteStore:
             # A commit is then with the operating system, where the death of a process spares it.
             db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             db.executescript("PRAGMA secure_delete = ON; PRAGMA cache_size = -32000")
-            db.execute("PRAGMA wal_autocheckpoint = 400")  # short ones, as each holds up all rooms
 
     def memory(self, room: str) -> "_Memory":
         return _Memory(self._db, room, self._retention.messages)
