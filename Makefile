@@ -9,7 +9,7 @@ demo: $(VENV)/.base  ## Set up, and analyse the bundled chat
 	$(BIN)/towhom demo
 
 test: $(VENV)/.dev  ## Set up with every extra, and run the tests
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev  ## Style, types and import rules
 	$(BIN)/ruff check .

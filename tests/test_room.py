@@ -134,14 +134,15 @@ def test_native_links_reach_as_far_as_is_remembered():
 def test_memory_stops_growing():
     room, sizes = Room("user3x", remember=50), []
     for n, message in enumerate(busy_chat(700)):
-        room.add(message | {"thread_root": f"t{n // 3}" if n % 2 else None})
+        long = {"id": f"{n:0999}", "thread_root": f"t{n // 3:0900}" if n % 2 else None}
+        room.add(message | long)  # so that a leak is far larger than a table's growth
         if n == 200:
             tracemalloc.start()
         if n in (400, 699):
             gc.collect()
             sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 30_000
+    assert sizes[1] - sizes[0] < 80_000
 
 
 def chain(texts):

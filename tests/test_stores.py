@@ -15,7 +15,7 @@ from servers import Redis, Server
 from towhom import Room, TowhomError, UnknownMessageError
 from towhom.names.me import Me
 from towhom.readers import read
-from towhom.rooms.follower import set_up
+from towhom.rooms.setup import set_up
 
 pytest.importorskip("fastapi", reason="needs the server extra")
 

@@ -14,8 +14,9 @@ from towhom.readers.reading import Reading
 from towhom.readers.records import RecordReader
 from towhom.readers.times import TimeReader
 from towhom.rooms import revisions
-from towhom.rooms.follower import Follower, set_up
+from towhom.rooms.follower import Follower
 from towhom.rooms.memory import REMEMBERED, Entry, LocalMemory
+from towhom.rooms.setup import set_up
 from towhom.rooms.threads import DEFAULT_CHARACTERS, context_of, thread_rows
 
 

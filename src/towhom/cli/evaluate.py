@@ -12,7 +12,7 @@ from towhom.cli import evaluate_intents, options
 from towhom.cli.terminal import closable_output, say, say_read, say_skipped, with_progress
 from towhom.readers.reading import Reading
 from towhom.readers.selection import select
-from towhom.rooms.follower import set_up
+from towhom.rooms.setup import set_up
 from towhom.writers.view import Output
 
 app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats or turns.")

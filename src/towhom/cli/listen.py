@@ -11,9 +11,9 @@ from towhom.names.me import Me
 from towhom.readers import open_source
 from towhom.readers.formats import jsonl
 from towhom.readers.paths import Input
-from towhom.rooms.follower import set_up
 from towhom.rooms.listening import Listening, error_row
 from towhom.rooms.memory import REMEMBERED
+from towhom.rooms.setup import set_up
 from towhom.writers.jsonl import to_json
 
 

@@ -9,8 +9,8 @@ from towhom.cli import options
 from towhom.cli.terminal import say
 from towhom.errors import TowhomError
 from towhom.intents.model import load_intents
-from towhom.rooms.follower import set_up
 from towhom.rooms.memory import REMEMBERED
+from towhom.rooms.setup import set_up
 
 
 def serve(

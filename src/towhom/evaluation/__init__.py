@@ -18,7 +18,7 @@ from towhom.labels.sessions import RULE
 from towhom.loading import Models, load_models
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
-from towhom.rooms.follower import set_up
+from towhom.rooms.setup import set_up
 
 __all__ = ["IntentReport", "Score", "evaluate", "evaluate_gate", "evaluate_intents"]
 

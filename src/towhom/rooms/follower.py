@@ -3,27 +3,24 @@
 So it survives a restart, an edit, and another process adding to the same room.
 """
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import asdict
 
 from towhom.addressees.chains import CHAIN_REACH
 from towhom.channel import Channel
-from towhom.conversation import GATE_FIELDS, Message, Person, RoomMessage, person_of
-from towhom.errors import ChatFormatError, ModelError, excerpt
+from towhom.conversation import GATE_FIELDS, Message, RoomMessage, person_of
+from towhom.errors import ChatFormatError, excerpt
 from towhom.gate.judge import GATE_REACH, Gate
 from towhom.intents.interpreting import Dialogues, interpret, recall
-from towhom.intents.model import IntentModel, load_intents
-from towhom.loading import Models, load_models
 from towhom.names.me import Me
 from towhom.readers.records import set_aside
-from towhom.replies.gate_model import Thresholds
 from towhom.replies.lines import NAME_REACH
 from towhom.replies.window import REACH
+from towhom.rooms.checks import check_repeat, refuse_action
 from towhom.rooms.ledger import LiveLedger
 from towhom.rooms.memory import Entry, Head, Memory
+from towhom.rooms.setup import Setup
 from towhom.rooms.threads import thread_rows
 
 _REPLAYED = GATE_REACH + CHAIN_REACH + REACH
@@ -31,32 +28,6 @@ _REPLAYED = GATE_REACH + CHAIN_REACH + REACH
 _OPEN_THREADS, _TURNS_RECALLED = 16, 64
 _RESERVED = (*GATE_FIELDS, "context", "error")
 _ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What any number of rooms share."""
-
-    models: Models
-    thresholds: Thresholds
-    intents: IntentModel | None
-
-
-def set_up(
-    model: str | os.PathLike[str] = "default",
-    intents: str | os.PathLike[str] | IntentModel | None = None,
-    yes_threshold: float | None = None,
-    no_threshold: float | None = None,
-) -> Setup:
-    models = load_models(model)
-    if models.addressees is not None:
-        raise ModelError(
-            f"{model}: expected a reply model, found one of addressees, which reads later messages "
-            "too. Use the default model in a live room."
-        )
-    if intents is not None and not isinstance(intents, IntentModel):
-        intents = load_intents(intents)
-    return Setup(models, models.gate.thresholds.moved(yes_threshold, no_threshold), intents)
 
 
 class Follower:
@@ -70,7 +41,7 @@ class Follower:
 
     def add(self, message: Message) -> tuple[Entry, bool]:
         """The message's entry, and whether it is new. One without an id gets its position."""
-        _refuse_action(message)
+        refuse_action(message)
         memory, head, by_position = self._memory, self._memory.head(), not message.id
         if by_position:
             message.id = str(head.end)
@@ -78,7 +49,7 @@ class Follower:
                 message.id += "_"
         elif known := memory.get(message.id):
             self._check_channel(message, known.row.channel)
-            _check_repeat(message, known, self._me)
+            check_repeat(message, known, self._me)
             return known, False
         self._catch_up(head)
         self._check_channel(message, self._stated_channel)
@@ -172,32 +143,6 @@ class Follower:
         if self._gate:
             for verdict in verdicts[-GATE_REACH:]:
                 self._gate.overhear(verdict)
-
-
-def _refuse_action(message: Message) -> None:
-    for name, value in message.extra.items():
-        if name.lower() == "action" and str(value).strip().lower() in ("edit", "delete"):
-            raise ChatFormatError(
-                f"{message.origin}: expected a new message, found the 'action' {value!r}. Use "
-                "Room.edit and Room.delete or, over HTTP, PATCH and DELETE on the message's route."
-            )
-
-
-def _check_repeat(message: Message, known: Entry, me: Me | None) -> None:
-    """The first answer must not be given for another message, or to another bot."""
-    is_same = message.speaker == known.row.speaker and (
-        known.deleted or message.text == known.row.text
-    )
-    if known.by_position and not is_same:
-        raise ChatFormatError(
-            f"{message.origin}: expected a new 'id', found {excerpt(message.id)}, which an earlier "
-            "message got as its position. Give every message an id, or none."
-        )
-    if me and known.me and not any(Person(name, name) in me for name in known.me):
-        raise ChatFormatError(
-            f"{message.origin}: expected 'me' to be {excerpt(known.me[0])}, as when this id first "
-            f"came, found {excerpt(me.names[0])}. Give each bot a room of its own."
-        )
 
 
 def _spoken(entries: Sequence[Entry]) -> list[RoomMessage]:

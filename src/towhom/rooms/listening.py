@@ -11,8 +11,9 @@ from towhom.readers.reading import Reading
 from towhom.readers.records import RecordReader
 from towhom.readers.times import TimeReader
 from towhom.rooms import revisions
-from towhom.rooms.follower import Follower, Setup
+from towhom.rooms.follower import Follower
 from towhom.rooms.memory import LocalMemory
+from towhom.rooms.setup import Setup
 from towhom.rooms.threads import row_with_context
 
 MOST_CHANNELS = 10_000

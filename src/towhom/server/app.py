@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from towhom import __version__
-from towhom.rooms.follower import Setup
+from towhom.rooms.setup import Setup
 from towhom.server.guard import Guard
 from towhom.server.keeper import Keeper
 from towhom.server.metrics import Metrics

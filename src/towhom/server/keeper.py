@@ -11,8 +11,9 @@ from towhom.errors import UnknownMessageError, excerpt
 from towhom.names.me import Me
 from towhom.readers.reading import log
 from towhom.rooms import revisions
-from towhom.rooms.follower import Follower, Setup
+from towhom.rooms.follower import Follower
 from towhom.rooms.memory import Entry
+from towhom.rooms.setup import Setup
 from towhom.rooms.threads import context_of, row_with_context, thread_rows, thread_text
 from towhom.server.stores.store import Store, StoreDown
 

@@ -11,7 +11,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from towhom.errors import ChatFormatError
 from towhom.intents.model import Dialogue, IntentModel
 from towhom.readers.records import checked_extra, key_of, text_of, without_options
-from towhom.rooms.follower import Setup
+from towhom.rooms.setup import Setup
 from towhom.server import schemas
 from towhom.server.bodies import read_object
 from towhom.server.guard import RASA_PATH, bearer, is_token

@@ -8,7 +8,7 @@ import uvicorn
 
 from towhom.errors import TowhomError, excerpt
 from towhom.readers.reading import log
-from towhom.rooms.follower import Setup
+from towhom.rooms.setup import Setup
 from towhom.server.app import create_app
 from towhom.server.guard import is_loopback
 from towhom.server.stores.store import Store, StoreDown

@@ -16,7 +16,7 @@ from towhom.readers.reading import Reading
 from towhom.readers.records import RecordReader, without_options
 from towhom.readers.times import TimeReader
 from towhom.readers.turns import Turn, to_turn
-from towhom.rooms.follower import Setup
+from towhom.rooms.setup import Setup
 from towhom.server import schemas
 from towhom.server.bodies import read_list
 from towhom.server.problems import json_response

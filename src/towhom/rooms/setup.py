@@ -1,0 +1,33 @@
+"""The models and thresholds that any number of rooms share."""
+
+import os
+from dataclasses import dataclass
+
+from towhom.errors import ModelError
+from towhom.intents.model import IntentModel, load_intents
+from towhom.loading import Models, load_models
+from towhom.replies.gate_model import Thresholds
+
+
+@dataclass(frozen=True)
+class Setup:
+    models: Models
+    thresholds: Thresholds
+    intents: IntentModel | None
+
+
+def set_up(
+    model: str | os.PathLike[str] = "default",
+    intents: str | os.PathLike[str] | IntentModel | None = None,
+    yes_threshold: float | None = None,
+    no_threshold: float | None = None,
+) -> Setup:
+    models = load_models(model)
+    if models.addressees is not None:
+        raise ModelError(
+            f"{model}: expected a reply model, found one of addressees, which reads later messages "
+            "too. Use the default model in a live room."
+        )
+    if intents is not None and not isinstance(intents, IntentModel):
+        intents = load_intents(intents)
+    return Setup(models, models.gate.thresholds.moved(yes_threshold, no_threshold), intents)
