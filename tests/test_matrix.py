@@ -5,21 +5,12 @@ import zipfile
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from json_chats import TURNS, save
 
 from towhom.errors import ChatFormatError
 from towhom.readers import read
 from towhom.readers.apps.html_text import parse_html, plain_text
 from towhom.readers.reading import Reading
-
-WORDS = st.lists(st.text("abé字ж<>&'", min_size=1), min_size=1, max_size=4).map(" ".join)
-TURNS = st.lists(st.tuples(st.integers(0, 2), WORDS, st.booleans()), min_size=1, max_size=8)
-
-
-def save(path, data, encoding="utf-8", newline="\n", **style):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(data, ensure_ascii=False, **style)
-    path.write_text(text, encoding=encoding, newline=newline)
-    return path
 
 
 @pytest.fixture

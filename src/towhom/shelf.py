@@ -2,25 +2,50 @@
 
 import pickle
 import sqlite3
+from collections.abc import Iterable, Sequence
 from typing import Generic, Self, TypeVar
 
 T = TypeVar("T")
 
 
-class Shelf(Generic[T]):
+class Scratch:
     """A nameless temporary database. It only ever reads back what this process wrote."""
 
-    def __init__(self) -> None:
+    def __init__(self, schema: str) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.execute("CREATE TABLE shelf (item BLOB)")
+        self._database.executescript(schema)
+
+    def _run(self, query: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
+        try:
+            return self._database.execute(query, values)
+        except sqlite3.OperationalError as error:
+            raise _unwritable(error) from None
+
+    def _run_many(self, query: str, rows: Iterable[Sequence[object]]) -> sqlite3.Cursor:
+        try:
+            return self._database.executemany(query, rows)
+        except sqlite3.OperationalError as error:
+            raise _unwritable(error) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+
+def _unwritable(error: sqlite3.OperationalError) -> OSError:
+    return OSError(f"The temporary folder (TMPDIR) cannot be written: {error}")
+
+
+class Shelf(Scratch, Generic[T]):
+    def __init__(self) -> None:
+        super().__init__("CREATE TABLE shelf (item BLOB)")
 
     def put(self, item: T) -> int:
         """Stores an item and returns its place."""
         packed = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
-        try:
-            return self._database.execute("INSERT INTO shelf VALUES (?)", [packed]).lastrowid or 0
-        except sqlite3.OperationalError as error:
-            raise OSError(f"The temporary folder (TMPDIR) cannot be written: {error}") from None
+        return self._run("INSERT INTO shelf VALUES (?)", [packed]).lastrowid or 0
 
     def take(self, place: int) -> T:
         """Gives an item back, and frees its place."""
@@ -28,9 +53,3 @@ class Shelf(Generic[T]):
         item: T = pickle.loads(found.fetchone()[0])
         self._database.execute("DELETE FROM shelf WHERE rowid = ?", [place])
         return item
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._database.close()

@@ -1,22 +1,20 @@
 """Puts an export's messages in order of channel and time, each once. They wait on disk."""
 
-import sqlite3
-from collections.abc import Iterator, Sequence
-from typing import Self
+from collections.abc import Iterator
 
 import msgspec
 
 from towhom.conversation import Message
+from towhom.shelf import Scratch
 
 _BLOCK, _BLOCK_BYTES = 2000, 4_000_000
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Message).decode
 
 
-class Sorter:
+class Sorter(Scratch):
     def __init__(self) -> None:
-        self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.executescript(
+        super().__init__(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
             "CREATE TABLE messages (channel INTEGER, seconds REAL, id TEXT, message BLOB);"
             "CREATE UNIQUE INDEX once ON messages (channel, id)"
@@ -47,20 +45,6 @@ class Sorter:
             yield _decode(message)
 
     def _store(self) -> None:
-        stored = self._run("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?)", self._block)
+        stored = self._run_many("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?)", self._block)
         self.repeats += len(self._block) - max(stored.rowcount, 0)
         self._block, self._bytes = [], 0
-
-    def _run(self, query: str, rows: Sequence[tuple[object, ...]] | None = None) -> sqlite3.Cursor:
-        try:
-            if rows is None:
-                return self._database.execute(query)
-            return self._database.executemany(query, rows)
-        except sqlite3.OperationalError as error:
-            raise OSError(f"The temporary folder (TMPDIR) cannot be written: {error}") from None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._database.close()

@@ -3,15 +3,15 @@
 import json
 import math
 import os
-import sqlite3
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC
 from pathlib import Path
 from typing import Any
 
 from towhom.conversation import AnalyzedMessage, person_of
 from towhom.errors import TowhomError
+from towhom.shelf import Scratch
 from towhom.writers.whole_folder import whole_folder
 
 _FILES = {"utterances.jsonl", "conversations.json", "speakers.json", "corpus.json", "index.json"}
@@ -22,11 +22,8 @@ _VERSION = 1
 
 def write(rows: Iterable[AnalyzedMessage], path: Path) -> None:
     """The files are ASCII, since ConvoKit opens them in the system's encoding."""
-    with whole_folder(path, _check_replaceable) as folder, closing(sqlite3.connect("")) as database:
-        try:
-            _fill(folder, rows, _Trees(database))
-        except sqlite3.OperationalError as error:
-            raise OSError(f"The temporary folder (TMPDIR) cannot be written: {error}") from None
+    with whole_folder(path, _check_replaceable) as folder, _Trees() as trees:
+        _fill(folder, rows, trees)
 
 
 def _fill(folder: Path, rows: Iterable[AnalyzedMessage], trees: "_Trees") -> None:
@@ -82,13 +79,14 @@ def _fill(folder: Path, rows: Iterable[AnalyzedMessage], trees: "_Trees") -> Non
         (folder / name).write_text(json.dumps(content), "ascii")
 
 
-class _Trees:
+class _Trees(Scratch):
     """ConvoKit needs each conversation to be one tree. What is in which is kept on disk."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._run = database.execute
-        self._run("CREATE TABLE members (id TEXT PRIMARY KEY, thread TEXT) WITHOUT ROWID")
-        self._run("CREATE TABLE roots (thread TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID")
+    def __init__(self) -> None:
+        super().__init__(
+            "CREATE TABLE members (id TEXT PRIMARY KEY, thread TEXT) WITHOUT ROWID;"
+            "CREATE TABLE roots (thread TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID"
+        )
 
     def attach(self, id: str, thread: str, answered: str | None) -> str | None:
         """The message answered if it is in this thread, else the thread's first, or None for it."""

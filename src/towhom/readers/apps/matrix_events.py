@@ -1,13 +1,13 @@
 """Matrix events, kept on disk until the edits and redactions that may come later are known."""
 
 import pickle
-import sqlite3
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
 from towhom.errors import Origin
+from towhom.shelf import Scratch
 
 
 class Link(Struct):
@@ -40,10 +40,9 @@ class Entry(NamedTuple):
     """Which of the file's Element exports it is in."""
 
 
-class Timeline:
+class Timeline(Scratch):
     def __init__(self) -> None:
-        self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.executescript(
+        super().__init__(
             "PRAGMA journal_mode = OFF; CREATE TABLE entries (entry BLOB);"
             "CREATE TABLE marks (id BLOB, mark TEXT, PRIMARY KEY (id, mark)) WITHOUT ROWID;"
             "CREATE TABLE edits (target BLOB, sender BLOB, time REAL, id BLOB, content BLOB);"
@@ -87,18 +86,6 @@ class Timeline:
         order = "DESC" if self._trend < 0 else "ASC"
         for (entry,) in self._run(f"SELECT entry FROM entries ORDER BY rowid {order}"):
             yield pickle.loads(entry)
-
-    def _run(self, query: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
-        try:
-            return self._database.execute(query, values)
-        except sqlite3.OperationalError as error:
-            raise OSError(f"The temporary folder (TMPDIR) cannot be written: {error}") from None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._database.close()
 
 
 def _key(text: str) -> bytes:
