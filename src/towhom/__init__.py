@@ -1,8 +1,9 @@
 """towhom says of each message in a chat what it answers, whom it is for and its thread."""
 
+from towhom.analysis import Analysis, Thread
 from towhom.api import analyze, iter_analyze
 from towhom.attention import Attention, person_attention
-from towhom.conversation import Analysis, AnalyzedMessage, ReplyCandidate, RoomMessage, Thread
+from towhom.conversation import AnalyzedMessage, ReplyCandidate, RoomMessage
 from towhom.errors import ChatFormatError, ModelError, TowhomError, UnknownMessageError
 from towhom.intents.model import Dialogue, IntentModel, load_intents
 from towhom.room import Room

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
+from typing import TypedDict, Unpack
 
+from towhom.analysis import Analysis
 from towhom.analyzer import analyze_messages
-from towhom.conversation import Analysis, AnalyzedMessage
+from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
 from towhom.intents.interpreting import with_intents
 from towhom.intents.model import IntentModel, load_intents
@@ -15,12 +17,31 @@ from towhom.readers.reading import DateOrder, Reading
 from towhom.readers.selection import Moment, select
 
 
+class Options(TypedDict, total=False):
+    """The keywords of `analyze`, which the calls that build on it take too."""
+
+    model: str | os.PathLike[str]
+    intents: str | os.PathLike[str] | IntentModel | None
+    top: int
+    jobs: int
+    format: str | None
+    columns: Mapping[str, str] | None
+    date_order: DateOrder | None
+    encoding: str | None
+    skip_bad: bool
+    channels: str | Sequence[str] | None
+    since: Moment | None
+    until: Moment | None
+    timezone: str | tzinfo | None
+
+
 def analyze(
     source: ChatSource,
     *,
     model: str | os.PathLike[str] = "default",
     intents: str | os.PathLike[str] | IntentModel | None = None,
     top: int = 0,
+    jobs: int = 1,
     format: str | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
@@ -39,6 +60,8 @@ def analyze(
         model: `default`, `w2w`, or a folder that `towhom train` wrote.
         intents: An intent model or its folder, to add each message's intent and slots.
         top: How many ranked `reply_candidates` to give for each message.
+        jobs: How many processes share the work. A script that asks for several needs
+            `if __name__ == "__main__":`, since each of them imports it.
         format: Such as `csv`, `slack` or `whatsapp`. By default it is told from the content.
         columns: The input's name for any of towhom's fields, as in `{"speaker": "Who"}`.
         date_order: `dmy` or `mdy`, for dates such as 01/02/2024 where the file does not show it.
@@ -55,7 +78,7 @@ def analyze(
     """
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
     reading.selection = select(channels, since, until, timezone)
-    rows = list(analyze_with(source, reading, model, top, intents))
+    rows = list(analyze_with(source, reading, model, top, intents, jobs))
     return Analysis(rows, reading.skipped)
 
 
@@ -65,6 +88,7 @@ def iter_analyze(
     model: str | os.PathLike[str] = "default",
     intents: str | os.PathLike[str] | IntentModel | None = None,
     top: int = 0,
+    jobs: int = 1,
     format: str | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
@@ -78,7 +102,19 @@ def iter_analyze(
     """The rows of `analyze` as they become final, for chats too large to hold in memory."""
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
     reading.selection = select(channels, since, until, timezone)
-    return analyze_with(source, reading, model, top, intents)
+    return analyze_with(source, reading, model, top, intents, jobs)
+
+
+def rows_of(source: ChatSource | Analysis, **options: Unpack[Options]) -> Iterator[AnalyzedMessage]:
+    """The rows of a chat that may have been analysed already."""
+    if not isinstance(source, Analysis):
+        return iter_analyze(source, **options)
+    if options:
+        raise TowhomError(
+            f"Expected no `{min(options)}` with a chat that is analysed already. "
+            "Give it to `towhom.analyze` instead."
+        )
+    return iter(source)
 
 
 def analyze_with(
@@ -87,6 +123,7 @@ def analyze_with(
     model: str | os.PathLike[str],
     top: int,
     intents: str | os.PathLike[str] | IntentModel | None = None,
+    jobs: int = 1,
 ) -> Iterator[AnalyzedMessage]:
     if top < 0:
         raise TowhomError(f"Expected `top` to be 0 or more, found {top}. Leave it out for none.")

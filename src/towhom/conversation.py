@@ -1,9 +1,8 @@
 """Messages on the way in, and results on the way out."""
 
-from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, overload
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 import msgspec
@@ -39,6 +38,8 @@ ADDED_FIELDS = (
     "thread",
 )
 GATE_FIELDS = ("for_me", "for_me_probability", "for_me_reason")
+DOUBTFUL = 0.6
+"""A guess less likely than this is shown as doubtful."""
 
 
 class Person(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
@@ -153,59 +154,3 @@ class RoomMessage(AnalyzedMessage, kw_only=True):
     for_me: ForMe | None = None
     for_me_probability: float | None = None
     for_me_reason: str | None = None
-
-
-class Thread(msgspec.Struct, frozen=True):
-    """One conversation. Its `id` is that of its first message."""
-
-    id: str
-    channel: str | None
-    messages: list[AnalyzedMessage]
-
-    @property
-    def speakers(self) -> list[str]:
-        """Display names, in order of first appearance."""
-        names: dict[str, str] = {}
-        for message in self.messages:
-            names.setdefault(person_of(message).key, message.speaker)
-        return list(names.values())
-
-
-class Analysis(Sequence[AnalyzedMessage]):
-    """An analysed chat: one row for each message, in the order read."""
-
-    def __init__(self, rows: Iterable[AnalyzedMessage], skipped: int = 0) -> None:
-        self._rows = list(rows)
-        self.skipped = skipped
-        """How many bad messages `skip_bad` passed over."""
-
-    @cached_property
-    def threads(self) -> list[Thread]:
-        """The conversations, in order of their first message. Events are left out."""
-        threads: dict[tuple[str | None, str], Thread] = {}
-        for row in self._rows:
-            if row.kind == "message":
-                key = (row.channel, row.thread)
-                if key not in threads:
-                    threads[key] = Thread(row.thread, row.channel, [])
-                threads[key].messages.append(row)
-        return list(threads.values())
-
-    @overload
-    def __getitem__(self, index: int) -> AnalyzedMessage: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[AnalyzedMessage]: ...
-    def __getitem__(self, index: int | slice) -> AnalyzedMessage | list[AnalyzedMessage]:
-        return self._rows[index]
-
-    def __iter__(self) -> Iterator[AnalyzedMessage]:
-        return iter(self._rows)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Analysis) and self._rows == other._rows
-
-    def __repr__(self) -> str:
-        return f"Analysis(messages={len(self)}, threads={len(self.threads)})"

@@ -8,25 +8,19 @@ from typing import Annotated, Literal
 import typer
 
 from towhom.api import analyze_with
-from towhom.cli import options
+from towhom.cli import options, outputs
 from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
-from towhom.readers import open_source
-from towhom.readers.archives import kind_of
-from towhom.readers.parquet import is_own_output
-from towhom.readers.paths import Input
 from towhom.readers.reading import Reading
-from towhom.readers.selection import select
 from towhom.writers import WRITERS, convokit, parquet, view, writer_for
 from towhom.writers.whole_file import whole_file
 
 
+@options.reads_chats
 def analyze(
-    paths: Annotated[
-        list[str],
-        typer.Argument(metavar="PATH...", help="Chat files or folders. - is standard input."),
-    ],
+    paths: options.Paths,
+    reading: Reading,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -48,30 +42,18 @@ def analyze(
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="Add the N likeliest parents to each row.")
     ] = 0,
-    quiet: Annotated[
-        bool, typer.Option("--quiet", "-q", help="No progress bar and no summary.")
-    ] = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    date_order: options.Order = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
-    channels: options.Channels = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    timezone: options.Zone = None,
+    jobs: options.Jobs = 1,
+    quiet: options.Quiet = False,
 ) -> None:
     """Find the replies, addressees and threads of a chat.
 
     A terminal gets the thread view, a pipe gets JSON Lines, and -o goes by its extension.
     """
-    reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
     reading.ignore = output = None if output == Path("-") else output
     if to == "convokit":
         _check_corpus(output, paths)
-    elif output is not None and output.is_file() and _is_input(output, paths):
-        raise TowhomError(f"{output}: the output would replace an input. Name another file.")
+    else:
+        outputs.check_file(output, paths)
     on_screen = output is None and sys.stdout.isatty()
     write = writer_for(output, WRITERS) if output and not to else WRITERS.get(to or "jsonl")
     if write is parquet.write and on_screen:
@@ -80,7 +62,7 @@ def analyze(
         raise TowhomError(f"{output}: Parquet is compressed already. Leave out the .gz.")
 
     summary = Summary()
-    rows = summary.count(analyze_with(paths, reading, model, top, intents))
+    rows = summary.count(analyze_with(paths, reading, model, top, intents, jobs))
     if not quiet and not on_screen:
         rows = with_progress(rows, "message", lambda _: reading.share_read)
     if write is None:
@@ -118,19 +100,6 @@ def _check_corpus(output: Path | None, paths: list[str]) -> None:
                 f"{output}: the corpus would replace an input or lie inside one. "
                 "Name a folder elsewhere."
             )
-
-
-def _is_input(output: Path, paths: list[str]) -> bool:
-    """Within an input folder, only an earlier output may be replaced."""
-    target, sources = output.resolve(), [Path(path).resolve() for path in paths if path != "-"]
-    if target in sources:
-        return True
-    if not any(map(target.is_relative_to, sources)) or not target.stat().st_size:
-        return False
-    if kind_of(target) == "parquet":
-        return not is_own_output(target)
-    with open_source(Input(target), Reading()) as earlier:
-        return "reply_source" not in earlier.head and not earlier.head.startswith("┌ Thread")
 
 
 class Summary:

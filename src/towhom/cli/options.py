@@ -1,7 +1,10 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,9 +12,18 @@ from towhom.conversation import MESSAGE_FIELDS
 from towhom.errors import TowhomError, excerpt
 from towhom.readers.formats import FORMATS
 from towhom.readers.reading import DateOrder, Reading
+from towhom.readers.selection import select
 
 _INPUT = "Reading the input"
 
+Paths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH...", help="Chat files or folders. - is standard input."),
+]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress bar and no summary.")]
+Jobs = Annotated[
+    int, typer.Option("--jobs", "-j", metavar="N", help="Share the work among N processes.")
+]
 Model = Annotated[
     str, typer.Option(metavar="NAME_OR_DIR", help="default, w2w, or a trained model's folder.")
 ]
@@ -129,3 +141,34 @@ def reading(
             )
         names[field.strip().lower()] = name
     return Reading(format, names, date_order, encoding, skip_bad, fields=fields)
+
+
+def _chat_reading(
+    format: Format = None,
+    columns: Columns = None,
+    date_order: Order = None,
+    encoding: Encoding = None,
+    skip_bad: SkipBad = False,
+    channels: Channels = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Zone = None,
+) -> Reading:
+    chosen = reading(format, columns, date_order, encoding, skip_bad)
+    chosen.selection = select(channels, since, until, timezone)
+    return chosen
+
+
+def reads_chats(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options above, and hands them to it as its `reading`."""
+    shared = signature(_chat_reading).parameters
+    own = [given for name, given in signature(command).parameters.items() if name != "reading"]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(reading=_chat_reading(**{name: given.pop(name) for name in shared}), **given)
+
+    keywords = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in (*own, *shared.values())]
+    run.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {option.name: option.annotation for option in keywords}
+    return run

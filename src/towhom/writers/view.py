@@ -9,14 +9,13 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from towhom.conversation import Analysis, AnalyzedMessage, Thread
+from towhom.analysis import Analysis, Thread
+from towhom.conversation import DOUBTFUL, AnalyzedMessage
 from towhom.writers.parses import describe
 from towhom.writers.safe_text import one_line, printable
 
 PAGE = 5000
 """Threads are gathered from this many messages at a time, which keeps memory flat."""
-DOUBTFUL = 0.6
-"""A guess less likely than this is shown with a question mark."""
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _PLAIN_WIDTH = 100
 _LONGEST_ID, _LONGEST_TEXT, _NARROWEST_TEXT = 8, 2000, 16
