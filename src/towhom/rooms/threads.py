@@ -6,9 +6,9 @@ from typing import Any
 from towhom.conversation import RoomMessage
 from towhom.errors import TowhomError, excerpt
 from towhom.rooms.memory import Entry, Memory
+from towhom.writers.speech import GAP, spoken
 
 DEFAULT_CHARACTERS = 4000
-_GAP = "…"
 _SHORTEST_LINE = 4
 
 
@@ -48,13 +48,13 @@ def thread_text(memory: Memory, thread: str, stop: int, max_chars: int) -> str:
 
 def _fitted(rows: Sequence[RoomMessage], budget: int) -> str:
     """The latest line comes first, then the opening one if it is short, then the latest others."""
-    lines = [_line(row, budget) for row in rows]
+    lines = [spoken(row.speaker, row.text[: budget + 1]) for row in rows]
     if sum(map(len, lines)) + len(lines) - 1 <= budget:
         return "\n".join(lines)
     first, *middle, last = lines if len(lines) > 1 else lines * 2
     if len(last) > budget:
-        return last[: budget - 1] + _GAP
-    left = budget - len(last) - len(_GAP) - 1
+        return last[: budget - 1] + GAP
+    left = budget - len(last) - len(GAP) - 1
     if left < 0:
         return last
     opening = [first] if len(first) < left / 2 else []
@@ -62,10 +62,4 @@ def _fitted(rows: Sequence[RoomMessage], budget: int) -> str:
     kept = [last]
     while middle and (left := left - len(middle[-1]) - 1) >= 0:
         kept.append(middle.pop())
-    return "\n".join([*opening, _GAP, *reversed(kept)])
-
-
-def _line(row: RoomMessage, budget: int) -> str:
-    """A message's further lines are indented, so that nobody can write one for someone else."""
-    text = "\n  ".join(row.text[: budget + 1].splitlines())
-    return f"{' '.join(row.speaker.split())}: {text}"
+    return "\n".join([*opening, GAP, *reversed(kept)])

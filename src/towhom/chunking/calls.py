@@ -1,0 +1,59 @@
+"""`chunks`: from a chat to its pieces."""
+
+from collections.abc import Iterable, Iterator
+from typing import Unpack
+
+from towhom.analysis import Analysis
+from towhom.api import Options, rows_of
+from towhom.chunking.cutting import FEWEST_CHARACTERS, cut
+from towhom.chunking.piece import Chunk, piece
+from towhom.chunking.spool import Spool
+from towhom.conversation import AnalyzedMessage
+from towhom.errors import TowhomError, excerpt
+from towhom.readers import ChatSource
+
+MAX_CHARS = 2000
+
+
+def chunks(
+    source: ChatSource | Analysis, *, max_chars: int = MAX_CHARS, **options: Unpack[Options]
+) -> list[Chunk]:
+    """Cuts a chat into pieces for search or a language model: one a thread, or more if it is long.
+
+    Args:
+        source: Whatever `analyze` takes, or its result.
+        max_chars: The most characters in a piece's `text`.
+        options: The keywords of `analyze`.
+
+    Raises:
+        TowhomError: The chat cannot be read, or `max_chars` is too small for a name and a word.
+    """
+    return list(iter_chunks(source, max_chars=max_chars, **options))
+
+
+def iter_chunks(
+    source: ChatSource | Analysis, *, max_chars: int = MAX_CHARS, **options: Unpack[Options]
+) -> Iterator[Chunk]:
+    """The pieces of `chunks` one by one, for chats too large to hold in memory.
+
+    The first comes once the whole chat is read, since its last message may revive any thread.
+    """
+    check_size(max_chars, "`max_chars`")
+    return chunks_of(rows_of(source, **options), max_chars)
+
+
+def check_size(max_chars: int, name: str) -> None:
+    if not isinstance(max_chars, int) or max_chars < FEWEST_CHARACTERS:
+        raise TowhomError(
+            f"Expected {name} to be a whole number from {FEWEST_CHARACTERS} up, to hold a name and "
+            f"some text, found {excerpt(max_chars)}. Try {MAX_CHARS}."
+        )
+
+
+def chunks_of(rows: Iterable[AnalyzedMessage], max_chars: int) -> Iterator[Chunk]:
+    with Spool() as spool:
+        for row in rows:
+            spool.add(row)
+        for thread in spool.threads():
+            for number, (messages, text) in enumerate(cut(thread.messages, max_chars, thread.root)):
+                yield piece(thread, number, messages, text)

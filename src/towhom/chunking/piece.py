@@ -1,0 +1,63 @@
+"""One piece of a thread, with its id and hash."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+from uuid import UUID, uuid5
+
+import msgspec
+
+from towhom.chunking.spool import Said, SpooledThread, seconds
+
+# Indexes hold these ids and hashes, so the way that they are made must never change.
+_NAMESPACE = UUID("6b0c1f0e-52d7-4c3a-9a41-7d3e8f25b9c4")
+
+
+class Chunk(msgspec.Struct, frozen=True, kw_only=True):
+    """A thread, or a part of a long one: one line of `towhom chunks`."""
+
+    id: str
+    """A UUID that follows from the channel, the thread and the piece's place in the thread."""
+    thread: str
+    channel: str | None
+    speakers: list[str]
+    start_time: datetime | None
+    end_time: datetime | None
+    message_ids: list[str]
+    """A repeated opening line counts neither here nor in the three fields above."""
+    text: str
+    hash: str
+    """Of the speakers, times, message ids and text."""
+    closed: bool
+    """The channel has gone on without this thread for long enough that it looks finished."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The piece as `towhom chunks` writes it."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        return fields
+
+
+def piece(thread: SpooledThread, number: int, messages: Sequence[Said], text: str) -> Chunk:
+    """The thread's piece of this number, from 0."""
+    names: dict[str, str] = {}
+    for message in messages:
+        names.setdefault(message.person, message.speaker)
+    speakers, ids = list(names.values()), [message.id for message in messages]
+    times = [datetime.fromisoformat(message.time) for message in messages if message.time]
+    start, end = min(times, key=seconds, default=None), max(times, key=seconds, default=None)
+    return Chunk(
+        id=str(uuid5(_NAMESPACE, _encode([thread.channel, thread.id, number]).decode())),
+        thread=thread.id,
+        channel=thread.channel,
+        speakers=speakers,
+        start_time=start,
+        end_time=end,
+        message_ids=ids,
+        text=text,
+        hash=sha256(_encode([speakers, start, end, ids, text])).hexdigest(),
+        closed=thread.silence.looks_final,
+    )
+
+
+_encode = msgspec.json.Encoder().encode

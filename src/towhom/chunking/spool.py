@@ -1,0 +1,90 @@
+"""Gathers a chat's messages by thread, on disk, since any thread may go on at any distance."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain, starmap
+from typing import NamedTuple
+
+from towhom.chunking.silence import Silence
+from towhom.conversation import AnalyzedMessage, person_of
+from towhom.shelf import Scratch
+
+
+class Said(NamedTuple):
+    """What a piece needs of a message."""
+
+    id: str
+    person: str
+    speaker: str
+    time: str | None
+    text: str
+
+
+class SpooledThread(NamedTuple):
+    id: str
+    channel: str | None
+    silence: Silence
+    root: Said | None
+    """The message that it is named after, if that was put in another thread."""
+    messages: Iterator[Said]
+
+
+@dataclass(slots=True)
+class _Channel:
+    number: int
+    messages: int = 0
+    clock: float | None = None
+    """The latest time so far, so that a time that goes backwards makes no silence."""
+
+
+def seconds(time: datetime) -> float:
+    """A time without a zone counts as UTC."""
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
+_SAID = ", ".join(Said._fields)
+
+
+class Spool(Scratch):
+    def __init__(self) -> None:
+        super().__init__(f"CREATE TABLE said (channel, thread, position, clock, {_SAID})")
+        self._channels: dict[str | None, _Channel] = {}
+
+    def add(self, row: AnalyzedMessage) -> None:
+        """An event only moves its channel's clock."""
+        channel = self._channels.get(row.channel)
+        if channel is None:
+            channel = self._channels[row.channel] = _Channel(len(self._channels))
+        if row.time is not None:
+            now = seconds(row.time)
+            channel.clock = now if channel.clock is None else max(channel.clock, now)
+        if row.kind == "message":
+            channel.messages += 1
+            place = channel.number, row.thread, channel.messages, channel.clock
+            time = row.time and row.time.isoformat()
+            said = row.id, person_of(row).key, row.speaker, time, row.text
+            self._run("INSERT INTO said VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", place + said)
+
+    def threads(self) -> Iterator[SpooledThread]:
+        """Channel by channel, in order of first appearance, and so are a channel's threads."""
+        self._run("CREATE INDEX by_thread ON said (channel, thread, position, clock)")
+        self._run("CREATE INDEX by_id ON said (channel, id)")
+        for name, channel in self._channels.items():
+            for thread, position, clock in self._run(
+                "SELECT thread, max(position), max(clock) FROM said INDEXED BY by_thread "
+                "WHERE channel = ? GROUP BY thread ORDER BY min(position)",
+                [channel.number],
+            ):
+                waited = 0 if clock is None else channel.clock - clock
+                silence = Silence(channel.messages - position, waited)
+                messages = self._find("thread = ? ORDER BY position", channel, thread)
+                first = next(messages)
+                root = None
+                if first.id != thread:
+                    root = next(self._find("id = ?", channel, thread), None)
+                yield SpooledThread(thread, name, silence, root, chain([first], messages))
+
+    def _find(self, condition: str, channel: _Channel, key: str) -> Iterator[Said]:
+        query = f"SELECT {_SAID} FROM said WHERE channel = ? AND {condition}"
+        return starmap(Said, self._run(query, [channel.number, key]))
