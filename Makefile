@@ -26,6 +26,9 @@ benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/
 	$(BIN)/python benchmarks/interleaved.py
 	$(BIN)/python benchmarks/room.py
 	$(BIN)/python benchmarks/server.py
+	$(BIN)/python benchmarks/report.py
+	$(BIN)/python benchmarks/chunks.py
+	$(BIN)/python benchmarks/cluster.py
 
 model: $(VENV)/.dev  ## Rebuild the shipped models; needs the same data
 	$(BIN)/python recipes/w2w_model.py
@@ -40,5 +43,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[train,server,parquet,dev]'
+	$(INSTALL) --editable '.[train,server,parquet,dask,dev]'
 	touch $@

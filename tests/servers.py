@@ -1,5 +1,6 @@
 """Real servers on loopback, for the tests to talk to."""
 
+import json
 import os
 import re
 import shutil
@@ -69,3 +70,46 @@ class Server:
         self._process.kill()
         self.log += self._process.communicate()[0]
         self.http.close()
+
+
+class Cluster:
+    """A Dask scheduler and its workers, each a process of its own."""
+
+    def __init__(self, folder, workers):
+        self._folder, self.workers = folder, []
+        found = folder / "scheduler.json"
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", found)
+        wait_until(lambda: found.exists() and found.read_text().endswith("}"))
+        self.address = json.loads(found.read_text())["address"]
+        self.fill(workers)
+
+    def fill(self, count):
+        """Starts workers until so many are alive."""
+        from distributed import Client
+
+        self.workers = [worker for worker in self.workers if worker.poll() is None]
+        while len(self.workers) < count:
+            options = "--no-nanny", "--nthreads", "1", "--memory-limit", "0"
+            self.workers.append(self._start("worker", self.address, *options))
+        with Client(self.address) as client:
+            client.wait_for_workers(count, timeout=120)
+
+    def _start(self, *arguments):
+        quiet = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        command = [sys.executable, "-m", "dask", *arguments, *quiet]
+        return subprocess.Popen(command, cwd=self._folder, stderr=subprocess.DEVNULL)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in (*self.workers, self.scheduler):
+            process.kill()
+            process.wait()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)

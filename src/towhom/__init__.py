@@ -3,9 +3,11 @@
 from towhom.analysis import Analysis, Thread
 from towhom.api import analyze, iter_analyze
 from towhom.attention import Attention, person_attention
+from towhom.chunking import Chunk, chunks, iter_chunks
 from towhom.conversation import AnalyzedMessage, ReplyCandidate, RoomMessage
 from towhom.errors import ChatFormatError, ModelError, TowhomError, UnknownMessageError
 from towhom.intents.model import Dialogue, IntentModel, load_intents
+from towhom.large import analyze_dask, analyze_folder
 from towhom.room import Room
 from towhom.turns import IntentCandidate, Parse, Slot
 
@@ -16,6 +18,7 @@ __all__ = [
     "AnalyzedMessage",
     "Attention",
     "ChatFormatError",
+    "Chunk",
     "Dialogue",
     "IntentCandidate",
     "IntentModel",
@@ -30,7 +33,11 @@ __all__ = [
     "UnknownMessageError",
     "__version__",
     "analyze",
+    "analyze_dask",
+    "analyze_folder",
+    "chunks",
     "iter_analyze",
+    "iter_chunks",
     "load_intents",
     "person_attention",
 ]

@@ -14,7 +14,12 @@ BATCH = 512
 """A channel's messages go through the network this many at a time."""
 SWEEP = 12_000
 """After this many messages, every channel is settled, and the idle ones go to disk."""
-_CHARACTERS_PER_MESSAGE = 500  # a long text counts as several messages towards a sweep
+_CHARACTERS_PER_MESSAGE = 500
+
+
+def load_of(text: str | bytes) -> int:
+    """A long text counts as several messages."""
+    return 1 + len(text) // _CHARACTERS_PER_MESSAGE
 
 
 def analyze_messages(
@@ -34,7 +39,7 @@ def analyze_messages(
                 on_repeat(message)
                 continue
             ticket += 1
-            load += 1 + len(message.text) // _CHARACTERS_PER_MESSAGE
+            load += load_of(message.text)
             if channel.backlog >= BATCH:
                 yield from queue.release(channel.settle(models, top, last=False))
             if load >= SWEEP:
@@ -104,7 +109,7 @@ class _Queue:
                     self._held.update(self._shelf.take(place))
             else:
                 break
-        self._load += sum(1 + len(row.text) // _CHARACTERS_PER_MESSAGE for _, row in rows)
+        self._load += sum(load_of(row.text) for _, row in rows)
         if self._load > SWEEP:
             self._load = 0
             self._shelve()

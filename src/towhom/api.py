@@ -12,6 +12,9 @@ from towhom.errors import TowhomError
 from towhom.intents.interpreting import with_intents
 from towhom.intents.model import IntentModel, load_intents
 from towhom.loading import load_models
+from towhom.parallel.job import Job, checked_top
+from towhom.parallel.pool import checked_jobs
+from towhom.parallel.stream import analyze_in_parallel
 from towhom.readers import ChatSource, read
 from towhom.readers.reading import DateOrder, Reading
 from towhom.readers.selection import Moment, select
@@ -125,10 +128,13 @@ def analyze_with(
     intents: str | os.PathLike[str] | IntentModel | None = None,
     jobs: int = 1,
 ) -> Iterator[AnalyzedMessage]:
-    if top < 0:
-        raise TowhomError(f"Expected `top` to be 0 or more, found {top}. Leave it out for none.")
-    loaded = load_models(model)
-    rows = analyze_messages(read(source, reading), loaded, top=top, on_repeat=reading.reject_repeat)
+    if checked_jobs(jobs) > 1:
+        job = Job.of(model, top)
+        rows = analyze_in_parallel(read(source, reading), job, jobs, reading.reject_repeat)
+    else:
+        top, loaded = checked_top(top), load_models(model)
+        messages = read(source, reading)
+        rows = analyze_messages(messages, loaded, top=top, on_repeat=reading.reject_repeat)
     if intents is None:
         return rows
     return with_intents(

@@ -112,6 +112,7 @@ class Channel(Generic[Row]):
     def meet(self, speaker: Person) -> None:
         """Stands for a spoken message so old that only its speaker's name still matters."""
         self._listener.meet(speaker)
+        self._windows.meet(speaker)
 
     def settle(self, models: Models, top: int = 0, *, last: bool = False) -> list[Verdict]:
         """The rows that no later message can change or, after the `last` message, all of them."""

@@ -38,6 +38,8 @@ ADDED_FIELDS = (
     "thread",
 )
 GATE_FIELDS = ("for_me", "for_me_probability", "for_me_reason")
+HAS_ZONE = "time_has_zone"
+"""The column that tells which times had a zone, in a table whose times are all UTC."""
 DOUBTFUL = 0.6
 """A guess less likely than this is shown as doubtful."""
 
@@ -49,7 +51,7 @@ class Person(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     name: str
 
 
-class Message(msgspec.Struct):
+class Message(msgspec.Struct, array_like=True):
     """One message as it was read: only what the platform or the user states."""
 
     speaker: str

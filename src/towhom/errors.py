@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Origin(msgspec.Struct, frozen=True, gc=False):
+class Origin(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """Where a message was read: a file and its line, or a place in a Python list."""
 
     source: str

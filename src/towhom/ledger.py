@@ -125,6 +125,9 @@ class WholeLedger:
     def thread(self, row: int) -> int:
         return self._threads[row]
 
+    def is_spoken(self, row: int) -> bool:
+        return bool(self._spoken[row])
+
     def speaker(self, row: int) -> Person:
         return self._people[self._speakers[row]]
 

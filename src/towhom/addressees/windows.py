@@ -26,7 +26,15 @@ class Windows:
 
     def __init__(self) -> None:
         self._before: list[Turn] = []
-        self._other, self._monologue = ROOM, 0  # who spoke before the latest speaker began
+        self._latest = self._other = ROOM  # and who spoke before the latest speaker began
+        self._monologue = 0
+
+    def meet(self, speaker: Person) -> None:
+        """Notes who speaks next."""
+        if speaker.key != self._latest.key:
+            self._other, self._monologue = self._latest, 0
+        self._latest = speaker
+        self._monologue += 1
 
     def guess(
         self, model: AddresseeModel, turns: Sequence[Turn], count: int
@@ -40,9 +48,7 @@ class Windows:
 
         guesses = []
         for line in range(start, start + count):
-            if line and run[line - 1].speaker.key != run[line].speaker.key:
-                self._other, self._monologue = run[line - 1].speaker, 0
-            self._monologue += 1
+            self.meet(run[line].speaker)
             if line in best:
                 key = people[reading.people[best[line]]].key
                 near = [*reversed(run[max(0, line - reach) : line]), *run[line : line + reach + 1]]

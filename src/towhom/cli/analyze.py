@@ -8,13 +8,16 @@ from typing import Annotated, Literal
 import typer
 
 from towhom.api import analyze_with
+from towhom.cli import analyze_folders as folders
 from towhom.cli import options, outputs
 from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
+from towhom.parallel.job import Job
 from towhom.readers.reading import Reading
 from towhom.writers import WRITERS, convokit, parquet, view, writer_for
 from towhom.writers.whole_file import whole_file
+from towhom.writers.whole_folder import check_apart
 
 
 @options.reads_chats
@@ -27,7 +30,7 @@ def analyze(
             "--output",
             "-o",
             metavar="OUT",
-            help="A .jsonl, .json, .csv, .tsv, .parquet or .txt file, or a folder for convokit.",
+            help="A .jsonl, .json, .csv, .tsv, .parquet or .txt file, or a folder.",
         ),
     ] = None,
     to: Annotated[
@@ -43,13 +46,22 @@ def analyze(
         int, typer.Option(min=0, metavar="N", help="Add the N likeliest parents to each row.")
     ] = 0,
     jobs: options.Jobs = 1,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Share the work among a Dask scheduler's workers."),
+    ] = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Find the replies, addressees and threads of a chat.
 
     A terminal gets the thread view, a pipe gets JSON Lines, and -o goes by its extension.
+    From Parquet, -o with no extension is a folder of results, which a second run goes on with.
     """
     reading.ignore = output = None if output == Path("-") else output
+    if scheduler is not None or folders.is_meant(output, to):
+        folder = folders.checked(output, to, intents)
+        folders.analyze(paths, folder, reading, Job.of(model, top), scheduler, jobs, quiet)
+        return
     if to == "convokit":
         _check_corpus(output, paths)
     else:
@@ -90,16 +102,9 @@ def analyze(
 
 
 def _check_corpus(output: Path | None, paths: list[str]) -> None:
-    """A corpus replaces its folder, and within an input folder it would be read as a chat."""
     if output is None:
         raise TowhomError("A ConvoKit corpus is a folder. Name it, as in --to convokit -o corpus")
-    target = output.resolve()
-    for source in (Path(path).resolve() for path in paths if path != "-"):
-        if source.is_relative_to(target) or target.is_relative_to(source):
-            raise TowhomError(
-                f"{output}: the corpus would replace an input or lie inside one. "
-                "Name a folder elsewhere."
-            )
+    check_apart(output, paths, "the corpus")
 
 
 class Summary:

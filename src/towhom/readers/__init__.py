@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -66,15 +66,19 @@ def _read_paths(paths: list[PathLike], reading: Reading) -> Iterator[Message]:
 
 def with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
     """Those that are chosen. A position counts the others too, so that choosing moves no id."""
-    for message in reading.selection.apply(_numbered(messages), reading.tally):
+    for message in reading.selection.apply(map(number_by_position(), messages), reading.tally):
         reading.replies_stated += message.reply_to is not None and message.kind == "message"
         yield message
 
 
-def _numbered(messages: Iterable[Message]) -> Iterator[Message]:
+def number_by_position() -> Callable[[Message], Message]:
+    """Gives each message that has no id its position in its channel."""
     positions: Counter[str | None] = Counter()
-    for message in messages:
+
+    def number(message: Message) -> Message:
         positions[message.channel] += message.unread_before  # nor does skipping
         message.id = message.id or str(positions[message.channel])
         positions[message.channel] += 1
-        yield message
+        return message
+
+    return number

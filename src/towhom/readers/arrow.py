@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,25 +18,33 @@ _UNDECODABLE = (ValueError, OverflowError, RecursionError, pa.ArrowNotImplemente
 
 
 def read(
-    schema: Any, batches: Iterable[Any], length: int, name: str, reading: Reading
+    schema: Any,
+    batches: Iterable[Any],
+    length: int,
+    name: str,
+    reading: Reading,
+    start: int = 0,
+    constants: Mapping[str, str | None] | None = None,
 ) -> Iterator[Record]:
+    """The batches begin at row `start` of `length`. `constants` are columns that are not stored."""
     kept = [n for n, column in enumerate(schema.names) if not _UNNAMED_INDEX.fullmatch(column)]
     index = _range_index(schema, length)
+    constants = {k: v for k, v in (constants or {}).items() if k not in (*schema.names, *index)}
 
     def rows() -> Iterator[Sequence[Any] | ValueError]:
-        done = 0
+        done = start
         for whole in batches:
-            for start in range(0, whole.num_rows, BATCH):
-                batch = whole.slice(start, BATCH)
+            for offset in range(0, whole.num_rows, BATCH):
+                batch = whole.slice(offset, BATCH)
                 columns = [(batch.column(n), schema.field(n)) for n in kept]
                 for row in _rows(columns, batch.num_rows):
-                    if index and not isinstance(row, ValueError):
-                        row = (*row, *(numbers[done] for numbers in index.values()))
+                    if (index or constants) and not isinstance(row, ValueError):
+                        row = (*row, *(n[done] for n in index.values()), *constants.values())
                     done += 1
                     yield row
 
-    names = schema.names
-    return to_records([*(names[n] for n in kept), *index], rows(), name, reading)
+    names = [*(schema.names[n] for n in kept), *index, *constants]
+    return to_records(names, rows(), name, reading, start)
 
 
 def _range_index(schema: Any, length: int) -> dict[str, range]:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from towhom.conversation import HAS_ZONE
 from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.fields import match_fields
 from towhom.readers.reading import Reading
-from towhom.readers.records import Record
+from towhom.readers.records import Record, passed_through
 from towhom.readers.rows import unique_names
 from towhom.readers.source import NotAChat
 from towhom.readers.values import as_field, as_json
@@ -16,11 +17,14 @@ BATCH = 1024
 ABSENT = object()
 """In place of a value: this row does not have the field."""
 FRAME = "the frame"
-_HAS_ZONE = "time_has_zone"
 
 
 def to_records(
-    names: list[str], rows: Iterable[Sequence[Any] | ValueError], name: str, reading: Reading
+    names: list[str],
+    rows: Iterable[Sequence[Any] | ValueError],
+    name: str,
+    reading: Reading,
+    start: int = 0,
 ) -> Iterator[Record]:
     """A row that could not be decoded is its error. A frame's rows count from 0, as in Python."""
     found = match_fields(names, reading.columns, guess=True)
@@ -29,8 +33,8 @@ def to_records(
     fields = [field_of.get(column) for column in names]
     keys = [f if f and f not in reading.columns else n for n, f in zip(names, fields, strict=True)]
     keys = keys if len(set(keys)) == len(keys) else unique_names(keys)
-    own_output = "reply_source" in keys and _HAS_ZONE in keys
-    for number, row in enumerate(rows, name != FRAME):
+    own_output = "reply_source" in keys and HAS_ZONE in keys
+    for number, row in enumerate(rows, start + (name != FRAME)):
         origin = Origin(name, number, "row")
         try:
             if isinstance(row, ValueError):
@@ -43,12 +47,20 @@ def to_records(
         except ValueError as problem:
             reading.reject(origin, problem)
             continue
-        if own_output and record.pop(_HAS_ZONE, None) is False:
+        if own_output and record.pop(HAS_ZONE, None) is False:
             moment = record.get("time")
             if isinstance(moment, datetime) and moment.tzinfo:
                 record["time"] = moment.astimezone(UTC).replace(tzinfo=None)
         if any(value not in (None, "") for value in record.values()):
             yield origin, record
+
+
+def unknown_columns(names: list[str], name: str, reading: Reading) -> dict[str, str]:
+    """Those that pass through, each with its name in the output."""
+    found = match_fields(names, reading.columns, guess=True)
+    _check(names, found, name, reading)
+    read = {*found.values(), *[HAS_ZONE] * ("reply_source" in names)}
+    return passed_through([column for column in names if column not in read])
 
 
 def _check(names: list[str], found: dict[str, str], name: str, reading: Reading) -> None:

@@ -109,11 +109,8 @@ class _Files:
     def finish(self) -> Iterator[Message]:
         if not self._files_read and self._best_error:
             raise self._best_error
-        if self._files_read and (names := self._passed_over):
-            more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-            log.warning(
-                "Passed over files that hold no chat: %s%s.", ", ".join(names[:_SHOWN]), more
-            )
+        if self._files_read:
+            say_passed_over(self._passed_over, "hold no chat")
         reading = self._reading
         if self._sorter.count:  # most of the work is still to come
             reading.bytes_read, reading.bytes_total = 0, self._sorter.count
@@ -121,6 +118,12 @@ class _Files:
                 reading.bytes_read += 1
                 yield message
             reading.tally.repeats += self._sorter.repeats
+
+
+def say_passed_over(names: list[str], reason: str) -> None:
+    if names:
+        more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
+        log.warning("Passed over files that %s: %s%s.", reason, ", ".join(names[:_SHOWN]), more)
 
 
 def _records(

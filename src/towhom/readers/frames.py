@@ -37,14 +37,9 @@ def read(frame: Frame, reading: Reading) -> Iterator[Record]:
 
         batches = table.to_batches() if hasattr(table, "to_batches") else [table]
         return arrow.read(table.schema, batches, len(table), FRAME, reading)
-    names = [str(name) for name in table.columns]
     if library == "polars":
-        return to_records(names, table.iter_rows(), FRAME, reading)
-    levels = {
-        level: str(name)
-        for level, name in enumerate(table.index.names)
-        if name is not None and str(name) not in names
-    }
+        return to_records(list(table.columns), table.iter_rows(), FRAME, reading)
+    levels = _named_levels(table)
 
     def rows() -> Iterator[Sequence[Any]]:
         for start in range(0, len(table), BATCH):
@@ -53,7 +48,18 @@ def read(frame: Frame, reading: Reading) -> Iterator[Record]:
             columns += map(part.index.get_level_values, levels)
             yield from zip(*(column.tolist() for column in columns), strict=True)
 
-    return to_records([*names, *levels.values()], rows(), FRAME, reading)
+    return to_records(names_in(table), rows(), FRAME, reading)
+
+
+def names_in(frame: Any) -> list[str]:
+    """A pandas frame's columns, and then the named levels of its index."""
+    return [*map(str, frame.columns), *_named_levels(frame).values()]
+
+
+def _named_levels(frame: Any) -> dict[int, str]:
+    columns = set(map(str, frame.columns))
+    levels = enumerate(frame.index.names)
+    return {n: str(name) for n, name in levels if name is not None and str(name) not in columns}
 
 
 def _library_of(source: object) -> str | None:

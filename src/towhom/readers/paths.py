@@ -14,6 +14,8 @@ STDIN = "-"
 _DATE = (
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<mark>[-_/.]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?!\d)"
 )
+_BOOKKEEPING = re.compile(r"_(?:SUCCESS|(?:common_)?metadata|(?:started|committed)_\d+)")
+"""What Spark and Dask leave beside the parts of a table."""
 _ANY_DATE = re.compile(_DATE)
 _DAY_FILES = [
     re.compile(rf"(?:(?P<folder>.*)/)?{layout}(?:\.[A-Za-z]+)*")
@@ -76,7 +78,8 @@ def _walk(folder: Path) -> list[Path]:
     found: list[Path] = []
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if name[0] != "." and name != "__MACOSX"]
-        found += (Path(parent, name) for name in files if name[0] != ".")
+        chats = (name for name in files if name[0] != "." and not _BOOKKEEPING.fullmatch(name))
+        found += (Path(parent, name) for name in chats)
     return sorted(filter(Path.is_file, found), key=natural_order)
 
 

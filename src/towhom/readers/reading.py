@@ -16,7 +16,7 @@ DateOrder = Literal["dmy", "mdy"]
 MAX_RECORD = 1_000_000
 """Characters in one message's line, row or object."""
 MAX_NESTING = 64
-_SKIPS_SHOWN = 5
+SKIPS_SHOWN = 5
 
 log = logging.getLogger("towhom")
 
@@ -37,6 +37,8 @@ class Reading:
     """Is told of each skipped message, in place of a warning."""
     quiet: bool = False
     """No warnings, as in a server, whose log must hold nothing that clients wrote."""
+    on_warning: Callable[[str], None] | None = None
+    """Is told of each warning, in place of the log."""
     selection: Selection = field(default_factory=Selection)
 
     skipped: int = 0
@@ -71,6 +73,11 @@ class Reading:
                 f"Unknown encoding {excerpt(self.encoding)}. Use a name such as utf-8 or cp1251."
             ) from None
 
+    def fresh(self, on_warning: Callable[[str], None] | None = None) -> "Reading":
+        """The same settings, for another process to read a part of the input with."""
+        settings = self.format, self.columns, self.date_order, self.encoding, self.skip_bad
+        return Reading(*settings, on_warning=on_warning, selection=self.selection)
+
     @property
     def share_read(self) -> float | None:
         return self.bytes_read / self.bytes_total if self.bytes_total else None
@@ -91,8 +98,8 @@ class Reading:
         self.unread += 1
         if self.on_skip:
             self.on_skip(origin, problem)
-        elif self.skipped <= _SKIPS_SHOWN:
-            log.warning("Skipped %s: %s", origin, problem)
+        elif self.skipped <= SKIPS_SHOWN:
+            self._say(f"Skipped {origin}: {problem}")
 
     def reject_repeat(self, message: Message) -> None:
         self.reject(
@@ -106,4 +113,7 @@ class Reading:
         """Warns once for each topic."""
         if topic not in self._warned and not self.quiet:
             self._warned.add(topic)
-            log.warning("%s", text)
+            self._say(text)
+
+    def _say(self, warning: str) -> None:
+        (self.on_warning or log.warning)(warning)

@@ -119,11 +119,10 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
                 f"{origin}: the field {excerpt(guessed[field])} is passed through unread. "
                 f"If it is the {field}, add --column {field}={guessed[field]}",
             )
-    used = {*found.values(), *(ours.values() if "replysource" in ours else ())}
-    extras = {name: key for name, key in names.items() if name not in used}
+    extras = passed_through([name for name in names if name not in found.values()])
     return _Layout(
         [(field, names[found[field]]) for field in _READING_ORDER if field in found],
-        [(_free_name(name, _RESERVED, extras), key) for name, key in extras.items()],
+        [(free, names[name]) for name, free in extras.items()],
         names.get(ours.get("replysource", "")),
     )
 
@@ -131,6 +130,13 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
 _OUTPUT_NAMES = frozenset(map(plain, OUTPUT_FIELDS))
 _RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
 _READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"))
+
+
+def passed_through(unknown: list[str]) -> dict[str, str]:
+    """Each field's name in the output. In towhom's own output, its answers are left out."""
+    is_own = "replysource" in map(plain, unknown)
+    kept = dict.fromkeys(name for name in unknown if not (is_own and plain(name) in _OUTPUT_NAMES))
+    return {name: _free_name(name, _RESERVED, kept) for name in kept}
 
 
 def set_aside(extra: dict[str, Any], added: Container[str], sign: str) -> dict[str, Any]:

@@ -20,7 +20,7 @@ NAME_REACH = 1000
 AHEAD = 12
 """Names and features are read with this many later messages, where there are any."""
 TRAITS = 14
-_LATE = 8  # a message is never older than this many before it
+LATE = 8  # a message is never older than this many before it
 
 # People, ids and texts are held as hashes, which are only ever compared. 0 is "none".
 LINE = np.dtype(
@@ -67,7 +67,7 @@ class Listener:
     def __init__(self, ahead: int, me: Me | None = None) -> None:
         self._ahead, self._me = ahead, me
         self._roster = Roster(me)
-        self._times: deque[float] = deque(maxlen=_LATE)
+        self._times: deque[float] = deque(maxlen=LATE)
         self._waiting: deque[tuple[Message, Person, Person | None, Sequence[Person | None]]] = (
             deque()
         )

@@ -3,9 +3,11 @@
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from towhom.errors import TowhomError
 
 
 @contextmanager
@@ -34,3 +36,14 @@ def whole_folder(path: Path, check: Callable[[Path], None]) -> Iterator[Path]:
             earlier.rename(target)
         shutil.rmtree(partial, ignore_errors=True)
         shutil.rmtree(earlier, ignore_errors=True)
+
+
+def check_apart(folder: Path, inputs: Iterable[str | os.PathLike[str]], what: str) -> None:
+    """An output replaces what its folder holds, and within an input it would be read as a chat."""
+    target = folder.resolve()
+    for source in (Path(path).resolve() for path in inputs if path != "-"):
+        if source.is_relative_to(target) or target.is_relative_to(source):
+            raise TowhomError(
+                f"{folder}: {what} would replace an input or lie inside one. "
+                "Name a folder elsewhere."
+            )

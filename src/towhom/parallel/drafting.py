@@ -1,0 +1,126 @@
+"""Analyses one part, with the code that analyses a whole channel.
+
+Two answers can rest on a message at any distance: a reply takes its parent's thread, and a native
+reply to oneself takes its parent's addressee. A draft only says from which row to take them.
+"""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from towhom.analyzer import BATCH
+from towhom.channel import Channel, Verdict
+from towhom.conversation import AnalyzedMessage, Person
+from towhom.ledger import Topic
+from towhom.parallel.cutting import Line, Mark, Piece
+from towhom.parallel.job import Job, pack, unpack
+
+_INHERITED = "\ud800"  # starts no real key, since the readers let no half character through
+_line_from = msgspec.msgpack.Decoder(Line).decode
+
+Addressee = Person | int
+"""Someone, or the row whose addressee it is."""
+
+
+class Open(msgspec.Struct, array_like=True, gc=False):
+    """What is still to be settled about a spoken message."""
+
+    row: int
+    thread_of: int | None
+    """The row whose thread it joins, unless its own `thread` is final."""
+    addressee: Addressee
+    certainty: float
+    shares: list[tuple[Addressee, float]] = []
+    """Every likely addressee, if one is a row. It may turn out to be one of the others."""
+
+
+class Draft(msgspec.Struct, array_like=True, gc=False):
+    ticket: int
+    result: AnalyzedMessage
+    open: Open | None
+
+
+def draft(part: bytes, job: Job) -> bytes:
+    """A packed list of drafts. Those of one channel's spoken messages are in order."""
+    return pack([found for piece in unpack(part, list[Piece]) for found in _drafts(piece, job)])
+
+
+def _drafts(piece: Piece, job: Job) -> Iterator[Draft]:
+    lines = list(map(_line_from, piece.lines))
+    spoken = [n for n, line in enumerate(lines) if line.message.kind == "message"]
+    only_seen = {*spoken[: piece.before], *spoken[len(spoken) - piece.after :]}
+    ledger = _PieceLedger()
+    for verdict in _verdicts(piece, lines, ledger, job):
+        line = lines[verdict.ticket]
+        open = ledger.opens.pop(line.row, None)
+        if verdict.ticket in only_seen:
+            continue
+        if open and any(person.key.startswith(_INHERITED) for person in verdict.shares):
+            open.shares = [(_addressee(person), share) for person, share in verdict.shares.items()]
+        if open and isinstance(open.addressee, int):
+            verdict.row.addressee_ids = []
+        yield Draft(line.ticket, verdict.row, open)
+
+
+def _verdicts(
+    piece: Piece, lines: list[Line], ledger: "_PieceLedger", job: Job
+) -> Iterator[Verdict]:
+    channel, models = Channel(ledger), job.models
+    for speaker in piece.met:
+        channel.meet(speaker)
+    for number, line in enumerate(lines):
+        ledger.line = line
+        channel.add(line.message, number)
+        if channel.backlog >= BATCH:
+            yield from channel.settle(models, job.top)
+    yield from channel.settle(models, job.top, last=True)
+
+
+def _addressee(person: Person) -> Addressee:
+    return int(person.key[1:]) if person.key.startswith(_INHERITED) else person
+
+
+class _PieceLedger:
+    """Tells of the `line` that is being added what the whole channel's ledger did.
+
+    The row `~n` stands for "the thread of row n".
+    """
+
+    line: Line
+
+    def __init__(self) -> None:
+        self._marks: dict[int, Mark] = {}
+        self.opens: dict[int, Open] = {}
+
+    def add(self, id: str, speaker: Person, spoken: bool) -> int:
+        return self._note(Mark(self.line.row, id, speaker, spoken))
+
+    def find(self, id: str) -> int | None:
+        return None if self.line.parent is None else self._note(self.line.parent)
+
+    def join_topic(self, key: str, row: int) -> Topic[int]:
+        assert self.line.topic is not None
+        return Topic(*map(self._note, self.line.topic))
+
+    def person(self, key: str) -> Person | None:
+        return self.line.known[key]
+
+    def id_of(self, row: int) -> str:
+        return "" if row < 0 else self._marks[row].id
+
+    def speaker(self, row: int) -> Person:
+        return self._marks[row].speaker
+
+    def addressee(self, row: int) -> tuple[Person, float] | None:
+        return (Person(f"{_INHERITED}{row}", ""), 1.0) if self._marks[row].spoken else None
+
+    def thread(self, row: int) -> int:
+        return ~row if self._marks[row].spoken else row
+
+    def settle(self, row: int, thread: int, addressee: Person, probability: float) -> None:
+        thread_of = ~thread if thread < 0 else None
+        self.opens[row] = Open(row, thread_of, _addressee(addressee), probability)
+
+    def _note(self, mark: Mark) -> int:
+        self._marks[mark.row] = mark
+        return mark.row

@@ -1,0 +1,27 @@
+"""Brings each channel's messages together from the slices of an input, which are read apart."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from towhom.conversation import Message
+from towhom.parallel.cutting import Part, cut
+from towhom.parallel.job import SLICE_BITS, Job, pack, unpack
+from towhom.readers import number_by_position
+from towhom.readers.reading import Reading
+
+
+def split(rows: Iterable[tuple[int, Message]], number: int, groups: int) -> dict[int, bytes]:
+    """The numbered rows of slice `number`, by group of channels."""
+    found = defaultdict[int, list[tuple[int, Message]]](list)
+    for row, message in rows:
+        group = zlib.crc32((message.channel or "").encode()) % groups
+        found[group].append((number << SLICE_BITS | row, message))
+    return {group: pack(messages) for group, messages in found.items()}
+
+
+def cut_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[Part]:
+    """The parts of one group, from what `split` gave it of each slice."""
+    number = number_by_position()
+    rows = (row for data in packs for row in unpack(data, list[tuple[int, Message]]))
+    return cut(((ticket, number(message)) for ticket, message in rows), job, reading.reject_repeat)

@@ -1,0 +1,84 @@
+"""What every worker is told, and the form in which work travels."""
+
+import gc
+import hashlib
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self, TypeVar
+
+import msgspec
+
+from towhom.channel import HORIZON
+from towhom.errors import TowhomError
+from towhom.loading import Models, load_models
+from towhom.replies.lines import AHEAD
+from towhom.runtime.folder import shipped_names
+
+T = TypeVar("T")
+PART = 20_000
+"""Messages in a part: enough that its overlap costs about 2%."""
+SLICE_BITS = 32
+"""A ticket is the number of a slice of the input, and in these bits a row of that slice."""
+
+encode = msgspec.msgpack.Encoder().encode
+
+
+@dataclass(frozen=True)
+class Job:
+    model: str
+    digest: str
+    """Of the model's files."""
+    top: int
+    later: int
+    """How many later messages a row depends on."""
+    part: int
+
+    @classmethod
+    def of(cls, model: str | os.PathLike[str], top: int) -> Self:
+        models, digest = load_models(model), hashlib.sha256()
+        for path in sorted(filter(os.path.isfile, models.folder.path.iterdir())):
+            digest.update(path.read_bytes())
+        later = HORIZON.later
+        if models.addressees:
+            later = max(later, AHEAD + models.addressees.card.length - 1)
+        name = str(model) if model in shipped_names() else os.path.abspath(model)
+        return cls(name, digest.hexdigest(), checked_top(top), later, PART)
+
+    @property
+    def models(self) -> Models:
+        return _loaded(self.model, self.digest)
+
+
+@lru_cache(maxsize=2)
+def _loaded(model: str, digest: str) -> Models:
+    return load_models(model)
+
+
+def checked_top(top: int) -> int:
+    if top < 0:
+        raise TowhomError(f"Expected `top` to be 0 or more, found {top}. Leave it out for none.")
+    return top
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """A task makes many small objects and no cycles. Collecting would add half to its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def pack(value: Any) -> bytes:
+    return zlib.compress(encode(value), 1)
+
+
+def unpack(data: bytes, shape: type[T]) -> T:
+    return msgspec.msgpack.decode(zlib.decompress(data), type=shape)

@@ -1,0 +1,121 @@
+"""`--jobs`: this process reads, cuts, stitches and writes, while others draft."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+
+from towhom.analyzer import load_of
+from towhom.conversation import AnalyzedMessage, Message
+from towhom.parallel.cutting import cut
+from towhom.parallel.drafting import draft
+from towhom.parallel.job import SLICE_BITS, Job, encode, uncollected
+from towhom.parallel.pool import processes
+from towhom.parallel.stitching import Stitcher, Ticketed
+from towhom.shelf import Shelf
+
+
+@dataclass
+class _Task:
+    first: int
+    path: Path
+    """Holds the part, and then its drafts."""
+    future: Future[None] | None = None
+
+
+def analyze_in_parallel(
+    messages: Iterable[Message], job: Job, jobs: int, on_repeat: Callable[[Message], None]
+) -> Iterator[AnalyzedMessage]:
+    """One row for each message, in order, once all are read. Until then they wait on disk."""
+    with (
+        TemporaryDirectory(prefix="towhom-") as folder,
+        processes(jobs) as pool,
+        Shelf[Any]() as shelf,
+    ):
+        slices, tasks = _Slices(shelf, job), list[_Task]()
+        for part in cut(slices.deal(messages), job, on_repeat):
+            if tasks:  # a chat of one part is not worth starting a process for
+                _submit(tasks[-1], pool, job)
+            tasks.append(_Task(part.first, Path(folder, str(len(tasks)))))
+            tasks[-1].path.write_bytes(part.pieces)
+        # A channel ends only with the input, so some of the parts needed first were cut last.
+        waiting = deque(sorted(tasks, key=lambda task: task.first))
+        for task in waiting if len(tasks) > 1 else ():
+            if task.future is None or task.future.cancel():
+                _submit(task, pool, job)
+
+        stitcher = Stitcher()
+        for number in range(len(slices)):
+            while waiting and waiting[0].first >> SLICE_BITS <= number:
+                slices.receive(stitcher.stitch(_drafts(waiting.popleft(), job)), number)
+            yield from slices.rows(number)
+
+
+def _submit(task: _Task, pool: Executor, job: Job) -> None:
+    task.future = pool.submit(_draft_file, task.path, job)
+
+
+@uncollected()
+def _draft_file(path: Path, job: Job) -> None:
+    path.write_bytes(draft(path.read_bytes(), job))
+
+
+def _drafts(task: _Task, job: Job) -> bytes:
+    if task.future is None:
+        _draft_file(task.path, job)
+    else:
+        task.future.result()
+    drafts = task.path.read_bytes()
+    task.path.unlink()
+    return drafts
+
+
+class _Slices:
+    """Runs of the input, each as large as a part. Unknown fields and early rows wait here."""
+
+    def __init__(self, shelf: Shelf[Any], job: Job) -> None:
+        self._shelf, self._size = shelf, job.part
+        self._extras: list[int] = []  # places on the shelf, as are the next
+        self._early = defaultdict[int, list[int]](list)
+        self._due: dict[int, AnalyzedMessage] = {}
+
+    def __len__(self) -> int:
+        return len(self._extras)
+
+    def deal(self, messages: Iterable[Message]) -> Iterator[tuple[int, Message]]:
+        extras: dict[int, dict[str, Any]] = {}
+        ticket = load = 0
+        for message in messages:
+            if message.extra:
+                extras[ticket], message.extra = message.extra, {}
+            yield ticket, message
+            ticket += 1
+            if (load := load + load_of(message.text)) >= self._size:
+                self._extras.append(self._shelf.put(extras))
+                extras, ticket, load = {}, len(self) << SLICE_BITS, 0
+        self._extras.append(self._shelf.put(extras))
+
+    def receive(self, rows: Iterable[Ticketed], due: int) -> None:
+        early = defaultdict[int, list[Ticketed]](list)
+        for ticket, row in rows:
+            if (number := ticket >> SLICE_BITS) == due:
+                self._due[ticket] = row
+            else:
+                early[number].append((ticket, row))
+        for number, found in early.items():
+            self._early[number].append(self._shelf.put(encode(found)))
+
+    def rows(self, number: int) -> Iterator[AnalyzedMessage]:
+        rows, self._due = self._due, {}
+        for place in self._early.pop(number, ()):
+            rows.update(msgspec.msgpack.decode(self._shelf.take(place), type=list[Ticketed]))
+        extras = self._shelf.take(self._extras[number])
+        for ticket in sorted(rows):
+            row = rows.pop(ticket)
+            row.extra = extras.get(ticket) or row.extra
+            yield row
