@@ -7,6 +7,7 @@ from typing import overload
 import msgspec
 
 from towhom.conversation import AnalyzedMessage, person_of
+from towhom.notebook import threads_html
 
 
 class Thread(msgspec.Struct, frozen=True):
@@ -23,6 +24,9 @@ class Thread(msgspec.Struct, frozen=True):
         for message in self.messages:
             names.setdefault(person_of(message).key, message.speaker)
         return list(names.values())
+
+    def _repr_html_(self) -> str:
+        return threads_html([self], "messages")
 
 
 class Analysis(Sequence[AnalyzedMessage]):
@@ -63,3 +67,6 @@ class Analysis(Sequence[AnalyzedMessage]):
 
     def __repr__(self) -> str:
         return f"Analysis(messages={len(self)}, threads={len(self.threads)})"
+
+    def _repr_html_(self) -> str:
+        return threads_html(self.threads, "threads[-1]")

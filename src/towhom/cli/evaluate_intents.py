@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.text import Text
 
+from towhom.captions import intent_name
 from towhom.cli import intent_options, options
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.errors import TowhomError
 from towhom.readers.turns import TURN_FIELDS
+from towhom.safe_text import one_line
 from towhom.writers.jsonl import to_json
-from towhom.writers.parses import intent_name
-from towhom.writers.safe_text import one_line
 from towhom.writers.view import Output
 from towhom.writers.whole_file import whole_file
 

@@ -18,11 +18,11 @@ from towhom.intents.model import IntentModel, load_intents
 from towhom.readers import open_source
 from towhom.readers.paths import Input, find_inputs
 from towhom.readers.turns import TURN_FIELDS, read_turns
+from towhom.safe_text import one_line
 from towhom.turns import Parse
 from towhom.writers import ROW_WRITERS, writer_for
 from towhom.writers.jsonl import to_json
 from towhom.writers.parses import describe
-from towhom.writers.safe_text import one_line
 from towhom.writers.view import Output
 from towhom.writers.whole_file import whole_file
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from towhom.readers.reading import Reading, log
-from towhom.writers.safe_text import one_line
+from towhom.safe_text import one_line
 
 T = TypeVar("T")
 _PATIENCE = 1.0  # seconds of work before a progress bar appears

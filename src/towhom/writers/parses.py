@@ -4,14 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from towhom.captions import close_intents, intent_name
+from towhom.safe_text import one_line
 from towhom.turns import IntentCandidate, Slot
-from towhom.writers.safe_text import one_line
-
-_WORTH_SHOWING = 0.1
-
-
-def intent_name(intent: str | None) -> str:
-    return "(out of scope)" if intent is None else one_line(intent)
 
 
 def describe(
@@ -27,7 +22,5 @@ def describe(
     parts += [
         Text.assemble((f"{one_line(s.name)}=", "dim"), (one_line(s.value), "green")) for s in slots
     ]
-    for other, chance in ranking:
-        if other != intent and chance >= _WORTH_SHOWING:
-            parts.append(Text(f"or {intent_name(other)} {chance:.0%}", "dim"))
+    parts += [Text(other, "dim") for other in close_intents(intent, ranking)]
     return Text("  ").join(parts or [Text("no slots", "dim")])

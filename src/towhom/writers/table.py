@@ -7,9 +7,9 @@ from itertools import islice
 from typing import BinaryIO
 
 from towhom.cells import defuse
+from towhom.safe_text import printable
 from towhom.shelf import Shelf
 from towhom.writers.jsonl import Row, to_json
-from towhom.writers.safe_text import printable
 
 _BLOCK = 64
 

@@ -10,15 +10,23 @@ from rich.console import Console
 from rich.text import Text
 
 from towhom.analysis import Analysis, Thread
+from towhom.captions import (
+    addressee_names,
+    candidate_note,
+    short_id,
+    shown_text,
+    skipping_reply,
+    speaker_name,
+    thread_facts,
+)
 from towhom.conversation import DOUBTFUL, AnalyzedMessage
 from towhom.writers.parses import describe
-from towhom.writers.safe_text import one_line, printable
 
 PAGE = 5000
 """Threads are gathered from this many messages at a time, which keeps memory flat."""
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _PLAIN_WIDTH = 100
-_LONGEST_ID, _LONGEST_TEXT, _NARROWEST_TEXT = 8, 2000, 16
+_NARROWEST_TEXT = 16
 
 
 class Output(Console):
@@ -45,7 +53,7 @@ def write_plain(rows: Iterable[AnalyzedMessage], file: BinaryIO) -> None:
 def _draw(thread: Thread, colour: str, console: Console) -> Iterator[Text]:
     messages = thread.messages
     yield _heading(thread, colour, console.width)
-    ids = [_short(message.id) for message in messages]
+    ids = [short_id(message.id) for message in messages]
     id_width = max(map(cell_len, ids))
     people = [_people(message, colour) for message in messages]
     most = min(console.width * 3 // 10, max(0, console.width - id_width - 2 * _NARROWEST_TEXT))
@@ -73,26 +81,18 @@ def _draw(thread: Thread, colour: str, console: Console) -> Iterator[Text]:
 
 
 def _heading(thread: Thread, colour: str, width: int) -> Text:
-    first, count = thread.messages[0], len(thread.messages)
-    facts = [f"{count} message{'s' * (count != 1)}"]
-    if first.id != thread.id:
-        facts[0] += " more"
-    if first.time and first.time.year > 1970:
-        facts.append(first.time.date().isoformat())
-    if thread.channel:
-        facts.append(one_line(thread.channel))
-    facts.append(one_line(", ".join(thread.speakers[:20])))
+    facts = thread_facts(thread.id, thread.channel, thread.messages, thread.speakers)
     title = Text.assemble(
-        (f"┌ Thread {_short(thread.id)}", f"bold {colour}"), (f" · {' · '.join(facts)}", "dim")
+        (f"┌ Thread {short_id(thread.id)}", f"bold {colour}"), (f" · {' · '.join(facts)}", "dim")
     )
     title.truncate(width, overflow="ellipsis")
     return title
 
 
 def _people(message: AnalyzedMessage, colour: str) -> Text:
-    text = Text.assemble((one_line(message.speaker[:100]), f"bold {colour}"), (" → ", "dim"))
+    text = Text.assemble((speaker_name(message), f"bold {colour}"), (" → ", "dim"))
     if message.addressees:
-        text.append(one_line(", ".join(message.addressees)[:200]))
+        text.append(addressee_names(message))
     else:
         text.append("room", "dim")
     if message.addressee_probability < DOUBTFUL:
@@ -102,22 +102,12 @@ def _people(message: AnalyzedMessage, colour: str) -> Text:
 
 def _body(message: AnalyzedMessage, previous: str | None) -> Text:
     """The text and, where it does not answer the line above, what it does answer."""
-    cut = "…" * (len(message.text) > _LONGEST_TEXT)
-    text = Text(printable(message.text[:_LONGEST_TEXT]).strip().expandtabs(4) + cut)
-    if message.reply_to is not None and message.reply_to != previous:
-        doubt = "?" * (message.reply_probability < DOUBTFUL)
-        text.append(f"  ↩{_short(message.reply_to)}{doubt}", "dim")
-    for id, probability in message.reply_candidates or ():
-        text.append(f" [{'start' if id is None else _short(id)}:{probability:.0%}]", "dim")
+    text = Text(shown_text(message))
+    if skip := skipping_reply(message, previous):
+        text.append(f"  {skip}", "dim")
+    for candidate in message.reply_candidates or ():
+        text.append(f" {candidate_note(candidate)}", "dim")
     if message.intent_probability is not None:
         ranking, slots = message.intent_ranking or [], message.slots or []
         text += Text("\n") + describe(message.intent, message.intent_probability, ranking, slots)
     return text
-
-
-def _short(id: str) -> str:
-    """Long ids mostly differ at their end. Slack's are times, which differ in their seconds."""
-    id = one_line(id)
-    if len(id) > _LONGEST_ID and id[-7:-6] == "." and id.replace(".", "", 1).isdigit():
-        id = id[:-7]
-    return id if len(id) <= _LONGEST_ID else "…" + id[1 - _LONGEST_ID :]
