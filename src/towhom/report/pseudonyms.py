@@ -1,0 +1,81 @@
+"""Everyone who appears in a chat, and the neutral name that each one gets."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from towhom.conversation import AnalyzedMessage, person_of
+from towhom.names.cues import ROOM
+from towhom.script import fold
+
+NEAR = 150
+"""Someone is near a message if they appear within this many messages of its channel."""
+
+
+@dataclass(eq=False, slots=True)
+class Member:
+    key: str
+    number: int
+    names: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+    """Where they speak or are mentioned."""
+
+
+class Cast:
+    """Speakers, addressees and the mentioned, in order of first appearance."""
+
+    def __init__(self, rows: Sequence[AnalyzedMessage]) -> None:
+        self.members: dict[str, Member] = {}
+        self.places = _places(rows)
+        self._named: set[tuple[str, str]] = set()
+        speakers = dict.fromkeys(map(person_of, rows))
+        self.speakers = {person.key for person in speakers}
+        self._keys = {fold(person.name): person.key for person in speakers}
+        self._known = set(self.speakers)
+        self._known.update(key for row in rows for key in row.addressee_ids)
+        for row, place in zip(rows, self.places, strict=True):
+            self.meet(person_of(row).key, row.speaker, place)
+            for key, name in zip(row.addressee_ids, row.addressees, strict=True):
+                self.meet(key, name, place)
+            for mention in row.mentions:
+                if mentioned := self.key_of(mention, row):
+                    self.meet(mentioned, mention.removeprefix("@"), place)
+
+    def meet(self, key: str, name: str, place: int) -> Member:
+        member = self.members.get(key)
+        if member is None:
+            member = self.members[key] = Member(key, len(self.members) + 1)
+        if (key, name) not in self._named:
+            self._named.add((key, name))
+            member.names.append(name)
+        member.places.append(place)
+        return member
+
+    def key_of(self, mention: str, row: AnalyzedMessage) -> str | None:
+        """Who is meant by one of a row's `mentions`. None is the room."""
+        name = mention.removeprefix("@")
+        for key in (mention, name, name.casefold()):
+            if key in self._known:
+                return key
+        if fold(name) in ROOM:
+            return None
+        if name in row.addressees:
+            return row.addressee_ids[row.addressees.index(name)]
+        return self._keys.get(fold(name), name.casefold())
+
+    def pseudonym(self, key: str) -> str:
+        """One word, and all of one length, so that none is taken for a short form of another."""
+        return "Person" + str(self.members[key].number).zfill(len(str(len(self.members))))
+
+
+def _places(rows: Sequence[AnalyzedMessage]) -> list[int]:
+    """Each row's position, as if the channels lay one after another and far apart."""
+    following, start = {}, 0
+    for channel, count in Counter(row.channel for row in rows).items():
+        following[channel] = start
+        start += count + NEAR + 1
+    places = []
+    for row in rows:
+        places.append(following[row.channel])
+        following[row.channel] += 1
+    return places
