@@ -1,0 +1,67 @@
+"""`towhom report`"""
+
+from collections import deque
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from towhom.api import analyze_with
+from towhom.cli import options, outputs
+from towhom.cli.terminal import plural, say, say_read, say_skipped, with_progress
+from towhom.readers import read
+from towhom.readers.reading import Reading
+from towhom.report.limits import fitting_a_page
+from towhom.report.writing import CANDIDATES, is_page, write_rows
+
+_SIGNS = ('content="towhom report"', '"towhom_report"', "<graphml")
+
+
+@options.reads_chats
+def report(
+    paths: options.Paths,
+    reading: Reading,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .html page, its figures as .json, or who talks to whom as .graphml.",
+        ),
+    ],
+    anonymize: Annotated[
+        bool, typer.Option("--anonymize", help="Replace people's names, in the texts too.")
+    ] = False,
+    model: options.Model = "default",
+    intents: options.Intents = None,
+    jobs: options.Jobs = 1,
+    quiet: options.Quiet = False,
+) -> None:
+    """Write a page to explore a chat: its threads, its people and what went unanswered.
+
+    The page is one file, and works offline.
+    """
+    reading.ignore = output
+    page = is_page(output)
+    outputs.check_file(output, paths, _SIGNS)
+    if page:
+        _check_size(paths, reading)
+    rows = analyze_with(paths, reading, model, CANDIDATES if page else 0, intents, jobs)
+    if not quiet:
+        rows = with_progress(rows, "message", lambda _: reading.share_read)
+    facts = write_rows(rows, output, anonymize, paths).facts
+    if not quiet:
+        say_read(reading)
+        threads = plural(sum(fact.opens for fact in facts), "thread")
+        unanswered = sum(fact.asks and fact.answer is None for fact in facts)
+        say(f"{threads}, {plural(unanswered, 'unanswered question')}. Wrote {output}.", "dim")
+    say_skipped(reading)
+
+
+def _check_size(paths: list[str], reading: Reading) -> None:
+    """Reading is much quicker than analysing, so what can be read twice is counted first."""
+    if all(path != "-" and (Path(path).is_file() or Path(path).is_dir()) for path in paths):
+        trial = reading.fresh(on_warning=lambda _: None)  # the second reading gives the warnings
+        trial.ignore = reading.ignore
+        deque(fitting_a_page(read(paths, trial)), maxlen=0)

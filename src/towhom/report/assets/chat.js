@@ -1,0 +1,57 @@
+// The chat as it was analysed. A message is its place `n` in the lists of `messages`; -1 is none.
+
+const report = JSON.parse(byId("chat").textContent);
+byId("chat").remove();
+
+const { messages } = report;
+const everything = messages.id.map((_, n) => n);
+const isSpoken = (n) => messages.speaker[n] >= 0;
+const isUnanswered = (n) => messages.asks[n] === 1 && messages.answer[n] < 0;
+const isGuess = (kind) => kind === "sure" || kind === "doubtful";
+const analysedLink = (n) => report.linkKinds[messages.link[n]];
+
+/** The seconds from 1970 on the clock that each message states, or NaN. */
+const clock = new Float64Array(everything.length);
+messages.time.forEach(
+  (time, n) => (clock[n] = time ? Date.parse(`${time.slice(0, 19)}Z`) / 1000 : NaN),
+);
+
+/** Transcripts and some logs have no dates, and count from 1970. */
+const isDated = (seconds) => seconds >= 365 * DAY;
+const hasTimes = clock.some((seconds) => !Number.isNaN(seconds));
+const hasDates = clock.some(isDated);
+
+/** Each person's name. Those who share one are numbered. */
+const names = (() => {
+  const uses = new Map();
+  return report.people.map((given) => {
+    const name = oneLine(given, 80) || "(no name)";
+    uses.set(name, (uses.get(name) ?? 0) + 1);
+    return uses.get(name) > 1 ? `${name} (${uses.get(name)})` : name;
+  });
+})();
+
+/** Channels that are named by their paths are shown without the folders that all of them share. */
+const channelNames = (() => {
+  const paths = report.channels.map((name) => (name ?? "").split("/"));
+  let shared = 0;
+  while (
+    paths.length &&
+    paths.every((path) => shared < path.length - 1 && path[shared] === paths[0][shared])
+  )
+    shared++;
+  return paths.map((path) => oneLine(path.slice(shared).join("/")) || "(no channel)");
+})();
+
+function speakerName(n) {
+  return isSpoken(n)
+    ? names[messages.speaker[n]]
+    : oneLine(report.authors[messages.author[n]][0], 80);
+}
+
+/** The model's likeliest parents, as `[parent, probability]`. */
+function candidatesOf(n) {
+  const flat = messages.candidates[n];
+  if (!flat.length) return [[messages.parent[n], messages.probability[n]]];
+  return Array.from({ length: flat.length / 2 }, (_, k) => flat.slice(2 * k, 2 * k + 2));
+}

@@ -1,0 +1,95 @@
+// The search box and the filters beside it. They choose the messages for every view.
+
+const SUGGESTIONS = 30;
+const KINDS = {
+  all: isSpoken,
+  events: () => true,
+  questions: (n) => messages.asks[n] === 1,
+  unanswered: isUnanswered,
+  doubtful: (n) => links.kind(n) === "doubtful",
+  corrected: (n) => links.kind(n) === "user",
+};
+
+/** A pattern for each word of a search. */
+function searchPatterns(query) {
+  const words = query.split(/\s+/).filter(Boolean);
+  return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
+}
+
+const hasWords = (n, patterns) => patterns.every((pattern) => pattern.test(messages.text[n]));
+
+/** The person of that name or else all whose name holds it. */
+function peopleCalled(name) {
+  const part = name.toLowerCase();
+  const near = [...names.keys()].filter((person) => names[person].toLowerCase().includes(part));
+  const exact = near.filter((person) => names[person].length === name.length);
+  const same = exact.filter((person) => names[person] === name);
+  return [same, exact, near].find((people) => people.length) ?? [];
+}
+
+const filters = {
+  patterns: [],
+  areSet: false,
+
+  setUp(onChange) {
+    if (channelNames.length > 1) {
+      channelNames.forEach((name, value) =>
+        byId("channel").append(element("option", { value }, name)),
+      );
+    } else byId("channel").hidden = true;
+    for (const label of document.querySelectorAll(".date")) label.hidden = !hasDates;
+    if (everything.every(isSpoken)) byId("kind").querySelector("[value=events]").remove();
+
+    const form = byId("filters");
+    form.addEventListener("submit", (event) => event.preventDefault());
+    form.addEventListener("input", onChange);
+    byId("clear").addEventListener("click", () => {
+      form.reset();
+      onChange();
+      byId("search").focus();
+    });
+    for (const type of ["focus", "input"]) byId("person").addEventListener(type, filters.suggest);
+    byId("more-filters").addEventListener("click", ({ target }) => {
+      target.ariaExpanded = String(form.classList.toggle("open"));
+    });
+  },
+
+  suggest() {
+    const part = byId("person").value.trim().toLowerCase();
+    filters.busiest ??= ranked(
+      countBy(everything.filter(isSpoken), (n) => names[messages.speaker[n]]),
+    );
+    const found = filters.busiest.filter(([name]) => name.toLowerCase().includes(part));
+    refill(
+      byId("people"),
+      found.slice(0, SUGGESTIONS).map(([value]) => element("option", { value })),
+    );
+  },
+
+  /** The messages that pass. */
+  apply() {
+    const [person, channel, kind] = ["person", "channel", "kind"].map((id) =>
+      byId(id).value.trim(),
+    );
+    const [since, until] = ["since", "until"].map((id) => byId(id).valueAsNumber / 1000);
+    const tests = [KINDS[kind]];
+    if (channel) tests.push((n) => messages.channel[n] === Number(channel));
+    if (!Number.isNaN(since)) tests.push((n) => clock[n] >= since);
+    if (!Number.isNaN(until)) tests.push((n) => clock[n] < until + DAY);
+    if (person) {
+      const people = new Set(peopleCalled(person));
+      tests.push(
+        (n) =>
+          people.has(messages.speaker[n]) || messages.addressees[n].some((to) => people.has(to)),
+      );
+    }
+    const count = tests.length - (kind === "all");
+    byId("more-filters").textContent = count ? `Filters (${count})` : "Filters";
+
+    filters.patterns = searchPatterns(byId("search").value);
+    if (filters.patterns.length) tests.push((n) => hasWords(n, filters.patterns));
+    filters.areSet = count + filters.patterns.length > 0;
+    byId("clear").disabled = !filters.areSet;
+    return tests.reduce((passed, test) => passed.filter(test), everything);
+  },
+};

@@ -1,0 +1,211 @@
+// The list of messages, which the chat and the correcting view share.
+
+const [SHORT_TEXT, SHORT_LINES] = [600, 8];
+const NEAR = 12; // rows; a parent further up than this is quoted
+const MOST_HIGHLIGHTS = 200;
+
+const reader = {
+  shown: [],
+  placeOf: new Int32Array(everything.length),
+  selected: -1,
+  patterns: [],
+  expanded: new Set(),
+  /** The message that is being corrected. */
+  subject: -1,
+
+  setUp() {
+    const canvas = drawing("svg", { class: "arcs", "aria-hidden": true });
+    reader.list = new VirtualList(byId("messages"), messageRow, () => {
+      drawArcs(canvas, reader.list, reader.shown, reader.placeOf, reader.selected);
+      const row = reader.list.rowAt(reader.placeOf[reader.selected]);
+      byId("messages").setAttribute("aria-activedescendant", row?.id ?? "");
+      reader.tellPlace();
+    });
+    reader.list.block.append(canvas);
+    byId("messages").addEventListener("scroll", reader.tellPlace, { passive: true });
+    refill(
+      byId("legend"),
+      report.linkKinds.map((kind) => legendItem(kind, false)),
+    );
+    refill(
+      byId("help-legend"),
+      report.linkKinds.map((kind) => legendItem(kind, true)),
+    );
+  },
+
+  /** The channel and the day at the top of the screen, once their heading has scrolled away. */
+  tellPlace() {
+    const n = reader.shown[reader.list.firstSeen];
+    const place = [
+      channelNames.length > 1 && channelNames[messages.channel[n]],
+      isDated(clock[n]) && dayName(clock[n]),
+    ];
+    const words = byId("messages").scrollTop > 20 ? place.filter(Boolean).join(" · ") : "";
+    if (byId("place").textContent !== words) byId("place").textContent = words;
+  },
+
+  /** Where the selected message is on the screen, if it is. */
+  get offset() {
+    const offset = reader.list.offsetOf(reader.placeOf[reader.selected]);
+    return offset >= 0 && offset < byId("messages").clientHeight - 30 ? offset : undefined;
+  },
+
+  /** Shows these messages: from the top, or round the selected one if it is among them. */
+  show(shown, patterns, offset) {
+    Object.assign(reader, { shown, patterns });
+    reader.placeOf.fill(-1);
+    shown.forEach((n, index) => (reader.placeOf[n] = index));
+    byId("nothing").hidden = shown.length > 0;
+    const index = reader.placeOf[reader.selected] ?? -1;
+    if (index < 0) reader.list.show(shown.length);
+    else reader.list.show(shown.length, index, offset ?? byId("messages").clientHeight / 2);
+  },
+
+  select(n) {
+    const { list, placeOf } = reader;
+    list.rowAt(placeOf[reader.selected])?.setAttribute("aria-selected", false);
+    reader.selected = n;
+    list.rowAt(placeOf[n])?.setAttribute("aria-selected", true);
+    list.reveal(placeOf[n]);
+    list.onChange();
+  },
+
+  /** Moves the selection by so many rows. One that has scrolled away starts again on the screen. */
+  step(rows) {
+    const { list, shown, placeOf } = reader;
+    if (!shown.length) return;
+    const from = placeOf[reader.selected];
+    const index = !Number.isFinite(rows) ? rows : list.rowAt(from) ? from + rows : list.firstSeen;
+    reader.select(shown[Math.max(0, Math.min(shown.length - 1, index))]);
+  },
+
+  toggleLength(n) {
+    if (!reader.expanded.delete(n)) reader.expanded.add(n);
+    reader.list.refresh();
+    reader.select(n);
+  },
+};
+
+function messageRow(index) {
+  const n = reader.shown[index];
+  const { subject } = reader;
+  const row = element(
+    `div.row.${links.colour(n)}`,
+    {
+      id: `message-${n}`,
+      role: "option",
+      "data-n": n,
+      "aria-selected": n === reader.selected,
+      "aria-posinset": index + 1,
+      "aria-setsize": reader.shown.length,
+    },
+    heading(n, reader.shown[index - 1]),
+    element(
+      "div.line",
+      element("span.time", hourOf(n)),
+      who(n),
+      element("div.body", quote(n, index), text(n), tags(n)),
+      isSpoken(n) && linkLabel(n),
+    ),
+  );
+  row.classList.toggle("event", !isSpoken(n));
+  row.classList.toggle("subject", n === subject);
+  row.classList.toggle("parent", subject >= 0 && n === links.parent(subject));
+  row.classList.toggle("later", subject >= 0 && n > subject);
+  return row;
+}
+
+const hourOf = (n) => messages.time[n]?.slice(11, 16) ?? "";
+
+/** Stands where the channel or the day changes. */
+function heading(n, before) {
+  const isNewChannel = messages.channel[n] !== messages.channel[before];
+  const isNewDay =
+    isDated(clock[n]) && Math.floor(clock[n] / DAY) !== Math.floor(clock[before] / DAY);
+  const channel = channelNames.length > 1 && element("bdi", channelNames[messages.channel[n]]);
+  if (!isNewDay && !(isNewChannel && channel)) return null;
+  return element("div.heading", channel, isDated(clock[n]) && element("span", dayName(clock[n])));
+}
+
+function who(n) {
+  const isMoved = links.parent(n) !== messages.parent[n]; // the addressee went with the old link
+  const people = isMoved ? [messages.speaker[links.parent(n)]] : messages.addressees[n];
+  const others = people.filter((person) => person >= 0 && person !== messages.speaker[n]);
+  const addressees = cut(others.map((person) => names[person]).join(", "), 200);
+  return element(
+    "span.who",
+    { title: `${speakerName(n)} to ${addressees || "the room"}` },
+    element("bdi.speaker", speakerName(n)),
+    addressees !== "" && element("span.to", " → ", element("bdi", addressees)),
+  );
+}
+
+/** The start of a parent that the arc alone would not show. */
+function quote(n, index) {
+  const parent = links.parent(n);
+  if (parent < 0 || (reader.placeOf[parent] >= 0 && index - reader.placeOf[parent] <= NEAR))
+    return null;
+  const words = element("bdi", oneLine(messages.text[parent]));
+  return element(
+    "div.quote",
+    { "data-action": "parent" },
+    "↑ ",
+    element("bdi", speakerName(parent)),
+    ": ",
+    words,
+  );
+}
+
+function text(n) {
+  const whole = messages.text[n].trim();
+  const lines = whole.slice(0, SHORT_TEXT).split("\n", SHORT_LINES).join("\n");
+  const isLong = whole.length > lines.length;
+  const isCut = isLong && !reader.expanded.has(n);
+  const shown = printable(isCut ? cut(whole, lines.length) : whole);
+  const label = isCut ? `Show all ${number(whole.length)} characters` : "Show less";
+  return [
+    element("div.text", { dir: "auto" }, highlighted(shown)),
+    isLong && element("span.more", { "data-action": "length" }, label),
+  ];
+}
+
+function highlighted(words) {
+  if (!reader.patterns.length) return words;
+  const pieces = words.split(
+    new RegExp(`(${reader.patterns.map((p) => p.source).join("|")})`, "iu"),
+  );
+  const rest = pieces.splice(2 * MOST_HIGHLIGHTS).join("");
+  return [...pieces.map((piece, k) => (k % 2 ? element("mark", piece) : piece)), rest];
+}
+
+const intentName = (intent) => (intent === null ? "out of scope" : oneLine(intent));
+const slotName = ([name, value]) => `${oneLine(name)}: ${oneLine(value)}`;
+
+function tags(n) {
+  const parse = report.parses?.[n];
+  return [
+    isUnanswered(n) && !links.gainedReply(n) && element("span.tag.unanswered", "unanswered"),
+    report.authors[messages.author[n]][2] && element("span.tag", "bot"),
+    parse && parse[0] !== null && element("bdi.tag.intent", intentName(parse[0])),
+    ...(parse?.[1] ?? []).map((slot) => element("bdi.tag", slotName(slot))),
+  ];
+}
+
+function linkLabel(n) {
+  const kind = links.kind(n);
+  const starts = links.parent(n) < 0;
+  const chance = percent(messages.probability[n]);
+  const label = { native: "reply", sure: chance, doubtful: `${chance} ?`, user: "✓ set" }[kind];
+  const what = starts ? "starts a thread" : `answers ${speakerName(links.parent(n))}`;
+  const meaning = `${LINK_NAMES[kind][0]}${isGuess(kind) ? `, ${chance}` : ""}: ${what}`;
+  return element(
+    `span.link.${kind}`,
+    {
+      "data-action": "correct",
+      role: "img",
+      "aria-label": meaning,
+      title: `${meaning}. Click to correct.`,
+    },
+    starts ? `new · ${label}` : label,
+  );
+}

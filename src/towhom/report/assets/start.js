@@ -1,0 +1,51 @@
+// Connects the parts, and shows the chat.
+
+function onMessageClick({ target }) {
+  const row = target.closest(".row");
+  if (!row || !getSelection().isCollapsed) return; // a drag selects text, to copy it
+  const n = Number(row.dataset.n);
+  const action = target.closest("[data-action]")?.dataset.action;
+  reader.select(n);
+  if (action === "length") reader.toggleLength(n);
+  else if (action === "parent") views.goTo(links.parent(n));
+  else if (action === "correct") views.turnTo(n);
+  else views.activate(n);
+}
+
+function setTheme(theme) {
+  if (theme === "light" || theme === "dark") document.documentElement.dataset.theme = theme;
+}
+
+function switchTheme() {
+  const theme =
+    getComputedStyle(document.documentElement).colorScheme === "dark" ? "light" : "dark";
+  setTheme(theme);
+  storage.write("theme", theme);
+}
+
+/** Another tab with the same report has made a correction, which this one must not write over. */
+function onStorage({ key }) {
+  if (!key?.endsWith(report.fingerprint)) return;
+  links.load();
+  if (views.current.name === "correct") corrector.drawPanel();
+  reader.list.refresh();
+}
+
+setTheme(storage.read("theme"));
+document.title = byId("title").textContent = oneLine(report.title);
+document.body.classList.toggle("untimed", !hasTimes);
+links.load();
+reader.setUp();
+corrector.setUp();
+filters.setUp(views.refilter);
+
+for (const tab of byId("tabs").children)
+  tab.addEventListener("click", () => views.open(tab.dataset.view));
+byId("messages").addEventListener("click", onMessageClick);
+byId("back").addEventListener("click", views.back);
+byId("theme").addEventListener("click", switchTheme);
+byId("open-help").addEventListener("click", () => byId("help").showModal());
+addEventListener("keydown", onKey);
+addEventListener("storage", onStorage);
+
+views.refilter();

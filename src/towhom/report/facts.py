@@ -1,0 +1,115 @@
+"""What a report knows of each message. Every figure, on the page or as data, adds these up."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+from towhom.conversation import DOUBTFUL, AnalyzedMessage, Person, person_of
+from towhom.report.questions import is_question
+
+Link = Literal["native", "sure", "doubtful", "user"]
+LINKS: tuple[Link, ...] = ("native", "sure", "doubtful", "user")
+
+
+class Fact(msgspec.Struct, gc=False):
+    """Messages are referred to by their place in `Chat.facts`, and people in `Chat.people`."""
+
+    row: AnalyzedMessage
+    speaker: int | None
+    """None for an event."""
+    addressees: list[int]
+    parent: int | None
+    link: Link
+    thread: int
+    """The message whose id is the thread's or, if that is absent, the first that is here."""
+    opens: bool
+    """It is the first spoken message of its thread."""
+    asks: bool
+    answers: bool = False
+    """It replies to someone else's question, or to what they added to it."""
+    answer: int | None = None
+    """A question's first answer."""
+    wait: float | None = None
+    """The seconds until that answer, if both have a time."""
+
+
+class Chat:
+    """Each channel's messages stand together, in their order."""
+
+    def __init__(self, rows: Iterable[AnalyzedMessage]) -> None:
+        channels: dict[str | None, list[AnalyzedMessage]] = {}
+        for row in rows:
+            channels.setdefault(row.channel, []).append(row)
+        self.channels = list(channels)
+        self.facts: list[Fact] = []
+        self.people: list[Person] = []
+        """Those who speak or are addressed, each under the name that they last spoke by."""
+        self.places: dict[str | None, dict[str, int]] = {name: {} for name in channels}
+        """For each channel, where its ids are."""
+        self._numbers: dict[str, int] = {}
+        for name, messages in channels.items():
+            self._add_channel(messages, self.places[name])
+        _find_answers(self.facts)
+
+    @property
+    def spoken(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.speaker is not None]
+
+    def _add_channel(self, rows: list[AnalyzedMessage], places: dict[str, int]) -> None:
+        threads: dict[str, int] = {}
+        for place, row in enumerate(rows, len(self.facts)):
+            parent = None if row.reply_to is None else places.get(row.reply_to)
+            places[row.id] = place
+            if row.kind == "event":
+                self.facts.append(Fact(row, None, [], None, "sure", place, False, False))
+                continue
+            opens = row.thread not in threads
+            thread = threads.setdefault(row.thread, places.get(row.thread, place))
+            speaker = self._number(person_of(row))
+            self.people[speaker] = person_of(row)
+            addressees = [*map(self._number, map(Person, row.addressee_ids, row.addressees))]
+            asks = not row.bot and is_question(row.text)
+            self.facts.append(
+                Fact(row, speaker, addressees, parent, _link(row), thread, opens, asks)
+            )
+
+    def _number(self, person: Person) -> int:
+        number = self._numbers.setdefault(person.key, len(self.people))
+        if number == len(self.people):
+            self.people.append(person)
+        return number
+
+
+def _link(row: AnalyzedMessage) -> Link:
+    if row.reply_source != "model":
+        return row.reply_source
+    return "doubtful" if row.reply_probability < DOUBTFUL else "sure"
+
+
+def _find_answers(facts: list[Fact]) -> None:
+    """People often add a line to their question, and the answer then replies to that line."""
+    pursues = [fact.asks for fact in facts]
+    replies = [(n, fact, fact.parent) for n, fact in enumerate(facts) if fact.parent is not None]
+    for place, fact, parent in replies:
+        if fact.speaker == facts[parent].speaker:
+            pursues[place] |= pursues[parent]
+        else:
+            fact.answers = pursues[parent]
+    never = len(facts)
+    first = [never] * len(facts)
+    for place, fact, parent in reversed(replies):
+        own = fact.speaker == facts[parent].speaker
+        first[parent] = min(first[parent], first[place] if own else place)
+    for fact, place in zip(facts, first, strict=True):
+        if fact.asks and place != never:
+            fact.answer, fact.wait = place, _seconds(fact.row.time, facts[place].row.time)
+
+
+def _seconds(start: datetime | None, end: datetime | None) -> float | None:
+    """As in the analysis, a time without a zone is UTC, and a step back is no time at all."""
+    if start is None or end is None:
+        return None
+    start, end = (time if time.tzinfo else time.replace(tzinfo=UTC) for time in (start, end))
+    return round(max(0.0, (end - start).total_seconds()), 3)
