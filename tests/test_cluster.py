@@ -1,5 +1,6 @@
 """Folders of Parquet and Dask frames, on a real scheduler with two workers."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -63,6 +64,7 @@ def stamps(folder, pattern):
 @pytest.mark.parametrize("channels", [1, 7])
 def test_a_cluster_gives_the_rows_of_one_process(cluster, tmp_path, channels):
     frame = as_frame(far_reaching_chat(4000, 1, channels))
+    frame["time"] = pd.to_datetime(frame["time"])
     frame["note"] = [None] * 3999 + [1.5]  # the first parts cannot tell its type
     source, out = archive(tmp_path / "in", frame), tmp_path / "out"
     files = towhom.analyze_folder(source, out, scheduler=cluster.address)
@@ -92,6 +94,30 @@ def test_times_of_day_go_on_past_midnight_in_one_file(cluster, tmp_path):
     source = archive(tmp_path / "in", frame, files=1)
     towhom.analyze_folder(source, tmp_path / "out", scheduler=cluster.address)
     assert pd.read_parquet(tmp_path / "out")["time"].is_monotonic_increasing
+
+
+def test_a_folder_is_read_as_one_process_reads_it(tmp_path):
+    frame = as_frame(busy_chat(1500)).assign(id=None)
+    frame.loc[699, "speaker"] = None  # the last row of a slice
+    source, out = archive(tmp_path / "in", frame, files=1), tmp_path / "out"
+    pd.DataFrame({"name": ["Ana"], "age": [30]}).to_parquet(source / "users.parquet")
+    towhom.analyze_folder(source, out, skip_bad=True)
+    assert_as_one_process(pd.read_parquet(out), source, skip_bad=True)
+    frame.assign(speaker=None).to_parquet(source / "0.parquet")
+    with pytest.raises(towhom.ChatFormatError, match="only bad or empty rows"):
+        towhom.analyze_folder(source, out, skip_bad=True)
+    frame.assign(time=[{"$date": "2024"}] * 1500).to_parquet(source / "0.parquet")
+    with pytest.raises(towhom.ChatFormatError, match="row 1: expected a time"):
+        towhom.analyze_folder(source, out)
+
+
+def test_a_changed_file_is_noticed_whatever_its_size_and_date(tmp_path):
+    source = tmp_path / "chat.parquet"
+    for word in ("yes", "not"):
+        pd.DataFrame({"speaker": ["Ana"], "text": [word]}).to_parquet(source)
+        os.utime(source, (0, 0))
+        (part,) = towhom.analyze_folder(source, tmp_path / "out")
+        assert pd.read_parquet(part)["text"].tolist() == [word]
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(cluster, tmp_path):
@@ -217,6 +243,17 @@ def test_a_dask_frame_gives_the_rows_of_one_process(cluster, channels):
     assert lazy.dtypes.equals(result.dtypes)
     assert result["input_thread"].tolist() == list(range(3000))
     assert result["reply_candidates"].iloc[0] == [{"id": None, "probability": 1}]
+
+
+def test_a_dask_frame_keeps_its_own_columns_and_can_be_saved(tmp_path):
+    frame = as_frame(busy_chat(40)).assign(likes=[{"up": 1}] * 40)
+    frame["time"] = pd.to_datetime(frame["time"])
+    source = archive(tmp_path / "in", frame.set_index("time"))
+    results = towhom.analyze_dask(dd.read_parquet(source))
+    assert results.compute()["likes"].tolist() == [{"up": 1}] * 40
+    results.drop(columns="likes").to_parquet(tmp_path / "out")
+    saved = pd.read_parquet(tmp_path / "out", dtype_backend="pyarrow")
+    assert_as_one_process(saved, frame)
 
 
 def test_a_dask_frame_may_have_empty_partitions_and_names_its_bad_rows():

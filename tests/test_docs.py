@@ -24,6 +24,6 @@ def test_the_readme_shows_what_the_demo_prints(towhom_command, monkeypatch):
 def test_links_between_pages_lead_somewhere(page):
     prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
     for path, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", prose):
-        target = (page.parent / path if path else page).read_text("utf-8")
+        target = (page.parent / path if path else page).read_text("utf-8", "replace")
         headings = [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", target, re.M)]
         assert not anchor or anchor in headings, (path, anchor)

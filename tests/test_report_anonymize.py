@@ -8,7 +8,7 @@ from chats import busy_chat, said, untidy_chat
 from msgspec.structs import replace
 
 import towhom
-from towhom.report.anonymize import anonymized
+from towhom.report.anonymizing.rows import anonymized
 from towhom.turns import IntentCandidate, Slot
 
 
@@ -22,6 +22,9 @@ def hidden(*lines):
         ("Íñigo Valcárcel", "INIGO VALCARCEL and valcarcel's van", "Person1 and Person1's van"),
         ("Íñigo Valcárcel", "I\u0301n\u0303igo? Valcárcel, Íñigo", "Person1? Person1, Person1"),
         ("Ana Ruiz (UK)", "@Ana Ruiz (UK) look, ana is in", "@Person1 look, Person1 is in"),
+        ("Bill", "Bill can (Bill) cc Bill/x bill", "Person1 can (Person1) cc Person1/x bill"),
+        ("Иван", "Ивану привет, спроси Ивана", "Person1 привет, спроси Person1"),
+        ("Jürgen Müller", "as Mueller has it", "as Person1 has it"),
         ("Bo", "Bo is here", "Person1 is here"),
         ("quillon_7", "quillon_: try, or ask Quillon42", "Person1: try, or ask Person1"),
         ("marlowe", "marl: reboot", "Person1: reboot"),

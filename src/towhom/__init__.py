@@ -8,6 +8,7 @@ from towhom.conversation import AnalyzedMessage, ReplyCandidate, RoomMessage
 from towhom.errors import ChatFormatError, ModelError, TowhomError, UnknownMessageError
 from towhom.intents.model import Dialogue, IntentModel, load_intents
 from towhom.large import analyze_dask, analyze_folder
+from towhom.report import write_report
 from towhom.room import Room
 from towhom.turns import IntentCandidate, Parse, Slot
 
@@ -40,4 +41,5 @@ __all__ = [
     "iter_chunks",
     "load_intents",
     "person_attention",
+    "write_report",
 ]

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from towhom import __version__
-from towhom.cli import analyze, chunks, demo, evaluate, listen, parse, serve, train
+from towhom.cli import analyze, chunks, demo, evaluate, listen, parse, report, serve, train
 from towhom.cli.terminal import say, show_warnings
 from towhom.errors import TowhomError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(analyze.analyze)
+app.command()(report.report)
 app.command()(chunks.chunks)
 app.command()(listen.listen)
 app.command()(parse.parse)

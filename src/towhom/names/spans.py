@@ -24,7 +24,7 @@ class Span(msgspec.Struct):
     """False for the first letters of a name."""
 
 
-_NOT_SPEECH = re.compile(
+NOT_SPEECH = re.compile(
     r"""
       (```|~~~).*?(?:\1|\Z) | ``.+?``           # a code block
     | (?<=\n)(?:\ {4}|\t)[^\n]*                 # indented code
@@ -38,7 +38,7 @@ _NOT_SPEECH = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_may_hold_quotation = re.compile(r"""[`~"'‘“„«「『>&@/\n]|www\.""").search
+may_hold_quotation = re.compile(r"""[`~"'‘“„«「『>&@/\n]|www\.""").search
 _HANDLE = rf"(?:{LETTER}+(?:[.-]{LETTER}+)*+|{UNSPACED}{{1,8}}(?!{UNSPACED}))"
 _AT = re.compile(rf"(?:@|<@!?|<!(?=here|channel|everyone))({_HANDLE})(?![/(@]|{LETTER})>?")
 _OPENING = re.compile(rf"\s*({LETTER}+)(?:,? +({LETTER}+))?")
@@ -64,8 +64,8 @@ def find_spans(text: str, words: list[str], roster: Roster) -> list[Span]:
     opens_only = len(spans) == 1 and spans[0].start == 0 and text[0].isalnum()
     if opens_only and text[spans[0].end : spans[0].end + 2] in (": ", ", "):
         return spans  # by far the commonest case, and it cannot be inside anything
-    if _may_hold_quotation(text):
-        for quoted in _NOT_SPEECH.finditer(text):
+    if may_hold_quotation(text):
+        for quoted in NOT_SPEECH.finditer(text):
             start, end = quoted.span()
             spans = [s for s in spans if not _is_inside(s, start, end)]
     spans.sort(key=lambda s: (s.start, not s.people, -s.end, not s.whole, s.form))

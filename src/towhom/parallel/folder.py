@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from importlib.metadata import version
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from towhom.errors import TowhomError
+from towhom.errors import ChatFormatError, TowhomError
 from towhom.parallel.cluster import workers_of
 from towhom.parallel.drafting import draft
 from towhom.parallel.grouping import cut_group, split
@@ -20,7 +21,7 @@ from towhom.parallel.job import Job, pack, unpack
 from towhom.parallel.kept import Result, Runner, Watch, by_key, read_all
 from towhom.parallel.outputs import OutputFolder, write_part
 from towhom.parallel.pool import checked_jobs, processes
-from towhom.parallel.slices import Slice, slices_of
+from towhom.parallel.slices import Span, spans_of
 from towhom.parallel.stitching import in_order, stitch
 from towhom.readers.reading import SKIPS_SHOWN, Reading, log
 from towhom.writers.arrow import Columns
@@ -49,20 +50,20 @@ def analyze_parts(
 ) -> list[Path]:
     """The files of results, in the order of the input."""
     _check(paths, output, reading, scheduler, jobs)
-    slices = slices_of(paths, reading)
+    spans = spans_of(paths, reading)
     settings = reading.columns, reading.date_order, reading.skip_bad, reading.selection
-    run = hashlib.sha256(repr((version("towhom"), job, settings, slices)).encode()).hexdigest()[:16]
-    folder = OutputFolder(output, run, len(slices))
+    run = hashlib.sha256(repr((version("towhom"), job, settings, spans)).encode()).hexdigest()[:16]
+    folder = OutputFolder(output, run, sum(len(span.rows) for span in spans))
     if unfinished := folder.unfinished():
         folder.start()
         workers: AbstractContextManager[Executor] = (
-            workers_of(scheduler, [slices[0].path, folder.work])
+            workers_of(scheduler, [spans[0].path, folder.work])
             if scheduler is not None
             else processes(jobs)
         )
         with workers as executor:
             runner = Runner(folder.work, executor, watch)
-            rows, extras, columns = _analyze(runner, slices, reading, job)
+            rows, extras, columns = _analyze(runner, spans, reading, job)
             folder.clear(unfinished)
             tasks = [
                 (folder.parts[n], run, rows.get(n, []), extras[n], columns) for n in unfinished
@@ -83,6 +84,8 @@ def _check(
 ) -> None:
     if checked_jobs(jobs) > 1 and scheduler:
         raise TowhomError("Expected --jobs or --scheduler, found both. Leave one out.")
+    if (reading.format or "parquet").lower() != "parquet":
+        raise TowhomError("A folder of results is made from Parquet alone. Leave out --format.")
     if reading.selection.channels or reading.selection.since or reading.selection.before:
         raise TowhomError(
             "A folder of results holds the whole input. Leave out --channel, --since and --until, "
@@ -92,15 +95,21 @@ def _check(
 
 
 def _analyze(
-    runner: Runner, slices: list[Slice], reading: Reading, job: Job
+    runner: Runner, spans: list[Span], reading: Reading, job: Job
 ) -> tuple[dict[int, list[Result]], list[Result], Columns]:
     """Each slice's rows and unknown fields, and the columns that hold them all."""
     settings = reading.fresh()
-    groups = by_key(runner.keep("slice", _read, [(*s, settings) for s in enumerate(slices)]))
+    firsts = accumulate((len(span.rows) for span in spans), initial=0)
+    reads = [(span, first, settings) for span, first in zip(spans, firsts, strict=False)]
+    groups = by_key(runner.keep("input", _read, reads))
     extras, accounts = groups.pop(_EXTRAS), groups.pop(_ACCOUNT)
     cuts = runner.keep("group", _cut, [(packs, job, settings) for packs in groups.values()])
     accounts += by_key(cuts).get(_ACCOUNT, [])
     columns = _settle_accounts(accounts, reading, Columns(candidates=job.top > 0))
+    if not groups:
+        raise ChatFormatError(
+            f"{spans[0].name}: expected messages, found only bad or empty rows. Export it again."
+        )
 
     parts = [by_key([found]).get(0, []) for found in cuts]
     tasks = [(part, job) for group in parts for part in group]
@@ -124,19 +133,17 @@ def _settle_accounts(accounts: list[Result], reading: Reading, columns: Columns)
     return columns
 
 
-def _read(number: int, rows: Slice, settings: Reading) -> Iterator[tuple[int, bytes]]:
+def _read(span: Span, first: int, settings: Reading) -> Iterator[tuple[int, bytes]]:
     account = _Account()
     reading = settings.fresh(account.warnings.append)
-    messages, extras = [], []
-    for message in rows.read(reading):
-        account.columns.add_unknown(message.extra)
-        extras.append(message.extra)
-        message.extra = {}
-        messages.append(message)
-    yield from split(enumerate(messages), number, _GROUPS).items()
+    for number, messages in enumerate(span.slices(reading), first):
+        yield _EXTRAS, pack(json.dumps([message.extra for message in messages]))
+        for message in messages:
+            account.columns.add_unknown(message.extra)
+            message.extra = {}
+        yield from split(enumerate(messages), number, _GROUPS).items()
     account.skipped = reading.skipped
     yield _ACCOUNT, pack(account)
-    yield _EXTRAS, pack(json.dumps(extras))
 
 
 def _cut(packs: list[Result], job: Job, settings: Reading) -> Iterator[tuple[int, bytes]]:

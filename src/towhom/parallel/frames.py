@@ -7,6 +7,7 @@ from typing import Any
 import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
+from dask import config
 from dask.delayed import delayed
 
 from towhom.conversation import HAS_ZONE
@@ -51,7 +52,8 @@ def analyze_frame(frame: Any, job: Job, reading: Reading) -> Any:
     ]
     meta = _assemble([], _passed_through(frame._meta, passed), job)
     divisions = frame.divisions if frame.known_divisions else None
-    return dd.from_delayed(results, meta, divisions, "towhom", verify_meta=False)
+    with config.set({"dataframe.convert-string": False}):  # it would turn any object into text
+        return dd.from_delayed(results, meta, divisions, "towhom", verify_meta=False)
 
 
 @uncollected()
@@ -101,10 +103,11 @@ def _stitch(lanes: list[list[bytes]], count: int) -> list[list[bytes]]:
 def _assemble(packs: list[list[bytes]], passed: Any, job: Job) -> Any:
     rows = in_order(chain.from_iterable(packs))
     table = to_table([row for _, row in rows], Columns(candidates=job.top > 0).schema())
-    # Dask would turn a column of Python lists into strings.
+    # Dask cannot write a column of Python lists without being told its type.
     own = table.drop_columns(HAS_ZONE).to_pandas(
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_list(kind) else None
     )
     passed = passed.iloc[[number for number, _ in rows]]  # an empty row is no message
     result = pd.concat([own, passed.reset_index(drop=True)], axis=1)
-    return result.set_axis(passed.index)
+    names = [None if name in result.columns else name for name in passed.index.names]
+    return result.set_axis(passed.index.set_names(names))

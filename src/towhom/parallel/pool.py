@@ -4,8 +4,9 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from towhom.errors import TowhomError
 
@@ -23,30 +24,35 @@ def checked_jobs(jobs: int) -> int:
 
 @contextmanager
 def processes(jobs: int) -> Iterator[Executor]:
-    """Each is started when it is first needed."""
+    """Each is started when it is first needed, and ends with this block or this process."""
     from concurrent.futures import ProcessPoolExecutor  # slow to import, and seldom needed
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start)
+    context = get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    pool: Executor = ThreadPoolExecutor(1)
+    if jobs > 1:
+        pool = ProcessPoolExecutor(jobs, context, _start, (lifeline,))
     try:
         yield pool
+        pool.shutdown()
     except BrokenExecutor:
         raise TowhomError(
             "A worker process ended early. If memory ran out, use fewer --jobs. In a script, call "
             'towhom under `if __name__ == "__main__":`.'
         ) from None
     finally:
+        held.close()
         pool.shutdown(cancel_futures=True)
+        lifeline.close()
 
 
-def _start() -> None:
+def _start(lifeline: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
 
 
-def _end_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+def _end_with(lifeline: Any) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)

@@ -1,90 +1,103 @@
-"""Divides files of Parquet into runs of rows that can be read apart."""
+"""Divides files of Parquet into slices, and those among the tasks that read them."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from towhom.conversation import Message
 from towhom.errors import ChatFormatError
 from towhom.readers import parquet
 from towhom.readers.archives import kind_of
+from towhom.readers.columns import unknown_columns
 from towhom.readers.fields import match_fields
 from towhom.readers.files import checked, say_passed_over
-from towhom.readers.paths import channel_of, find_inputs
+from towhom.readers.paths import Input, channel_of, find_inputs
 from towhom.readers.reading import Reading
+from towhom.readers.source import NotAChat
 
 ROWS, BYTES = 50_000, 1 << 25
 """A slice has at most so many rows and, where they are of like size, about so many bytes."""
-_WHOLE_TIME = re.compile(r"\s*(\d{4}-\d\d-\d\d|-?[\d.]{9,}\s*$|$)")
+_READERS_OF_A_GROUP = 8  # each decodes the row group from its start
 
 
-class Slice(NamedTuple):
+class Span(NamedTuple):
+    """The rows of a file that one task reads."""
+
     path: Path
     name: str
     rows: range
+    """Its step is the length of a slice."""
     channel: str | None
     """That of the messages that state none."""
-    stamp: tuple[int, int]
-    """The file's size and time of change."""
+    stamp: tuple[int, ...]
+    """The file's size and times of change."""
 
-    def read(self, reading: Reading) -> Iterator[Message]:
+    def slices(self, reading: Reading) -> Iterator[list[Message]]:
+        """One for each step of `rows`."""
         records = parquet.read(self.path, self.name, reading, self.rows)
-        for message in reading.selection.apply(checked(records, reading, self.name), reading.tally):
-            message.channel = message.channel or self.channel
-            yield message
+        messages = reading.selection.apply(checked(records, reading, self.name), reading.tally)
+        for start in self.rows:
+            found = list(islice(messages, None if start == self.rows[-1] else self.rows.step))
+            for message in found:
+                message.channel = message.channel or self.channel
+            yield found
 
 
-def slices_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[Slice]:
-    paths, slices, others = list(paths), list[Slice](), []
+def spans_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[Span]:
+    paths, spans, others = list(paths), list[Span](), []
     inputs = find_inputs(paths)
     for entry in inputs:
-        path = entry.path
-        if path and (path.suffix.lower() in (".parquet", ".pq") or kind_of(path) == "parquet"):
-            channel = channel_of(entry.name) if len(inputs) > 1 or entry.in_folder else None
-            stamp = path.stat().st_size, path.stat().st_mtime_ns
-            with parquet.opened(path, entry.name) as file:
-                count, size = file.metadata.num_rows, _rows_at_once(file, reading)
-            for start in range(0, count, size):
-                rows = range(start, min(start + size, count))
-                slices.append(Slice(path.absolute(), entry.name, rows, channel, stamp))
-        elif entry.in_folder:
+        try:
+            spans += _spans(entry, len(inputs) > 1 or entry.in_folder, reading)
+        except NotAChat:
+            if not entry.in_folder:
+                raise
             others.append(entry.name)
-        else:
-            raise _no_parquet(entry.name, "another format")
-    if not slices:
-        raise _no_parquet(", ".join(map(str, paths)), "no rows of it")
-    say_passed_over(others, "are not Parquet")
-    return slices
+    if not spans:
+        raise _no_parquet(", ".join(map(str, paths)), "no such messages")
+    say_passed_over(others, "are no chat in Parquet")
+    return spans
+
+
+def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[Span]:
+    path = entry.path
+    if not path or not (path.suffix.lower() in (".parquet", ".pq") or kind_of(path) == "parquet"):
+        raise _no_parquet(entry.name, "another format")
+    with parquet.opened(path, entry.name) as file:
+        schema, metadata = file.schema_arrow, file.metadata
+    unknown_columns(
+        [*dict.fromkeys([*schema.names, *parquet.partition_of(path)])], entry.name, reading
+    )
+    if not (count := metadata.num_rows):
+        return
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    size = sum(group.total_byte_size for group in groups)
+    step = max(1, min(ROWS, count * BYTES // max(size, 1)))
+    length = step * max(1, max(group.num_rows for group in groups) // step // _READERS_OF_A_GROUP)
+    length = count if _needs_earlier_rows(schema, reading) else length
+    status, channel = path.stat(), channel_of(entry.name) if named else None
+    stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    for start in range(0, count, length):
+        rows = range(start, min(start + length, count), step)
+        yield Span(path.absolute(), entry.name, rows, channel, stamp)
+
+
+def _needs_earlier_rows(schema: Any, reading: Reading) -> bool:
+    """09:15 and 01/02/2024 are read in the light of other rows, and positions count bad ones."""
+    time = match_fields(schema.names, reading.columns, guess=True).get("time")
+    kind = schema.field(time).type if time in schema.names else pa.int64()
+    is_whole = (
+        pa.types.is_timestamp(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    )
+    return reading.skip_bad or not is_whole
 
 
 def _no_parquet(name: str, found: str) -> ChatFormatError:
-    return ChatFormatError(
-        f"{name}: expected Parquet for an output that is a folder, found {found}. "
+    return NotAChat(
+        f"{name}: expected messages in Parquet for an output that is a folder, found {found}. "
         "Name an output file, such as -o out.jsonl; --jobs works with those too."
     )
-
-
-def _rows_at_once(file: Any, reading: Reading) -> int:
-    count = max(1, int(file.metadata.num_rows))
-    if _depends_on_earlier_rows(file, reading):
-        return count
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    size: int = sum(group.total_byte_size for group in groups)
-    return max(1, min(ROWS, count * BYTES // max(size, 1)))
-
-
-def _depends_on_earlier_rows(file: Any, reading: Reading) -> bool:
-    """09:15 and 01/02/2024 are read in the light of other rows, and positions count bad ones."""
-    columns = match_fields(file.schema_arrow.names, reading.columns, guess=True)
-    if reading.skip_bad and "id" not in columns:
-        return True
-    if "time" not in columns:
-        return False
-    kind = str(file.schema_arrow.field(columns["time"]).type)
-    if "string" not in kind:
-        return kind.startswith(("time32", "time64"))
-    first = next(file.iter_batches(1000, columns=[columns["time"]], use_threads=False), None)
-    times = first.column(0).to_pylist() if first else []
-    return not all(_WHOLE_TIME.match(time or "") for time in times)

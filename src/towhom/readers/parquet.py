@@ -18,7 +18,7 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read(path: Path, name: str, reading: Reading, rows: range | None = None) -> Iterator[Record]:
-    """The whole file, or only these rows."""
+    """The whole file, or only the rows from the start to the stop of a range."""
     with opened(path, name) as file:
         from towhom.readers import arrow
 
@@ -30,7 +30,7 @@ def read(path: Path, name: str, reading: Reading, rows: range | None = None) -> 
                 reading.bytes_read += size * batch.num_rows // max(length, 1)
                 yield batch
 
-        schema, constants = file.schema_arrow, _partition_of(path)
+        schema, constants = file.schema_arrow, partition_of(path)
         yield from arrow.read(schema, batches(), length, name, reading, rows.start, constants)
 
 
@@ -48,7 +48,7 @@ def _batches(file: Any, rows: range) -> Iterator[Any]:
             start += batch.num_rows
 
 
-def _partition_of(path: Path) -> dict[str, str | None]:
+def partition_of(path: Path) -> dict[str, str | None]:
     """The columns that Spark, Dask and pyarrow keep in folders' names, as `channel=general/`."""
     folders = map(_PARTITION.fullmatch, reversed(path.parent.parts))
     pairs = [found.groups() for found in takewhile(bool, folders) if found]

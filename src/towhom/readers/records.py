@@ -95,6 +95,8 @@ def may_be_a_message(record: object, reading: Reading) -> bool:
     """False for the other JSON that lies beside chats, such as lists of users."""
     if not isinstance(record, Mapping):
         return False
+    if "message_ids" in record and "speakers" in record:  # a piece that `towhom chunks` wrote
+        return False
     found = match_fields([str(key) for key in record], reading.columns, guess=True)
     return "text" in found or found.get("speaker") == "speaker"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from towhom.names.spans import _NOT_SPEECH, _may_hold_quotation
+from towhom.names.spans import NOT_SPEECH, may_hold_quotation
 from towhom.script import fold
 
 _MARK = re.compile(
@@ -43,8 +43,8 @@ _has_word = re.compile(r"[^\W\d_]").search
 def is_question(text: str) -> bool:
     """What stands in a URL, in code or in a quotation does not count."""
     text = fold(text)
-    if _may_hold_quotation(text):
-        text = _NOT_SPEECH.sub("x", text)
+    if may_hold_quotation(text):
+        text = NOT_SPEECH.sub("x", text)
     if _MARK.search(text):
         return bool(_has_word(text))
     return bool(_OPENS.search(text) or (not text.isascii() and _ENDS.search(text.rstrip())))

@@ -81,7 +81,7 @@ def _paths_in(source: object) -> list[str]:
 
 def _anonymous(rows: list[AnalyzedMessage], paths: Sequence[str]) -> list[AnalyzedMessage]:
     """A channel that is named after its file is spelled as a path, and so gets a new name too."""
-    from towhom.report.anonymize import anonymized
+    from towhom.report.anonymizing.rows import anonymized
 
     files = {channel_of(entry.name) for entry in find_inputs(paths)}
     return anonymized(

@@ -15,7 +15,7 @@ from unicodedata import normalize
 
 from towhom.names.cues import HAILS, HONORIFICS, ORDINARY, word_set
 from towhom.names.roster import MIN_PREFIX, spellings
-from towhom.report.pseudonyms import NEAR, Member
+from towhom.report.anonymizing.pseudonyms import NEAR, Member
 from towhom.script import LETTER, UNSPACED, fold, is_unspaced
 
 _PIECE = re.compile(rf"(\d+|(?:(?![\d_]){LETTER}[\u00ad\u200b\u2060\ufeff]*)+|{UNSPACED})")
@@ -27,6 +27,7 @@ _WORD = re.compile(rf"(?:(?!_){LETTER})+|{UNSPACED}+")
 _EAST_ASIAN_NAME = re.compile("[\u4e00-\u9fff\u3005]{2,5}|[\uac00-\ud7a3]{3}")
 _SCRIPT_RUN = re.compile("[\u4e00-\u9fff\u3005]{2,}|[\u30a1-\u30fc]{3,}")
 _UNACCENTED = dict.fromkeys(range(0x300, 0x370)) | str.maketrans("łøđı", "lodi")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 _LONGEST_NAME, _LONGEST_PREFIX, _LONGEST_JOINT = 100, 16, 8
 _SHORTEST_ID, _SHORTEST_INSIDE, _SHORTEST_SPLIT = 4, 5, 7
 
@@ -163,7 +164,11 @@ class Forms:
         return found
 
     def inside(self, key: str) -> Iterator[Form]:
-        """The long forms within a longer word."""
+        """The long forms within a longer word. Outside ASCII, shorter ones with an ending too."""
+        if not key.isascii() and len(key) <= _SHORTEST_INSIDE + 1:
+            form = self._forms.get(key[: _SHORTEST_INSIDE - 1])
+            if form and form.fit < Fit.PREFIX and form.key != key:
+                yield form
         for start in range(len(key) - _SHORTEST_INSIDE + 1):
             for length in sorted(self._lengths.get(key[start : start + _SHORTEST_INSIDE], ())):
                 form = self._forms.get(key[start : start + length])
@@ -225,6 +230,8 @@ def _variants(name: str) -> Iterator[tuple[str, Fit]]:
         if not spelling.endswith(HONORIFICS):
             yield spelling, Fit.SHORT
     name = normalize("NFKC", name)
+    if (spelled_out := name.translate(_UMLAUTS)) != name:
+        yield from _variants(spelled_out)
     for word in _WORD.findall(name):
         if len(word) > 1 and not word.isdigit():
             yield word, Fit.SHORT if " " in name else Fit.PART

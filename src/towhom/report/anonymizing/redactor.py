@@ -7,10 +7,16 @@ from typing import NamedTuple
 
 from towhom.conversation import AnalyzedMessage, person_of
 from towhom.names import cues
-from towhom.report import private_details as details
-from towhom.report.name_forms import Fit, Form, Forms, Hit, pieces, plain
-from towhom.report.name_or_word import Habits, Occurrence, Usage, is_everyday, usage_anywhere
-from towhom.report.pseudonyms import Cast, Member
+from towhom.report.anonymizing import private_details as details
+from towhom.report.anonymizing.name_forms import Fit, Form, Forms, Hit, pieces, plain
+from towhom.report.anonymizing.name_or_word import (
+    Habits,
+    Occurrence,
+    Usage,
+    is_everyday,
+    usage_anywhere,
+)
+from towhom.report.anonymizing.pseudonyms import Cast, Member
 from towhom.script import LETTER, UNSPACED, fold, is_unspaced
 
 _EVENT_WORDS = cues.word_set(
@@ -74,7 +80,9 @@ class Redactor:
             return True
         if label.replace(".", "", 1).isdigit():
             return False
-        for _, _, form in self._forms.find(label):
+        forms = [form for _, _, form in self._forms.find(label)]
+        words_too |= 1 < len(forms) == len(pieces(label))  # `#bill-mark`
+        for form in forms:
             if form.fit <= Fit.PART and not (form.key.isdigit() and is_everyday(form.key)):
                 is_whole = words_too and form.fit <= Fit.SHORT and len(form.key) > 1
                 if is_whole or self._habits.usage(form) is Usage.NOTHING_ELSE:

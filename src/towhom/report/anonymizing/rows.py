@@ -9,9 +9,9 @@ from itertools import accumulate, count
 from msgspec.structs import replace
 
 from towhom.conversation import AnalyzedMessage, person_of
-from towhom.report.name_forms import pieces
-from towhom.report.name_or_word import usage_anywhere
-from towhom.report.redactor import Edit, Redactor
+from towhom.report.anonymizing.name_forms import pieces
+from towhom.report.anonymizing.name_or_word import usage_anywhere
+from towhom.report.anonymizing.redactor import Edit, Redactor
 from towhom.turns import Slot
 
 _PATH_OR_DIRECT = re.compile(r"[/\\@]|\.[A-Za-z]{2,7}\Z|\A(?:DM: |mpdm-)")

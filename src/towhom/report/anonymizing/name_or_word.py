@@ -9,7 +9,7 @@ from towhom.loading import load_models
 from towhom.names import cues
 from towhom.names.spans import Span
 from towhom.names.uses import After, Before, Use, after, before, judge
-from towhom.report.name_forms import SAYS, TAKE_A_PERSON, Fit, Form, Hit
+from towhom.report.anonymizing.name_forms import SAYS, TAKE_A_PERSON, Fit, Form, Hit
 from towhom.script import fold, is_unspaced, tokens
 
 _EVERYDAY_RARITY = 0.55
@@ -18,6 +18,8 @@ _DISTINCT_PART, _DISTINCT_PREFIX, _DISTINCT_NUMBER = 7, 4, 6
 _CONTEXT = 40
 _DETERMINERS = cues.word_set("a an the my your its any some another")
 _FUNCTION_WORDS = cues.TAKE_OBJECT | cues.ASKS | cues.SUBJECTS | cues.CLOSERS | _DETERMINERS
+_NEVER_ALONE = _FUNCTION_WORDS | cues.HAILS | cues.INTERJECTIONS | cues.ROOM
+_NEVER_ALONE |= cues.word_set("will may")
 
 
 class Usage(IntEnum):
@@ -117,10 +119,13 @@ class Occurrence:
                 return True
             if near is not None and (fit <= Fit.PART or len(key) >= _DISTINCT_PREFIX):
                 return True
+        is_whole = near is not None and fit <= Fit.SHORT and len(key) > 2
+        if is_whole and self._written.istitle() and not (proper_noun or key in _NEVER_ALONE):
+            return True
         if fit <= Fit.PART and self._left.endswith(("/home/", "/users/", "\\users\\", "~")):
             return not proper_noun and not key.isdigit()
         if self._is_joined():
-            return usage is Usage.WORD and near is not None and fit <= Fit.SHORT and len(key) > 2
+            return usage is Usage.WORD and is_whole
         if fit is Fit.PREFIX or (usage is Usage.EVERYDAY and fit is Fit.PART):
             is_word = usage is Usage.EVERYDAY and not (addressed and key not in cues.ORDINARY)
             return near is not None and not is_word and self._is_set_off()
