@@ -17,6 +17,7 @@ from random import Random
 import pyarrow as pa
 import pyarrow.parquet as pq
 from arguments import parse_arguments, ubuntu_logs
+from distributed import Client
 from speed import write_chat
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -75,14 +76,22 @@ def peak_megabytes(process):
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
+def warmed(cluster, count):
+    """With so many workers, each of which has imported what it needs."""
+    cluster.fill(count)
+    with Client(cluster.address) as client:
+        client.run(exec, "import towhom.parallel.folder, pandas", {})
+
+
 def compare_workers(logs, folder, count, title):
     source = write_archive(logs, folder / "in", count, SHAPES[title])
     whole, out = folder / "whole.parquet", folder / "out"
     alone = analyze(source, whole)
     with Cluster(Path(tempfile.mkdtemp(dir=folder)), 1) as cluster:
         on_cluster = source, out, "--scheduler", cluster.address
+        warmed(cluster, 1)
         one = analyze(*on_cluster)
-        cluster.fill(2)
+        warmed(cluster, 2)
         two = analyze(*on_cluster)
         wrong = differing(whole, out)
 

@@ -4,6 +4,7 @@ Two answers can rest on a message at any distance: a reply takes its parent's th
 reply to oneself takes its parent's addressee. A draft only says from which row to take them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
@@ -13,7 +14,7 @@ from towhom.channel import Channel, Verdict
 from towhom.conversation import AnalyzedMessage, Person
 from towhom.ledger import Topic
 from towhom.parallel.cutting import Line, Mark, Piece
-from towhom.parallel.job import Job, pack, unpack
+from towhom.parallel.job import SLICE_BITS, Job, encode, pack, unpack
 
 _INHERITED = "\ud800"  # starts no real key, since the readers let no half character through
 _line_from = msgspec.msgpack.Decoder(Line).decode
@@ -25,41 +26,58 @@ Addressee = Person | int
 class Open(msgspec.Struct, array_like=True, gc=False):
     """What is still to be settled about a spoken message."""
 
+    ticket: int
     row: int
-    thread_of: int | None
-    """The row whose thread it joins, unless its own `thread` is final."""
+    thread: str | int
+    """An id, or the row whose thread it joins."""
     addressee: Addressee
     certainty: float
     shares: list[tuple[Addressee, float]] = []
     """Every likely addressee, if one is a row. It may turn out to be one of the others."""
 
 
-class Draft(msgspec.Struct, array_like=True, gc=False):
-    ticket: int
-    result: AnalyzedMessage
-    open: Open | None
+Opens = list[tuple[str | None, list[Open]]]
+"""For each channel, in the order of its messages."""
+Ticketed = tuple[int, AnalyzedMessage]
+
+
+class Draft(msgspec.Struct, array_like=True):
+    """The rows are packed apart, since stitching takes parts in turn and must be quick."""
+
+    opens: bytes
+    rows: dict[int, bytes]
+    """By the number of their slice."""
 
 
 def draft(part: bytes, job: Job) -> bytes:
-    """A packed list of drafts. Those of one channel's spoken messages are in order."""
-    return pack([found for piece in unpack(part, list[Piece]) for found in _drafts(piece, job)])
+    opens: Opens = []
+    slices = defaultdict[int, list[Ticketed]](list)
+    for piece in unpack(part, list[Piece]):
+        lines = list(map(_line_from, piece.lines))
+        opens.append((lines[0].message.channel if lines else None, []))
+        for line, row, open in _own_rows(piece, lines, job):
+            slices[line.ticket >> SLICE_BITS].append((line.ticket, row))
+            opens[-1][1].extend([open] if open else [])
+    return encode(Draft(pack(opens), {number: pack(rows) for number, rows in slices.items()}))
 
 
-def _drafts(piece: Piece, job: Job) -> Iterator[Draft]:
-    lines = list(map(_line_from, piece.lines))
+def _own_rows(
+    piece: Piece, lines: list[Line], job: Job
+) -> Iterator[tuple[Line, AnalyzedMessage, Open | None]]:
     spoken = [n for n, line in enumerate(lines) if line.message.kind == "message"]
     only_seen = {*spoken[: piece.before], *spoken[len(spoken) - piece.after :]}
     ledger = _PieceLedger()
     for verdict in _verdicts(piece, lines, ledger, job):
-        line = lines[verdict.ticket]
-        open = ledger.opens.pop(line.row, None)
         if verdict.ticket in only_seen:
             continue
-        if open and any(person.key.startswith(_INHERITED) for person in verdict.shares):
-            open.shares = [(_addressee(person), share) for person, share in verdict.shares.items()]
-        if open and isinstance(open.addressee, int):
-            verdict.row.addressee_ids = []
-        yield Draft(line.ticket, verdict.row, open)
+        line, open = lines[verdict.ticket], None
+        if line.row in ledger.settled:
+            open = Open(line.ticket, line.row, *ledger.settled.pop(line.row))
+            if any(person.key.startswith(_INHERITED) for person in verdict.shares):
+                open.shares = [(_addressee(p), share) for p, share in verdict.shares.items()]
+            if isinstance(open.addressee, int):
+                verdict.row.addressee_ids = []
+        yield line, verdict.row, open
 
 
 def _verdicts(
@@ -90,7 +108,7 @@ class _PieceLedger:
 
     def __init__(self) -> None:
         self._marks: dict[int, Mark] = {}
-        self.opens: dict[int, Open] = {}
+        self.settled: dict[int, tuple[str | int, Addressee, float]] = {}
 
     def add(self, id: str, speaker: Person, spoken: bool) -> int:
         return self._note(Mark(self.line.row, id, speaker, spoken))
@@ -118,8 +136,8 @@ class _PieceLedger:
         return ~row if self._marks[row].spoken else row
 
     def settle(self, row: int, thread: int, addressee: Person, probability: float) -> None:
-        thread_of = ~thread if thread < 0 else None
-        self.opens[row] = Open(row, thread_of, _addressee(addressee), probability)
+        joined = ~thread if thread < 0 else self.id_of(thread)
+        self.settled[row] = joined, _addressee(addressee), probability
 
     def _note(self, mark: Mark) -> int:
         self._marks[mark.row] = mark

@@ -22,7 +22,7 @@ from towhom.parallel.kept import Result, Runner, Watch, by_key, read_all
 from towhom.parallel.outputs import OutputFolder, write_part
 from towhom.parallel.pool import checked_jobs, processes
 from towhom.parallel.slices import Span, spans_of
-from towhom.parallel.stitching import in_order, stitch
+from towhom.parallel.stitching import Stitcher, in_order
 from towhom.readers.reading import SKIPS_SHOWN, Reading, log
 from towhom.writers.arrow import Columns
 from towhom.writers.whole_folder import check_apart
@@ -159,7 +159,7 @@ def _draft(part: Result, job: Job) -> Iterator[tuple[int, bytes]]:
 
 
 def _stitch(drafts: list[Result]) -> Iterator[tuple[int, bytes]]:
-    return stitch(read_all(drafts))
+    return Stitcher().stitch(read_all(drafts))
 
 
 def _write(path: Path, run: str, packs: list[Result], extras: Result, columns: Columns) -> None:

@@ -15,7 +15,7 @@ from towhom.errors import ChatFormatError, Origin
 from towhom.parallel.drafting import draft
 from towhom.parallel.grouping import cut_group, split
 from towhom.parallel.job import Job, uncollected
-from towhom.parallel.stitching import in_order, stitch
+from towhom.parallel.stitching import Stitcher, in_order
 from towhom.readers import frames
 from towhom.readers.columns import FRAME, unknown_columns
 from towhom.readers.files import checked
@@ -94,7 +94,7 @@ def _draft(parts: list[bytes], job: Job) -> list[bytes]:
 @uncollected()
 def _stitch(lanes: list[list[bytes]], count: int) -> list[list[bytes]]:
     slices: list[list[bytes]] = [[] for _ in range(count)]
-    for number, rows in stitch(filter(None, chain.from_iterable(zip_longest(*lanes)))):
+    for number, rows in Stitcher().stitch(filter(None, chain.from_iterable(zip_longest(*lanes)))):
         slices[number].append(rows)
     return slices
 

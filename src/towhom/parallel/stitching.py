@@ -8,44 +8,59 @@ import msgspec
 
 from towhom.addressees.chains import ROOM
 from towhom.conversation import AnalyzedMessage, Person
-from towhom.parallel.drafting import Draft, Open
-from towhom.parallel.job import SLICE_BITS, encode, pack, unpack
+from towhom.parallel.drafting import Draft, Open, Opens, Ticketed
+from towhom.parallel.job import SLICE_BITS, encode, unpack
 
-Ticketed = tuple[int, AnalyzedMessage]
-_BYTES_HELD = 1 << 25
+_BYTES_HELD = 1 << 24
+
+
+class _Stitch(msgspec.Struct, array_like=True, gc=False):
+    ticket: int
+    thread: str
+    inherited: tuple[Person, float] | None
+    """The addressee, if the draft left it open."""
+
+
+_Bundle = list[tuple[bytes, list[_Stitch]]]
+"""Packs of one slice's drafted rows, each with what completes it."""
 
 
 class Stitcher:
     def __init__(self) -> None:
         self._channels: defaultdict[str | None, _Seam] = defaultdict(_Seam)
 
-    def stitch(self, drafts: bytes) -> Iterator[Ticketed]:
-        """Takes each channel's parts in their order."""
-        for draft in unpack(drafts, list[Draft]):
-            if draft.open is not None:
-                self._channels[draft.result.channel].settle(draft.result, draft.open)
-            yield draft.ticket, draft.result
+    def stitch(self, drafts: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+        """Takes each channel's parts in order. Gives bundles, each with the number of its slice."""
+        bundles, held = defaultdict[int, list[msgspec.Raw]](list), 0
+        for data in drafts:
+            draft = msgspec.msgpack.decode(data, type=Draft)
+            stitches = defaultdict[int, list[_Stitch]](list)
+            for channel, opens in unpack(draft.opens, Opens):
+                for stitch in map(self._channels[channel].settle, opens):
+                    stitches[stitch.ticket >> SLICE_BITS].append(stitch)
+            for number, rows in draft.rows.items():
+                bundles[number].append(msgspec.Raw(encode((rows, stitches[number]))))
+            if (held := held + len(data)) >= _BYTES_HELD:
+                yield from ((number, encode(bundles.pop(number))) for number in list(bundles))
+                held = 0
+        yield from ((number, encode(bundle)) for number, bundle in bundles.items())
 
 
-def stitch(parts: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Packs of finished rows, each with the number of the slice that they came from."""
-    stitcher, held = Stitcher(), 0
-    slices = defaultdict[int, list[msgspec.Raw]](list)
-    for drafts in parts:
-        for row in stitcher.stitch(drafts):
-            slices[row[0] >> SLICE_BITS].append(msgspec.Raw(data := encode(row)))
-            held += len(data)
-        if held >= _BYTES_HELD:
-            yield from ((number, pack(slices.pop(number))) for number in list(slices))
-            held = 0
-    yield from ((number, pack(rows)) for number, rows in slices.items())
-
-
-def in_order(packs: Iterable[bytes]) -> list[Ticketed]:
-    """One slice's rows, each with its number within the slice."""
-    mask = (1 << SLICE_BITS) - 1
-    rows = {ticket & mask: row for data in packs for ticket, row in unpack(data, list[Ticketed])}
-    return [(number, rows[number]) for number in sorted(rows)]
+def in_order(bundles: Iterable[bytes]) -> list[Ticketed]:
+    """One slice's finished rows, each with its number within the slice."""
+    rows: dict[int, AnalyzedMessage] = {}
+    for bundle in bundles:
+        for drafted, stitches in msgspec.msgpack.decode(bundle, type=_Bundle):
+            rows.update(unpack(drafted, list[Ticketed]))
+            for stitch in stitches:
+                row = rows[stitch.ticket]
+                row.thread = stitch.thread
+                if stitch.inherited:
+                    person, certainty = stitch.inherited
+                    row.addressees = [person.name] if person.key else []
+                    row.addressee_ids = [person.key] if person.key else []
+                    row.addressee_probability = round(certainty, 4)
+    return [(ticket % (1 << SLICE_BITS), rows[ticket]) for ticket in sorted(rows)]
 
 
 class _Seam:
@@ -57,19 +72,15 @@ class _Seam:
         self._certainties = array("f")
         self._people: dict[Person, Person] = {}  # so that each is held once
 
-    def settle(self, result: AnalyzedMessage, open: Open) -> None:
-        if open.thread_of is not None:
-            result.thread = self._threads[open.thread_of]
-        addressee, certainty = open.addressee, open.certainty
+    def settle(self, open: Open) -> _Stitch:
+        thread = self._threads[open.thread] if isinstance(open.thread, int) else open.thread
+        addressee, certainty, inherited = open.addressee, open.certainty, None
         if open.shares or isinstance(addressee, int):
-            addressee, certainty = self._inherited(open)
-            people = [addressee] if addressee.key else []
-            result.addressees = [person.name for person in people]
-            result.addressee_ids = [person.key for person in people]
-            result.addressee_probability = round(certainty, 4)
+            addressee, certainty = inherited = self._inherited(open)
         while len(self._threads) < open.row:  # events
             self._note("", ROOM, 1)
-        self._note(result.thread, self._people.setdefault(addressee, addressee), certainty)
+        self._note(thread, self._people.setdefault(addressee, addressee), certainty)
+        return _Stitch(open.ticket, thread, inherited)
 
     def _inherited(self, open: Open) -> tuple[Person, float]:
         if not open.shares:

@@ -8,15 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
-
 from towhom.analyzer import load_of
 from towhom.conversation import AnalyzedMessage, Message
 from towhom.parallel.cutting import cut
 from towhom.parallel.drafting import draft
-from towhom.parallel.job import SLICE_BITS, Job, encode, uncollected
+from towhom.parallel.job import SLICE_BITS, Job, uncollected
 from towhom.parallel.pool import processes
-from towhom.parallel.stitching import Stitcher, Ticketed
+from towhom.parallel.stitching import Stitcher, in_order
 from towhom.shelf import Shelf
 
 
@@ -52,7 +50,7 @@ def analyze_in_parallel(
         stitcher = Stitcher()
         for number in range(len(slices)):
             while waiting and waiting[0].first >> SLICE_BITS <= number:
-                slices.receive(stitcher.stitch(_drafts(waiting.popleft(), job)), number)
+                slices.receive(stitcher.stitch([_drafts(waiting.popleft(), job)]))
             yield from slices.rows(number)
 
 
@@ -81,41 +79,30 @@ class _Slices:
     def __init__(self, shelf: Shelf[Any], job: Job) -> None:
         self._shelf, self._size = shelf, job.part
         self._extras: list[int] = []  # places on the shelf, as are the next
-        self._early = defaultdict[int, list[int]](list)
-        self._due: dict[int, AnalyzedMessage] = {}
+        self._bundles = defaultdict[int, list[int]](list)
 
     def __len__(self) -> int:
         return len(self._extras)
 
     def deal(self, messages: Iterable[Message]) -> Iterator[tuple[int, Message]]:
         extras: dict[int, dict[str, Any]] = {}
-        ticket = load = 0
+        number = load = 0
         for message in messages:
             if message.extra:
-                extras[ticket], message.extra = message.extra, {}
-            yield ticket, message
-            ticket += 1
+                extras[number], message.extra = message.extra, {}
+            yield len(self._extras) << SLICE_BITS | number, message
+            number += 1
             if (load := load + load_of(message.text)) >= self._size:
                 self._extras.append(self._shelf.put(extras))
-                extras, ticket, load = {}, len(self) << SLICE_BITS, 0
+                extras, number, load = {}, 0, 0
         self._extras.append(self._shelf.put(extras))
 
-    def receive(self, rows: Iterable[Ticketed], due: int) -> None:
-        early = defaultdict[int, list[Ticketed]](list)
-        for ticket, row in rows:
-            if (number := ticket >> SLICE_BITS) == due:
-                self._due[ticket] = row
-            else:
-                early[number].append((ticket, row))
-        for number, found in early.items():
-            self._early[number].append(self._shelf.put(encode(found)))
+    def receive(self, bundles: Iterable[tuple[int, bytes]]) -> None:
+        for number, bundle in bundles:
+            self._bundles[number].append(self._shelf.put(bundle))
 
-    def rows(self, number: int) -> Iterator[AnalyzedMessage]:
-        rows, self._due = self._due, {}
-        for place in self._early.pop(number, ()):
-            rows.update(msgspec.msgpack.decode(self._shelf.take(place), type=list[Ticketed]))
-        extras = self._shelf.take(self._extras[number])
-        for ticket in sorted(rows):
-            row = rows.pop(ticket)
-            row.extra = extras.get(ticket) or row.extra
+    def rows(self, slice: int) -> Iterator[AnalyzedMessage]:
+        extras = self._shelf.take(self._extras[slice])
+        for number, row in in_order(map(self._shelf.take, self._bundles.pop(slice, ()))):
+            row.extra = extras.get(number, row.extra)
             yield row
