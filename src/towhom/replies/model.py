@@ -1,6 +1,7 @@
 """The trained reply model: its folder, and the probabilities that it gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 from typing import Annotated, Any
 
 import msgspec
@@ -8,13 +9,16 @@ import numpy as np
 
 from towhom.replies.features import CANDIDATES, Features
 from towhom.replies.lines import Lines
+from towhom.replies.reranker import Reranker, RerankerCard
 from towhom.replies.vocabulary import Array, Vocabulary
+from towhom.replies.window import REACH
 from towhom.runtime.folder import CARD, VOCABULARY, Card, ModelFolder
 from towhom.runtime.graph import Graph
 
 TEXT_GRAPH, LINKS_GRAPH = "text.onnx", "links.onnx"
 NEGLIGIBLE = 0.004
 _IMPOSSIBLE = -1e9
+_AT_ONCE = 96  # lines whose hidden layers fit in a core's own cache
 _PLACES = np.arange(1 + CANDIDATES)
 
 
@@ -31,6 +35,7 @@ class ReplyCard(Card, kw_only=True):
     """Scores are divided by this, so that they give calibrated probabilities."""
     mention_probability: Annotated[float, msgspec.Meta(ge=0, le=1)]
     """How often the person called by name is the addressee."""
+    reranker: RerankerCard | None = None
     training: dict[str, Any] = msgspec.field(default_factory=dict)
     scores: dict[str, Any] = msgspec.field(default_factory=dict)
 
@@ -55,6 +60,7 @@ class ReplyModel:
             raise folder.damaged(VOCABULARY, "its two lists differ in length")
         self.vocabulary = Vocabulary(stored.hashes, stored.rarities)
         self._text, self._links = Graph(folder, TEXT_GRAPH), Graph(folder, LINKS_GRAPH)
+        self.reranker = self.card.reranker and Reranker(folder, self.card.reranker)
 
     def encode(self, lines: Lines) -> Array:
         """(lines, D): each line's text as a vector. It depends on no other line."""
@@ -62,11 +68,18 @@ class ReplyModel:
 
     def score(self, vectors: Array, start: int, features: Features) -> Array:
         """(N, 1 + K): the score of starting a thread, then of each candidate."""
-        own, inputs = np.arange(start, start + len(features.context)), features._asdict()
-        if len(own) == 1:  # the network projects every vector that it is given
-            vectors = vectors.take(np.concatenate([own, features.parents[0]]), axis=0)
-            own, inputs["parents"] = _PLACES[:1], _PLACES[None, 1:]
-        return self._links.run(vectors=vectors, own=own, **inputs)
+        count = len(features.context)
+        if count == 1:  # the network projects every vector that it is given
+            needed = vectors.take(np.concatenate([[start], features.parents[0]]), axis=0)
+            inputs = features._asdict() | {"parents": _PLACES[None, 1:]}
+            return self._links.run(vectors=needed, own=_PLACES[:1], **inputs)
+        scores = []
+        for rows in (slice(n, n + _AT_ONCE) for n in range(0, count, _AT_ONCE)):
+            own, first = np.arange(start, start + count)[rows], max(0, start + rows.start - REACH)
+            inputs = {name: values[rows] for name, values in features._asdict().items()}
+            inputs |= {"own": own - first, "parents": features.parents[rows] - first}
+            scores.append(self._links.run(vectors=vectors[first : own[-1] + 1], **inputs))
+        return np.concatenate(scores)
 
     def rank(
         self,
@@ -76,30 +89,40 @@ class ReplyModel:
         may_start: Sequence[bool],
         penalties: Array | None,
         top: int,
+        rescore: Callable[[Reranker, Array], Array],
     ) -> list[Ranking]:
-        """Each line's parents that are not negligible, and at least `top` where it has so many."""
-        scores = self.score(vectors, start, features).astype(np.float64)
-        scores[:, 1:][~features.allowed] = _IMPOSSIBLE
+        """Each line's parents that are not negligible, and at least `top` where it has so many.
+
+        `rescore` gives a reranker's scores for some of the lines.
+        """
+        scores = self.score(vectors, start, features).astype(np.float64) / self.card.temperature
+        possible = np.concatenate([np.array(may_start)[:, None], features.allowed], axis=1)
+        offsets = np.where(possible, 0, _IMPOSSIBLE)
         if penalties is not None:
-            scores[:, 1:] -= penalties
-        if not all(may_start):
-            scores[np.logical_not(may_start), 0] = _IMPOSSIBLE
-        weights = np.exp((scores - scores.max(axis=1, keepdims=True)) / self.card.temperature)
-        chances = (weights / weights.sum(axis=1, keepdims=True)).tolist()
-        rows = zip(chances, features.parents.tolist(), may_start, strict=True)
-        return [_ranking(own, *row, top) for own, row in enumerate(rows, start)]
+            offsets[:, 1:] -= penalties / self.card.temperature
+        chances = _softmax(scores + offsets)
+        if self.reranker and len(rows := self.reranker.doubtful(chances)):
+            chances[rows] = _softmax(rescore(self.reranker, rows) + offsets[rows])
+        distances = np.zeros(chances.shape, np.int64)
+        distances[:, 1:] = np.arange(start, start + len(chances))[:, None] - features.parents
+        return _rankings(chances, distances, possible, top)
 
 
-def _ranking(
-    own: int, chances: list[float], parents: list[int], may_start: bool, top: int
-) -> Ranking:
-    """A line's own place stands where a candidate is missing."""
-    least = 0 if top else NEGLIGIBLE
-    links = zip(chances[1:], parents, strict=True)
-    options = [(p, n - own) for p, n in links if p >= least and n != own]
-    if may_start and chances[0] >= least:
-        options.append((chances[0], 0))
-    options.sort(reverse=True)
-    if top:
-        del options[max(top, sum(p >= NEGLIGIBLE for p, _ in options)) :]
-    return Ranking([-back for _, back in options], [p for p, _ in options])
+def _softmax(scores: Array) -> Array:
+    weights: Array = np.exp(scores - scores.max(axis=1, keepdims=True))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
+
+
+def _rankings(chances: Array, distances: Array, possible: Array, top: int) -> list[Ranking]:
+    """The arrays are (N, 1 + K). Of two that are as likely, the nearer comes first."""
+    kept = possible if top else possible & (chances >= NEGLIGIBLE)
+    lines, chances = kept.nonzero()[0], chances[kept]
+    order = np.lexsort((-chances, lines))
+    back, likely = distances[kept][order].tolist(), chances[order].tolist()
+    ends = accumulate(np.bincount(lines, minlength=len(kept)).tolist(), initial=0)
+    rankings = [Ranking(back[first:end], likely[first:end]) for first, end in pairwise(ends)]
+    for ranking in rankings if top else ():
+        count = max(top, sum(p >= NEGLIGIBLE for p in ranking.probabilities))
+        del ranking.distances[count:], ranking.probabilities[count:]
+    return rankings
