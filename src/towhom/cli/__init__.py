@@ -14,6 +14,8 @@ from towhom.cli import analyze, chunks, demo, evaluate, listen, parse, report, s
 from towhom.cli.terminal import say, show_warnings
 from towhom.errors import TowhomError
 
+_KEPT_BLOCK = 8 << 20
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -51,6 +53,9 @@ def main() -> None:
     # Long runs make millions of small objects and no cycles, so collections only cost time.
     gc.freeze()
     gc.set_threshold(100_000)
+    # Once it has freed a block this large, glibc keeps twice as much for reuse. Otherwise it gives
+    # each batch's arrays back to the system, and the next batch waits for every page again.
+    bytes(_KEPT_BLOCK)
     try:
         with show_warnings():
             app(prog_name="towhom")
