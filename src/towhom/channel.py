@@ -54,8 +54,8 @@ class _Waiting(msgspec.Struct, Generic[Row]):
 
 
 class _Reply(msgspec.Struct, Generic[Row]):
-    options: list[tuple[Row | None, float]]
-    """Parents as rows of the ledger, with their probabilities. The first is the answer."""
+    parent: Row | None
+    probability: float
     source: ReplySource
 
 
@@ -65,7 +65,7 @@ class _Audience(msgspec.Struct):
     source: AddresseeSource
 
 
-_STARTS: _Reply[Any] = _Reply([(None, 1.0)], "model")
+_STARTS: _Reply[Any] = _Reply(None, 1.0, "model")
 _NOBODY = _Audience([], 1.0, "model")
 
 
@@ -105,7 +105,7 @@ class Channel(Generic[Row]):
         is_root = topic is not None and topic.first == row
         self._waiting.append(_Waiting(ticket, row, parent, topic, is_root))
         answered = None if parent is None else ledger.speaker(parent)
-        known = [ledger.person(mention.removeprefix("@")) for mention in message.mentions]
+        known = self._known(message.mentions) if message.mentions else ()
         self._listener.hear(message, speaker, answered, known)
         return True
 
@@ -121,8 +121,7 @@ class Channel(Generic[Row]):
             for ticket, event in self._events
         ]
         self._events.clear()
-        if last:
-            self._listener.finish()
+        self._listener.read(last)
         turns = self._listener.turns
         network = models.addressees
         ahead = self._ahead if network is None else max(self._ahead, network.card.length - 1)
@@ -136,6 +135,9 @@ class Channel(Generic[Row]):
                 results.append(self._decide(waiting, turn, ranking, guess, models.replies, top))
             del turns[:count]
         return results
+
+    def _known(self, mentions: tuple[str, ...]) -> list[Person | None]:
+        return [self._ledger.person(mention.removeprefix("@")) for mention in mentions]
 
     def _mark_root(self, row: Row) -> None:
         """A root is often known only from its first answer. Within the horizon, that is in time."""
@@ -163,18 +165,22 @@ class Channel(Generic[Row]):
         else:
             addressee = audience.people[0] if audience.people else ROOM
             self._chains.state(turn.speaker, addressee)
+        guessed = reply is None
         if reply is None:
-            rows = [self._settled[-d] if d else None for d in ranking.distances[: top or 1]]
-            reply = _Reply(list(zip(rows, ranking.probabilities, strict=False)), "model")
+            back = ranking.distances[0]
+            parent = self._settled[-back] if back else None
+            reply = _Reply(parent, ranking.probabilities[0], "model")
 
-        ledger, parent, thread = self._ledger, reply.options[0][0], waiting.row
+        ledger, parent, thread = self._ledger, reply.parent, waiting.row
         if waiting.topic is not None:
             thread = waiting.topic.first
         elif parent is not None and not waiting.is_root:
             thread = ledger.thread(parent)
         ledger.settle(waiting.row, thread, addressee, audience.probability)
-        self._settled.append(waiting.row)
         row = self._result(turn.message, ledger.id_of(thread), reply, audience, top)
+        if top and guessed:
+            row.reply_candidates = self._candidates(ranking, top)
+        self._settled.append(waiting.row)
         return Verdict(waiting.ticket, row, turn, shares)
 
     @staticmethod
@@ -183,16 +189,16 @@ class Channel(Generic[Row]):
     ) -> _Reply[Row] | None:
         """The parent, where what the platform or the user states leaves the network no say."""
         if waiting.parent is not None:
-            return _Reply([(waiting.parent, 1.0)], "user" if message.corrected else "native")
+            return _Reply(waiting.parent, 1.0, "user" if message.corrected else "native")
         if message.corrected and message.reply_to is None:
-            return _Reply([(None, 1.0)], "user")
+            return _Reply(None, 1.0, "user")
         if waiting.is_root:
             return _STARTS
         if waiting.topic is not None and not ranking.distances:  # all its thread is out of reach
             first, latest = waiting.topic
             if latest == waiting.row:
                 return _STARTS
-            return _Reply([(latest, 1.0 if latest == first else _UNSEEN_PARENT)], "model")
+            return _Reply(latest, 1.0 if latest == first else _UNSEEN_PARENT, "model")
         return None
 
     def _stated_audience(
@@ -202,9 +208,10 @@ class Channel(Generic[Row]):
         me, naming = turn.speaker.key, turn.naming
         if not (reply or naming.called or naming.room or turn.message.mentions):
             return None
-        native = [p for p in (*turn.mentioned, turn.answered) if p and p.key not in (me, "")]
-        if native:
-            return _Audience(_each_once(native + naming.called), 1.0, "native")
+        if turn.mentioned or turn.answered:
+            stated = filter(None, (*turn.mentioned, turn.answered))
+            if native := [person for person in stated if person.key not in (me, "")]:
+                return _Audience(_each_once(native + naming.called), 1.0, "native")
         if naming.called and not naming.room:
             return _Audience(_each_once(naming.called), model.card.mention_probability, "mention")
         if len(turn.mentioned) < len(turn.message.mentions):  # the platform lists `@here`
@@ -213,24 +220,27 @@ class Channel(Generic[Row]):
             return _Audience([], 1.0, "mention")
         if reply is None:
             return None
-        parent, probability = reply.options[0]
+        parent, probability = reply.parent, reply.probability
         addressee = ROOM if parent is None else self._ledger.speaker(parent)
         if parent is not None and addressee.key == me:
             addressee, inherited = self._ledger.addressee(parent) or (ROOM, 1.0)
             probability *= inherited
         return _Audience([addressee] if addressee.key else [], probability, "model")
 
+    def _candidates(self, ranking: Ranking, top: int) -> list[ReplyCandidate]:
+        ids = [
+            self._ledger.id_of(self._settled[-d]) if d else None for d in ranking.distances[:top]
+        ]
+        return list(map(ReplyCandidate, ids, map(_rounded, ranking.probabilities)))
+
     def _result(
         self, message: Message, thread: str, reply: _Reply[Row], audience: _Audience, top: int
     ) -> AnalyzedMessage:
-        id_of = self._ledger.id_of
-        parent, probability = reply.options[0]
-        candidates = None
-        if top:
-            candidates = [
-                ReplyCandidate(None if option is None else id_of(option), round(chance, 4))
-                for option, chance in reply.options
-            ]
+        reply_to = None if reply.parent is None else self._ledger.id_of(reply.parent)
+        probability, names, keys = _rounded(reply.probability), [], []
+        for person in audience.people:
+            names.append(person.name)
+            keys.append(person.key)
         return AnalyzedMessage(
             id=message.id,
             channel=message.channel,
@@ -242,17 +252,22 @@ class Channel(Generic[Row]):
             bot=message.bot,
             mentions=list(message.mentions),
             thread_root=message.thread_root,
-            reply_to=None if parent is None else id_of(parent),
-            reply_probability=round(probability, 4),
+            reply_to=reply_to,
+            reply_probability=probability,
             reply_source=reply.source,
-            addressees=[person.name for person in audience.people],
-            addressee_ids=[person.key for person in audience.people],
-            addressee_probability=round(audience.probability, 4),
+            addressees=names,
+            addressee_ids=keys,
+            addressee_probability=_rounded(audience.probability),
             addressee_source=audience.source,
             thread=thread,
-            reply_candidates=candidates,
+            reply_candidates=[ReplyCandidate(reply_to, probability)] if top else None,
             extra=message.extra,
         )
+
+
+def _rounded(probability: float) -> float:
+    """To four places. `round` goes by way of decimal digits, which takes several times as long."""
+    return (probability * 1e4 + 0.5) // 1 / 1e4
 
 
 def _each_once(people: list[Person]) -> list[Person]:

@@ -74,7 +74,7 @@ class Message(msgspec.Struct, array_like=True):
 
     @property
     def person(self) -> Person:
-        return person_of(self)
+        return _person(self.speaker_id, self.speaker)
 
     @property
     def seconds(self) -> float:

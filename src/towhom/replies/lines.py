@@ -3,6 +3,7 @@
 import struct
 from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import cache
 from math import log1p
 
 import msgspec
@@ -42,8 +43,9 @@ LINE = np.dtype(
     ]
 )
 Lines = Array
-_pack = struct.Struct(f"=4qd2i6q{MAX_STEMS}I{MAX_STEMS}f{TRAITS}f{MAX_PIECES}i").pack
-_ZEROS = (0,) * MAX_PIECES
+_CHARACTERS = [log1p(count) / 4 for count in range(1001)]
+_WORDS = [log1p(count) / 3 for count in range(201)]
+_NOBODY = (0, 0)
 
 
 class Turn(msgspec.Struct):
@@ -61,6 +63,9 @@ class Turn(msgspec.Struct):
     by_bot: bool
 
 
+_Heard = tuple[Message, Person, Person | None, Sequence[Person | None]]
+
+
 class Listener:
     """Reads the names in a channel's messages, once it has heard who speaks just after each."""
 
@@ -68,9 +73,8 @@ class Listener:
         self._ahead, self._me = ahead, me
         self._roster = Roster(me)
         self._times: deque[float] = deque(maxlen=LATE)
-        self._waiting: deque[tuple[Message, Person, Person | None, Sequence[Person | None]]] = (
-            deque()
-        )
+        self._heard: list[_Heard] = []
+        self._waiting: deque[_Heard] = deque()  # those whose speakers the roster has
         self._position = 0
         self.turns: list[Turn] = []
         """The messages read so far. The caller takes them from the front."""
@@ -83,18 +87,22 @@ class Listener:
         known: Sequence[Person | None] = (),
     ) -> None:
         """`known` has, for each native mention, the earlier speaker whose key it is, if any."""
-        self._roster.hear(speaker, self._position + len(self._waiting))
-        self._waiting.append((message, speaker, answered, known))
-        if len(self._waiting) > self._ahead:
-            self._read_next()
+        self._heard.append((message, speaker, answered, known))
 
     def meet(self, speaker: Person) -> None:
         """Takes the place of `hear` for the first messages, where their turns are not needed."""
         self._roster.hear(speaker, self._position)
         self._position += 1
 
-    def finish(self) -> None:
-        while self._waiting:
+    def read(self, last: bool) -> None:
+        """Adds to `turns` all that can be read by now or, after the `last` message, all."""
+        for heard in self._heard:
+            self._roster.hear(heard[1], self._position + len(self._waiting))
+            self._waiting.append(heard)
+            if len(self._waiting) > self._ahead:
+                self._read_next()
+        self._heard.clear()
+        while last and self._waiting:
             self._read_next()
 
     def _read_next(self) -> None:
@@ -118,7 +126,7 @@ def hear_all(messages: Iterable[Message], ahead: int = AHEAD) -> list[Turn]:
     for message in messages:
         listener.hear(message, message.person, speakers.get(message.reply_to))
         speakers[message.id] = message.person
-    listener.finish()
+    listener.read(last=True)
     return listener.turns
 
 
@@ -131,29 +139,37 @@ def joined(earlier: Lines, later: Lines) -> Lines:
     return np.frombuffer(b"".join([earlier.view(np.uint8).data, later.view(np.uint8).data]), LINE)
 
 
+@cache
+def _layout(stems: int, pieces: int) -> struct.Struct:
+    """A LINE with so many stems and pieces, and zeros for the rest."""
+    no_stems, no_pieces = f"{4 * (MAX_STEMS - stems)}x", f"{4 * (MAX_PIECES - pieces)}x"
+    return struct.Struct(
+        f"=4qd2i6q{stems}I{no_stems}{stems}f{no_stems}{TRAITS}f{pieces}i{no_pieces}"
+    )
+
+
 def _packed(turn: Turn, vocabulary: Vocabulary) -> bytes:
-    message, naming, called = turn.message, turn.naming, _called(turn)
-    pieces, stems, rarities = vocabulary.encode(naming.words)
-    text, words, no_stems = message.text.strip(), naming.words, _ZEROS[len(stems) : MAX_STEMS]
+    message, naming = turn.message, turn.naming
+    called = _called(turn) if turn.answered or turn.mentioned else naming.called
+    text, words = message.text.strip(), naming.words
+    pieces, stems, rarities = vocabulary.encode(words)
     last = words[-1] if words else " "
-    return _pack(
+    return _layout(len(stems), len(pieces)).pack(
         hash(turn.speaker.key),
         hash(message.id),
-        _topic(message),
+        0 if message.thread_root is None else _topic(message),
         hash(message.text),
         turn.seconds,
         turn.by_bot,
         bool(called) and _refers_back(naming),
-        *_hashes(called),
-        *_hashes(naming.hinted),
-        *_hashes(naming.passing),
+        *(_hashes(called) if called else _NOBODY),
+        *(_hashes(naming.hinted) if naming.hinted else _NOBODY),
+        *(_hashes(naming.passing) if naming.passing else _NOBODY),
         *stems,
-        *no_stems,
         *rarities,
-        *no_stems,
         # The traits: what a line is like, in any language.
-        log1p(min(len(text), 1000)) / 4,
-        log1p(min(len(words), 200)) / 3,
+        _CHARACTERS[len(text) if len(text) < len(_CHARACTERS) else -1],
+        _WORDS[len(words) if len(words) < len(_WORDS) else -1],
         len(words) <= 2,
         "?" in text or "？" in text or "؟" in text,
         last in "?؟",
@@ -167,14 +183,11 @@ def _packed(turn: Turn, vocabulary: Vocabulary) -> bytes:
         len(naming.passing) > 0,
         bool(words) and words[0] in "!/.",  # a command for a bot
         *pieces,
-        *_ZEROS[len(pieces) :],
     )
 
 
 def _called(turn: Turn) -> list[Person]:
     """A native reply or mention tells the messages around it as much as a name in the text."""
-    if turn.answered is None and not turn.mentioned:
-        return turn.naming.called
     stated = [*turn.mentioned, *filter(None, [turn.answered]), *turn.naming.called]
     return list({p.key: p for p in stated if p.key != turn.speaker.key}.values())
 
@@ -188,12 +201,9 @@ def _refers_back(naming: Naming) -> bool:
 
 def _topic(message: Message) -> int:
     """A thread's root is seen in the channel too, so it may be answered from there."""
-    root = message.thread_root
-    return 0 if root is None or root == message.id else hash(root)
+    return 0 if message.thread_root == message.id else hash(message.thread_root)
 
 
 def _hashes(people: list[Person]) -> tuple[int, int]:
     """Of the first two."""
-    if not people:
-        return 0, 0
     return hash(people[0].key), hash(people[1].key) if len(people) > 1 else 0
