@@ -23,7 +23,7 @@ is_unspaced = re.compile(UNSPACED).match
 
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 _TOKEN_OR_NUMBER = re.compile(rf"\d+|(?:(?!\d){LETTER})+|\S")
-_ASCII_TOKEN = re.compile(r"\w+|\S", re.ASCII)
+_ASCII_TOKEN = re.compile(r" ?+(\w++|\S)", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
 

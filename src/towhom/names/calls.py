@@ -9,7 +9,7 @@ import msgspec
 from towhom.conversation import Message, Person
 from towhom.names import cues
 from towhom.names.roster import Roster
-from towhom.names.spans import Span, find_spans
+from towhom.names.spans import Span, find_spans, lone_call
 from towhom.names.uses import After, Before, Use, after, before, judge
 from towhom.script import fold, tokens
 
@@ -17,6 +17,7 @@ NAME = "\ue000"
 """The token that stands for a name within a sentence. A call leaves no token."""
 _HEAD, _TAIL = 1500, 200  # of a longer message, only this many characters are read
 _MOST_NAMES = 50
+_CALL = Use.CALL
 _AFTER_A_CALL = " \t\n,:;、>"
 _SLASHED_LIST = re.compile(r"\w+(?:/\w+)+[:,] ")
 
@@ -44,9 +45,13 @@ def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
     folded = fold(text)
     if "/" in folded and (listed := _SLASHED_LIST.match(folded)):  # "ana/bo: look" is no path
         folded = listed[0].replace("/", ",") + folded[listed.end() :]
-    naming = Naming(tokens(folded), folded=folded)
-    spans = find_spans(folded, naming.words, roster)[:_MOST_NAMES]
-    if not spans:
+    words = tokens(folded)
+    forms = roster.spelled_in(folded, words)
+    if forms and (call := lone_call(folded, words, forms, roster)):
+        called = [] if call.people[0].key == speaker.key else [*call.people]
+        return Naming(_past_call(folded, words, call), called, uses=[(call, _CALL)], folded=folded)
+    naming = Naming(words, folded=folded)
+    if not (spans := find_spans(folded, words, forms, roster)[:_MOST_NAMES]):
         return naming
     rest: list[str] = []
     done = 0
@@ -62,9 +67,7 @@ def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
         elif named:
             rest += (folded[done : span.start], NAME)
             done = span.end
-    if rest == ["", ""]:  # only an opening call, which spares a second pass over the text
-        del naming.words[: len(tokens(folded[:done]))]
-    elif rest:
+    if rest:
         naming.words = tokens(" ".join([*rest, folded[done:]]))
     return naming
 
@@ -85,6 +88,13 @@ def resolve_mentions(
         else:  # where people have ids, this is likely one, and its case matters
             people.append(Person(mention if message.speaker_id else name.casefold(), name))
     return people
+
+
+def _past_call(folded: str, words: list[str], call: Span) -> list[str]:
+    """The tokens after an opening call, without a second pass over the text."""
+    if folded[call.end + 2 : call.end + 3] not in _AFTER_A_CALL:
+        return words[2:]
+    return tokens(folded[call.end :].lstrip(_AFTER_A_CALL))
 
 
 def _shorten(text: str) -> str:

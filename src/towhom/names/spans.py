@@ -47,10 +47,10 @@ _JOINED_BEFORE = re.compile(rf"(?:{LETTER}[-.'=]?|[/\\#$]|--)\Z")
 _JOINED_AFTER = re.compile(rf"[-./@=]?{LETTER}|\(\)|/")
 
 
-def find_spans(text: str, words: list[str], roster: Roster) -> list[Span]:
-    """The names in folded text whose tokens are `words`, in order and without overlaps."""
+def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> list[Span]:
+    """The names in folded text with these tokens and spellings, in order and without overlaps."""
     spans: list[Span] = []
-    for form in roster.spelled_in(text, words):
+    for form in forms:
         spans += _whole_names(text, form, roster)
     if "@" in text or "<!" in text:
         spans += _handles(text, roster)
@@ -74,6 +74,19 @@ def find_spans(text: str, words: list[str], roster: Roster) -> list[Span]:
         if not kept or span.start >= kept[-1].end:
             kept.append(span)
     return kept
+
+
+def lone_call(text: str, words: list[str], forms: set[str], roster: Roster) -> Span | None:
+    """What `find_spans` gives for `ana: look`, by far the commonest use of a name, sooner."""
+    name = words[0]
+    if forms != {name} or not name.isalnum() or name in HAILS:
+        return None
+    if not text.startswith((f"{name}: ", f"{name}, ")) or text.find(name, len(name)) >= 0:
+        return None
+    if "@" in text or "<!" in text or _last_word(text):
+        return None
+    people = roster.owners(name)
+    return Span(0, len(name), people, name, at=False, whole=True) if len(people) == 1 else None
 
 
 def _is_inside(span: Span, start: int, end: int) -> bool:
@@ -115,7 +128,12 @@ def _places_for_calls(text: str, words: list[str], roster: Roster) -> list[tuple
     likely = words and (words[0] in HAILS or roster.may_complete(words[0]))
     if likely and (opening := _OPENING.match(text)):
         places.append(opening.span(2 if opening[2] and opening[1] in HAILS else 1))
-    comma = text.rfind(", ", -40)
-    if comma >= 0 and (ending := _ENDING.match(text, comma + 2)):
+    if ending := _last_word(text):
         places.append(ending.span(1))
     return places
+
+
+def _last_word(text: str) -> re.Match[str] | None:
+    """One that a comma sets off."""
+    comma = text.rfind(", ", -40)
+    return _ENDING.match(text, comma + 2) if comma >= 0 else None
