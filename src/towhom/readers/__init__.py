@@ -1,7 +1,7 @@
 """Reads files, folders, standard input, frames and plain dicts as one stream of messages."""
 
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
@@ -73,12 +73,12 @@ def with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]
 
 def number_by_position() -> Callable[[Message], Message]:
     """Gives each message that has no id its position in its channel."""
-    positions: Counter[str | None] = Counter()
+    positions = defaultdict[str | None, int](int)
 
     def number(message: Message) -> Message:
-        positions[message.channel] += message.unread_before  # nor does skipping
-        message.id = message.id or str(positions[message.channel])
-        positions[message.channel] += 1
+        position = positions[message.channel] + message.unread_before  # nor does skipping
+        message.id = message.id or str(position)
+        positions[message.channel] = position + 1
         return message
 
     return number

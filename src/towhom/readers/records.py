@@ -131,6 +131,7 @@ def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout
 
 _OUTPUT_NAMES = frozenset(map(plain, OUTPUT_FIELDS))
 _RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
+_KEYS = frozenset(["id", "channel", "speaker", "speaker_id", "thread_root", "reply_to"])
 _READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"))
 
 
@@ -166,7 +167,13 @@ def _to_message(
     either = None
     for field, key in layout.fields:
         value = record[key]
-        if field == "text":
+        is_plain = type(value) is str and value.isascii() and len(value) <= _LONGEST_KEY
+        if is_plain and field == "text":
+            message.text = value
+        elif is_plain and field in _KEYS:
+            if value := value.strip():
+                setattr(message, field, value)
+        elif field == "text":
             message.text = "" if value is None and message.kind == "event" else text_of(value)
         elif _is_missing(value):
             continue

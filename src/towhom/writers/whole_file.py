@@ -21,7 +21,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         try:
-            file = partial.open("xb")
+            file = partial.open("xb", buffering=1 << 16)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from None
         with file:
