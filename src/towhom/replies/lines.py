@@ -3,7 +3,6 @@
 import struct
 from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import cache
 from math import log1p
 
 import msgspec
@@ -43,12 +42,13 @@ LINE = np.dtype(
     ]
 )
 Lines = Array
+_pack = struct.Struct(f"=4qd2i16s16s16s{8 * MAX_STEMS}x{TRAITS}f{4 * MAX_PIECES}x").pack
+_pack_two = struct.Struct("=2q").pack
 _CHARACTERS = [log1p(count) / 4 for count in range(1001)]
 _WORDS = [log1p(count) / 3 for count in range(201)]
-_NOBODY = (0, 0)
 
 
-class Turn(msgspec.Struct):
+class Turn(msgspec.Struct, gc=False):
     """A spoken message with the people around it."""
 
     message: Message
@@ -131,7 +131,9 @@ def hear_all(messages: Iterable[Message], ahead: int = AHEAD) -> list[Turn]:
 
 
 def make_lines(turns: Sequence[Turn], vocabulary: Vocabulary) -> Lines:
-    return np.frombuffer(b"".join([_packed(turn, vocabulary) for turn in turns]), LINE)
+    lines = np.frombuffer(bytearray().join(map(_packed, turns)), LINE)
+    vocabulary.encode_into(lines, [turn.naming.words for turn in turns])
+    return lines
 
 
 def joined(earlier: Lines, later: Lines) -> Lines:
@@ -139,22 +141,13 @@ def joined(earlier: Lines, later: Lines) -> Lines:
     return np.frombuffer(b"".join([earlier.view(np.uint8).data, later.view(np.uint8).data]), LINE)
 
 
-@cache
-def _layout(stems: int, pieces: int) -> struct.Struct:
-    """A LINE with so many stems and pieces, and zeros for the rest."""
-    no_stems, no_pieces = f"{4 * (MAX_STEMS - stems)}x", f"{4 * (MAX_PIECES - pieces)}x"
-    return struct.Struct(
-        f"=4qd2i6q{stems}I{no_stems}{stems}f{no_stems}{TRAITS}f{pieces}i{no_pieces}"
-    )
-
-
-def _packed(turn: Turn, vocabulary: Vocabulary) -> bytes:
+def _packed(turn: Turn) -> bytes:
+    """A line, with zeros for its stems, rarities and pieces."""
     message, naming = turn.message, turn.naming
     called = _called(turn) if turn.answered or turn.mentioned else naming.called
     text, words = message.text.strip(), naming.words
-    pieces, stems, rarities = vocabulary.encode(words)
     last = words[-1] if words else " "
-    return _layout(len(stems), len(pieces)).pack(
+    return _pack(
         hash(turn.speaker.key),
         hash(message.id),
         0 if message.thread_root is None else _topic(message),
@@ -162,11 +155,9 @@ def _packed(turn: Turn, vocabulary: Vocabulary) -> bytes:
         turn.seconds,
         turn.by_bot,
         bool(called) and _refers_back(naming),
-        *(_hashes(called) if called else _NOBODY),
-        *(_hashes(naming.hinted) if naming.hinted else _NOBODY),
-        *(_hashes(naming.passing) if naming.passing else _NOBODY),
-        *stems,
-        *rarities,
+        _hashes(called) if called else b"",
+        _hashes(naming.hinted) if naming.hinted else b"",
+        _hashes(naming.passing) if naming.passing else b"",
         # The traits: what a line is like, in any language.
         _CHARACTERS[len(text) if len(text) < len(_CHARACTERS) else -1],
         _WORDS[len(words) if len(words) < len(_WORDS) else -1],
@@ -182,7 +173,6 @@ def _packed(turn: Turn, vocabulary: Vocabulary) -> bytes:
         len(naming.hinted) > 0,
         len(naming.passing) > 0,
         bool(words) and words[0] in "!/.",  # a command for a bot
-        *pieces,
     )
 
 
@@ -204,6 +194,6 @@ def _topic(message: Message) -> int:
     return 0 if message.thread_root == message.id else hash(message.thread_root)
 
 
-def _hashes(people: list[Person]) -> tuple[int, int]:
+def _hashes(people: list[Person]) -> bytes:
     """Of the first two."""
-    return hash(people[0].key), hash(people[1].key) if len(people) > 1 else 0
+    return _pack_two(hash(people[0].key), hash(people[1].key) if len(people) > 1 else 0)

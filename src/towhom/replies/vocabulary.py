@@ -1,11 +1,14 @@
 """Turns a message's words into the numbers of the pieces that the network has learned."""
 
 import math
+import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 from zlib import crc32
 
+import numpy as np
 from numpy.typing import NDArray
 
 from towhom.script import is_unspaced
@@ -19,6 +22,10 @@ _WORDS_KEPT = 50_000
 
 _Word = tuple[tuple[int, ...], int, float, int]
 """Its pieces, its stem, its rarity and, in a script without spaces, its hash."""
+_RECORD = np.dtype([("pieces", "i4", 4), ("stem", "u4"), ("rarity", "f4"), ("sign", "u4")])
+_pack = struct.Struct("=4iIfI").pack
+_FEW = 24  # messages that take less time one by one than as arrays
+_T = TypeVar("_T")
 Array = NDArray[Any]
 
 
@@ -28,8 +35,10 @@ def _hash(piece: str) -> int:
 
 def _trigrams(word: str) -> list[str]:
     marked = f"<{word[:20]}>"
-    grams = [f"#{marked[i : i + 3]}" for i in range(len(marked) - 2)]
-    return grams if len(grams) <= 4 else grams[:2] + grams[-2:]
+    last = len(marked) - 3
+    return [
+        f"#{marked[i : i + 3]}" for i in (range(last + 1) if last < 4 else (0, 1, last - 1, last))
+    ]
 
 
 def _edges(words: Sequence[str]) -> list[str]:
@@ -50,6 +59,7 @@ class Vocabulary:
         self.hashes, self.rarities = list(hashes), list(rarities)
         self._numbers = {piece: number for number, piece in enumerate(hashes, 1)}
         self._words = _Memo(self._describe)
+        self._records = _Memo(self._record)
 
     def __len__(self) -> int:
         return len(self.hashes) + 1
@@ -79,8 +89,6 @@ class Vocabulary:
 
     def encode(self, message: list[str]) -> tuple[list[int], list[int], list[float]]:
         """A message's pieces, the stems that it may share with others, and their rarities."""
-        if len(self._words) > _WORDS_KEPT:
-            self._words.clear()
         if len(message) > _MAX_WORDS:
             message = [*message[: _MAX_WORDS - 1], message[-1]]
         pieces = [self._numbers.get(crc32(edge.encode()), 0) for edge in _edges(message)]
@@ -97,6 +105,51 @@ class Vocabulary:
             rarities = dict(sorted(sorted(rarities.items()), key=lambda s: -s[1])[:MAX_STEMS])
         return pieces[:MAX_PIECES], list(rarities), list(rarities.values())
 
+    def encode_into(self, lines: Array, messages: Sequence[list[str]]) -> None:
+        """Fills the `pieces`, `stems` and `rarities` of empty lines, as `encode` gives them."""
+        rest = range(len(messages)) if len(messages) <= _FEW else self._encode_most(lines, messages)
+        for line in rest:
+            pieces, stems, rarities = self.encode(messages[line])
+            lines["pieces"][line, : len(pieces)] = pieces
+            lines["stems"][line, : len(stems)] = stems
+            lines["rarities"][line, : len(stems)] = rarities
+
+    def _encode_most(self, lines: Array, messages: Sequence[list[str]]) -> list[int]:
+        """All at once. Returns those left empty: the long, and those in scripts without spaces."""
+        records = b"".join(map(self._records.__getitem__, chain.from_iterable(messages)))
+        words, lengths = np.frombuffer(records, _RECORD), np.array(list(map(len, messages)))
+        line = np.repeat(np.arange(len(messages)), lengths)  # of each word
+
+        stemmed = np.flatnonzero(words["stem"])
+        _, firsts = np.unique(line[stemmed] << 32 | words["stem"][stemmed], return_index=True)
+        stemmed = stemmed[np.sort(firsts)]
+        crowded = (np.bincount(line[stemmed]) > MAX_STEMS)[line[stemmed]]
+        many = stemmed[crowded]  # these lines keep their rarest
+        stemmed[crowded] = many[
+            np.lexsort((words["stem"][many], -words["rarity"][many], line[many]))
+        ]
+        left = lengths > _MAX_WORDS
+        left[line[words["sign"] > 0]] = True
+        stemmed = stemmed[(_places(line[stemmed]) < MAX_STEMS) & ~left[line[stemmed]]]
+        cells = line[stemmed], _places(line[stemmed])
+        lines["stems"][cells] = words["stem"][stemmed]
+        lines["rarities"][cells] = words["rarity"][stemmed]
+
+        edges = map(crc32, map(str.encode, chain.from_iterable(map(_edges, messages))))
+        numbers = [self._numbers.get(edge, 0) for edge in edges]
+        lines["pieces"][:, :3] = np.array(numbers).reshape(-1, 3)
+        pieces = words["pieces"].ravel()
+        found = np.flatnonzero(pieces)
+        owner = line[found // 4]
+        place = 3 + _places(owner)
+        kept = (place < MAX_PIECES) & ~left[owner]
+        lines["pieces"][owner[kept], place[kept]] = pieces[found[kept]]
+        return list(np.flatnonzero(left))
+
+    def _record(self, word: str) -> bytes:
+        pieces, stem, rarity, sign = self._describe(word)
+        return _pack(*(*pieces, 0, 0, 0, 0)[:4], stem, rarity, sign)
+
     def _describe(self, word: str) -> _Word:
         if number := self._numbers.get(_hash(word)):
             pieces, rarity = [number], self.rarities[number - 1]
@@ -107,12 +160,20 @@ class Vocabulary:
         return tuple(filter(None, pieces)), stem, rarity, sign
 
 
-class _Memo(dict[str, _Word]):
-    def __init__(self, describe: Callable[[str], _Word]) -> None:
+def _places(lines: Array) -> Array:
+    """For each of these rising numbers, how many before it are the same."""
+    counts = np.bincount(lines)
+    return np.arange(len(lines)) - (counts.cumsum() - counts)[lines]
+
+
+class _Memo(dict[str, _T]):
+    def __init__(self, describe: Callable[[str], _T]) -> None:
         self._describe = describe
 
-    def __missing__(self, word: str) -> _Word:
+    def __missing__(self, word: str) -> _T:
         described = self._describe(word)
+        if len(self) > _WORDS_KEPT:
+            self.clear()
         if len(word) < 100:
             self[word] = described
         return described
