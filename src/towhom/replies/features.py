@@ -39,7 +39,8 @@ def describe(lines: Lines, start: int, stop: int, ahead: int) -> Features:
     table = np.empty((len(pairs), *scene.parents.shape), np.float32)
     for plane, feature in zip(table, pairs, strict=True):
         plane[...] = feature
-    table *= scene.allowed
+    if not scene.allowed.all():
+        table *= scene.allowed
     context = np.concatenate(_context(scene), axis=1, dtype=np.float32)
     return Features(scene.parents, scene.allowed, scene.them, table.transpose(1, 2, 0), context)
 
@@ -63,9 +64,7 @@ class _Scene:
 
         time = w.lines["time"]
         self.pause = log_seconds(np.diff(time, prepend=np.nan))  # before each line
-        self.pauses = np.concatenate(
-            [w.now(self.pause), w.past(self.pause, np.nan)[:, :-1]], axis=1
-        )
+        self.pauses = w.from_now(self.pause, np.nan)
         near = self.pauses[:, :NEAR]
         self.timed = (~np.isnan(near)).sum(axis=1, keepdims=True)
         self.pace = np.nansum(near, axis=1, keepdims=True) / np.maximum(self.timed, 1)
@@ -82,14 +81,16 @@ class _Scene:
         involved = self.mine | self.calls_me
         for named in (w.called[:, 0], w.called[:, 1], w.hinted[:, 0]):
             involved |= self.speakers == w.now(named)
-        pull = 1 + involved * np.float32(6) + self.latest + (self.shared[2] > 0.3) * np.float32(2)
+        alike = self.shared[2] > 0.3
+        pull = involved.view(np.uint8) * 6 + alike.view(np.uint8) * 2 + self.latest + 1
         allowed = self.speakers > 0
         if (topic := w.lines["topic"]).any():
             allowed &= (w.past(topic) == w.now(topic)) | (w.past(w.lines["id"]) == w.now(topic))
-        rank = np.where(allowed, _DISTANCE / pull, _NEVER / 100) * 64
+        rank = _DISTANCE * 64 / pull
+        rank[~allowed] = _NEVER
         order: Array = rank.astype(np.int32) * REACH + np.arange(REACH, dtype=np.int32)  # no ties
-        back = np.sort(np.sort(order, axis=1)[:, :CANDIDATES] % REACH, axis=1)
-        return back, allowed[w.rows, back]
+        back = np.sort(np.sort(order, axis=1)[:, :CANDIDATES] & (REACH - 1), axis=1)
+        return back, allowed.ravel().take(w.rows * REACH + back)
 
     def pick(self, view: Array) -> Array:
         """The candidates' cells of a view of the past."""
@@ -110,7 +111,7 @@ class _Scene:
 
 
 def _log(counts: Array) -> Array:
-    return np.log1p(counts, dtype=np.float32) / 2
+    return np.log1p(counts.astype(np.float32)) / 2
 
 
 def log_seconds(gaps: Array) -> Array:
@@ -119,7 +120,8 @@ def log_seconds(gaps: Array) -> Array:
 
 
 def _known(values: Array) -> Array:
-    return np.where(np.isnan(values), np.float32(0), values)
+    unknown = np.isnan(values)
+    return np.where(unknown, np.float32(0), values) if unknown.any() else values
 
 
 def _among(people: Array, person: Array) -> Array:
@@ -159,7 +161,7 @@ def _timing(s: _Scene) -> list[Array]:
     w = s.window
     time = w.lines["time"]
     gap = log_seconds(w.now(time) - time[s.parents])
-    longest = s.pick(np.maximum.accumulate(_known(s.pauses), axis=1))
+    longest = s.pick(np.maximum.accumulate(w.from_now(_known(s.pause)), axis=1))
     own_pause = np.where(s.back < REACH - 1, s.pause[s.parents], np.float32(0))
     return [
         np.isnan(gap),
@@ -225,14 +227,14 @@ def _partners(s: _Scene) -> list[Array]:
 
 def _words(s: _Scene) -> list[Array]:
     w = s.window
-    by_model, by_window, by_both = s.shared
+    by_model, by_window, by_both = map(s.pick, s.shared)
     weight = np.sqrt((w.lines["rarities"] ** 2).sum(axis=1) + 0.5)
     return [
-        _log(s.pick(by_model)) * 3,
-        _log(s.pick(by_window)) * 3,
-        _log(s.pick(by_both)) * 3,
-        s.pick(by_model) / (w.now(weight) * weight[s.parents]) * 2,
-        _log(s.theirs(w.tally(s.speakers, by_both > 0, by_both))) * 3,
+        _log(by_model) * 3,
+        _log(by_window) * 3,
+        _log(by_both) * 3,
+        by_model / (w.now(weight) * weight[s.parents]) * 2,
+        _log(s.theirs(w.tally(s.speakers, s.shared[2] > 0, s.shared[2]))) * 3,
         w.lines["text"][s.parents] == w.now(w.lines["text"]),
     ]
 

@@ -1,10 +1,9 @@
 """A run of lines, each with a view of the lines before and after it."""
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from towhom.replies.lines import AHEAD, Lines
-from towhom.replies.vocabulary import Array
+from towhom.replies.vocabulary import MAX_STEMS, Array
 
 REACH = 128
 """A parent is guessed among this many earlier messages."""
@@ -30,8 +29,9 @@ class Window:
         people, found = np.unique(hashes[someone], return_inverse=True)
         numbers[someone] = found + 1
         self.people = len(people) + 1
+        numbers = np.asfortranarray(numbers)  # it is read a column at a time
         self.speaker = numbers[:, 0]
-        self.called, self.hinted, self.passing = np.split(numbers[:, 1:], 3, axis=1)
+        self.called, self.hinted, self.passing = numbers[:, 1:3], numbers[:, 3:5], numbers[:, 5:]
 
     def now(self, column: Array) -> Array:
         """(N, 1): the lines' own values."""
@@ -43,10 +43,18 @@ class Window:
         backwards = np.concatenate([known[::-1], np.full(missing, fill, column.dtype)])
         return self._slide(backwards, REACH)[::-1]
 
+    def from_now(self, column: Array, fill: float = 0) -> Array:
+        """As `past`, but column d holds the line d back."""
+        known = column[max(0, self.start - REACH + 1) : self.stop]
+        padding = np.full(self.size + REACH - 1 - len(known), fill, column.dtype)
+        return self._slide(np.concatenate([known[::-1], padding]), REACH)[::-1]
+
     def future(self, column: Array, fill: float = 0) -> Array:
         known = column[self.start + 1 : self.stop + AHEAD]
         padding = np.full(self.size + AHEAD - 1 - len(known), fill, column.dtype)
         view = self._slide(np.concatenate([known, padding]), AHEAD)
+        if self._ahead == AHEAD:
+            return view
         return np.where(np.arange(AHEAD) < self._ahead, view, np.array(fill, column.dtype))
 
     def tally(self, people: Array, where: Array, weights: Array | None = None) -> Array:
@@ -62,7 +70,7 @@ class Window:
     def neighbours(self, among: Array | None = None) -> tuple[Array, Array]:
         """For every line, how far back and ahead its speaker's nearest lines (among these) are."""
         chosen = np.arange(len(self.lines)) if among is None else np.flatnonzero(among)
-        order = chosen[np.argsort(self.speaker[chosen], kind="stable")]
+        order = chosen[np.argsort(self.speaker[chosen] * np.int64(len(self.lines)) + chosen)]
         same = self.speaker[order[1:]] == self.speaker[order[:-1]]
         earlier, later = order[:-1][same], order[1:][same]
         previous, following = np.full((2, len(self.lines)), 2 * REACH, np.int32)
@@ -77,10 +85,12 @@ class Window:
         """
         first = max(0, self.start - REACH)
         stems = self.lines["stems"][first : self.stop]
-        line, slot = np.nonzero(stems)
-        order = np.argsort(stems[line, slot], kind="stable")
-        line, slot = line[order], slot[order]
-        stem, rarity = stems[line, slot], self.lines["rarities"][first : self.stop][line, slot]
+        filled = np.flatnonzero(stems := stems.ravel())
+        # With its place in the low bits no key ties, and numbers sort far faster than indices do.
+        keys = np.sort(stems[filled].astype(np.uint64) << 32 | filled.astype(np.uint64))
+        stem, filled = keys >> 32, keys.astype(np.uint32).astype(np.intp)
+        line = filled // MAX_STEMS
+        rarity = self.lines["rarities"][first : self.stop].ravel()[filled]
         line += first - self.start
 
         uses = np.flatnonzero(line >= 0)
@@ -103,4 +113,4 @@ class Window:
         return add_up(by_model), add_up(by_window), add_up(by_model * by_window)
 
     def _slide(self, values: Array, width: int) -> Array:
-        return as_strided(values, (self.size, width), values.strides * 2, writeable=False)
+        return np.ndarray((self.size, width), values.dtype, values, strides=values.strides * 2)
