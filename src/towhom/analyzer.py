@@ -10,7 +10,7 @@ from towhom.ledger import WholeLedger
 from towhom.loading import Models
 from towhom.shelf import Shelf
 
-BATCH = 512
+BATCH = 768
 """A channel's messages go through the network this many at a time."""
 SWEEP = 12_000
 """After this many messages, every channel is settled, and the idle ones go to disk."""
@@ -98,8 +98,8 @@ class _Queue:
 
     def release(self, verdicts: list[Verdict]) -> Iterator[AnalyzedMessage]:
         """Takes rows, and gives all those whose turn has come."""
-        rows = [(verdict.ticket, verdict.row) for verdict in verdicts]
-        self._held.update(rows)
+        for verdict in verdicts:
+            self._held[verdict.ticket] = verdict.row
         while True:
             if (row := self._held.pop(self._next, None)) is not None:
                 self._next += 1
@@ -109,7 +109,7 @@ class _Queue:
                     self._held.update(self._shelf.take(place))
             else:
                 break
-        self._load += sum(load_of(row.text) for _, row in rows)
+        self._load += sum(load_of(v.row.text) for v in verdicts if v.ticket >= self._next)
         if self._load > SWEEP:
             self._load = 0
             self._shelve()

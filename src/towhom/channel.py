@@ -31,7 +31,7 @@ HORIZON = Horizon(earlier=CHAIN_REACH + REACH + NAME_REACH, later=2 * AHEAD)
 _UNSEEN_PARENT = 0.5  # about half of all native replies answer the message just before them
 
 
-class Verdict(msgspec.Struct):
+class Verdict(msgspec.Struct, gc=False):
     """A final row, with the ticket that its message came with, and what its addressees rest on."""
 
     ticket: int
@@ -59,7 +59,7 @@ class _Reply(msgspec.Struct, Generic[Row]):
     source: ReplySource
 
 
-class _Audience(msgspec.Struct):
+class _Audience(msgspec.Struct, gc=False):
     people: list[Person]
     probability: float
     source: AddresseeSource
@@ -241,27 +241,29 @@ class Channel(Generic[Row]):
         for person in audience.people:
             names.append(person.name)
             keys.append(person.key)
-        return AnalyzedMessage(
-            id=message.id,
-            channel=message.channel,
-            time=message.time,
-            speaker=message.speaker,
-            speaker_id=message.speaker_id,
-            text=message.text,
-            kind=message.kind,
-            bot=message.bot,
-            mentions=list(message.mentions),
-            thread_root=message.thread_root,
-            reply_to=reply_to,
-            reply_probability=probability,
-            reply_source=reply.source,
-            addressees=names,
-            addressee_ids=keys,
-            addressee_probability=_rounded(audience.probability),
-            addressee_source=audience.source,
-            thread=thread,
-            reply_candidates=[ReplyCandidate(reply_to, probability)] if top else None,
-            extra=message.extra,
+        return (
+            AnalyzedMessage(  # with over fifteen keywords, Python would build a dict for the call
+                message.id,
+                message.channel,
+                message.time,
+                message.speaker,
+                message.speaker_id,
+                message.text,
+                message.kind,
+                message.bot,
+                list(message.mentions),
+                message.thread_root,
+                reply_to=reply_to,
+                reply_probability=probability,
+                reply_source=reply.source,
+                addressees=names,
+                addressee_ids=keys,
+                addressee_probability=_rounded(audience.probability),
+                addressee_source=audience.source,
+                thread=thread,
+                reply_candidates=[ReplyCandidate(reply_to, probability)] if top else None,
+                extra=message.extra,
+            )
         )
 
 

@@ -105,7 +105,7 @@ class ReplyCandidate(NamedTuple):
     probability: float
 
 
-class AnalyzedMessage(msgspec.Struct, kw_only=True):
+class AnalyzedMessage(msgspec.Struct):
     """A message with what it answers, whom it is for and its thread: one row of the output."""
 
     id: str

@@ -39,16 +39,17 @@ class Chains:
         count = self._count = self._count + 2
         oldest = count - len(people)
         ends: _Ends = {}
-        for distance, chance in zip(ranking.distances, ranking.probabilities, strict=True):
+        me, least = speaker.key, NEGLIGIBLE / 2
+        for distance, chance in zip(ranking.distances, ranking.probabilities):  # noqa: B905
             if chance < NEGLIGIBLE:
                 break
-            if distance and people[-2 - 2 * distance].key == speaker.key:
+            if distance and people[-2 - 2 * distance].key == me:
                 for end, share in self._ends[-distance].items():
-                    if (share := share * chance) >= NEGLIGIBLE / 2 and end >= oldest:
-                        ends[end] = ends.get(end, 0) + share
+                    if (share := share * chance) >= least and end >= oldest:
+                        ends[end] = ends[end] + share if end in ends else share
             else:
                 end = count - 2 - 2 * distance if distance else count - 1
-                ends[end] = ends.get(end, 0) + chance
+                ends[end] = ends[end] + chance if end in ends else chance
         self._ends.append(ends)
 
         shares: dict[Person, float] = {}
@@ -57,5 +58,5 @@ class Chains:
         for end, chance in ends.items():
             person = people[end - count]
             person = named.setdefault(person.key, person)
-            shares[person] = shares.get(person, 0) + chance / whole
+            shares[person] = shares.get(person, 0.0) + chance / whole
         return shares or {ROOM: ranking.probabilities[0]}  # a monologue longer than the reach

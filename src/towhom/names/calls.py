@@ -22,7 +22,7 @@ _AFTER_A_CALL = " \t\n,:;、>"
 _SLASHED_LIST = re.compile(r"\w+(?:/\w+)+[:,] ")
 
 
-class Naming(msgspec.Struct):
+class Naming(msgspec.Struct, gc=False):
     """The people whom one message names, by `Use`. Those spoken about are in no list."""
 
     words: list[str]

@@ -28,6 +28,8 @@ _HAN_NAME = re.compile("[\u4e00-\u9fff]{3,5}")
 def spellings(name: str) -> tuple[str, ...]:
     """The full name, then shorter forms: "Ana Ruiz (UK)" is also "ana ruiz" and "ana"."""
     full = " ".join(fold(name[:_LONGEST_NAME]).split()).lstrip("@")
+    if full.isascii() and full.isalnum():  # most nicks
+        return (full,)
     short = []
     if core := _CORE.search(_TAG.sub(" ", full)):
         words = core[0].split()

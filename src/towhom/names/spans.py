@@ -11,7 +11,7 @@ from towhom.names.roster import Roster
 from towhom.script import LETTER, UNSPACED, is_letter
 
 
-class Span(msgspec.Struct):
+class Span(msgspec.Struct, gc=False):
     """A name in folded text, with its `@` and honorific."""
 
     start: int

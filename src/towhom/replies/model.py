@@ -45,7 +45,7 @@ class StoredVocabulary(msgspec.Struct):
     rarities: list[float]
 
 
-class Ranking(msgspec.Struct):
+class Ranking(msgspec.Struct, gc=False):
     """One line's possible parents, likeliest first. A distance of 0 is the start of a thread."""
 
     distances: list[int]
