@@ -1,6 +1,6 @@
 """Labelled chats as tensors for the reply network, and the loss on them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from towhom.replies.window import REACH
 from towhom.training.reply_network import MASKED
 
 _BLOCK = 512
+Numbering = Callable[[LabelledChat], list[int]]
+"""Gives each message of a chat the number of its sentence, in some table of meanings."""
 
 
 class Batch(NamedTuple):
@@ -40,6 +42,8 @@ class Batch(NamedTuple):
     """
     native: Tensor
     """(N,): the label is a native reply."""
+    sentences: Tensor
+    """(T,): each line's number by the `Numbering`, or 0."""
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -59,17 +63,24 @@ def losses(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
 class Examples:
     """The labelled lines of chats without events, each chat read with or without looking ahead."""
 
-    def __init__(self, chats: Iterable[tuple[LabelledChat, bool]], vocabulary: Vocabulary) -> None:
-        all_lines, blocks, offset = [], [], 0
+    def __init__(
+        self,
+        chats: Iterable[tuple[LabelledChat, bool]],
+        vocabulary: Vocabulary,
+        numbering: Numbering | None = None,
+    ) -> None:
+        all_lines, blocks, sentences, offset = [], [], [], 0
         for chat, look_ahead in chats:
             ahead = AHEAD * look_ahead
             lines = make_lines(hear_all(chat.messages, ahead), vocabulary)
             for own, parents, *rest in _label_blocks(chat, lines, ahead):
                 blocks.append((own + offset, parents + offset, *rest))
             all_lines.append(lines)
+            sentences += numbering(chat) if numbering else [0] * len(lines)
             offset += len(lines)
+        self.sentences = torch.tensor(sentences, dtype=torch.long)
         lines = np.concatenate(all_lines)
-        self._pieces = torch.from_numpy(lines["pieces"].copy())
+        self.pieces = torch.from_numpy(lines["pieces"].copy())
         self._traits = torch.from_numpy(lines["traits"].copy())
         self._columns = [
             torch.from_numpy(np.concatenate(parts)) for parts in zip(*blocks, strict=True)
@@ -78,18 +89,26 @@ class Examples:
     def __len__(self) -> int:
         return len(self._columns[0]) if self._columns else 0
 
+    def keep_encoded(self) -> None:
+        """Drops the examples that have no sentence."""
+        kept = self.sentences[self._columns[0]] > 0
+        self._columns = [column[kept] for column in self._columns]
+
     def batch(self, chosen: Tensor) -> Batch:
         """These examples, with only the lines that they need."""
         own, parents, allowed, speakers, pairs, *rest = (c[chosen] for c in self._columns)
         needed, places = torch.unique(torch.column_stack([own, parents]), return_inverse=True)
-        text = self._pieces[needed], self._traits[needed]
-        return Batch(*text, places[:, 0], places[:, 1:], allowed, speakers, pairs.float(), *rest)
+        text = self.pieces[needed], self._traits[needed]
+        inputs = *text, places[:, 0], places[:, 1:], allowed, speakers, pairs.float()
+        return Batch._make((*inputs, *rest, self.sentences[needed]))
 
-    def batches(self, size: int, shuffle: torch.Generator | None = None) -> Iterator[Batch]:
+    def batches(
+        self, size: int, shuffle: torch.Generator | None = None, run: int = 4
+    ) -> Iterator[Batch]:
         """Shuffles short runs of lines, since neighbours share most of their candidates."""
         order = torch.arange(len(self))
         if shuffle is not None:
-            runs = torch.split(order, 4)
+            runs = torch.split(order, run)
             order = torch.cat([runs[n] for n in torch.randperm(len(runs), generator=shuffle)])
         return map(self.batch, torch.split(order, size))
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from towhom.replies.lines import TRAITS
 
 MASKED = -1e4
+_NEARNESS, _MINE = 1, 2  # among the pair features
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,18 @@ class Shape:
     text: int = 48
     match: int = 16
     hidden: int = 80
+    meaning: int = 0
+    """The width of the unit vector for what a line means, which ends its vector. 0 for none."""
+    projection: int = 0
+    """With this, the meaning is a sentence encoder's, and is also read, through so many features.
+    Without, it is the sum of the pieces' senses, and is only compared."""
     piece_dropout: float = 0.4
     text_dropout: float = 0.3
+
+    @property
+    def likenesses(self) -> int:
+        """The pair features that come from meanings."""
+        return 2 * (self.meaning > 0) + 4 * (self.projection > 0)
 
 
 class TextEncoder(nn.Module):
@@ -37,6 +48,9 @@ class TextEncoder(nn.Module):
             self.embed.weight *= 0.05
         self.drop = nn.Dropout(shape.text_dropout)
         self.mix = nn.Linear(shape.embedding + TRAITS, shape.text)
+        self.senses = None
+        if shape.meaning and not shape.projection:
+            self.senses = nn.Embedding(shape.pieces, shape.meaning).requires_grad_(False)
 
     def forward(self, pieces: Tensor, traits: Tensor) -> Tensor:
         count = (pieces > 0).float().sum(dim=1, keepdim=True)  # (T, 1)
@@ -50,7 +64,10 @@ class TextEncoder(nn.Module):
         else:
             total = self.embed(pieces).sum(dim=1)  # (T, pieces, E) -> (T, E)
         words = self.drop(total / (count + 1).sqrt())
-        return torch.cat([self.mix(torch.cat([words, traits], dim=1)).relu(), traits], dim=1)
+        parts = [self.mix(torch.cat([words, traits], dim=1)).relu(), traits]
+        if self.senses is not None:
+            parts.append(nn.functional.normalize(self.senses(pieces).sum(dim=1)))
+        return torch.cat(parts, dim=1)
 
 
 class LinkScorer(nn.Module):
@@ -58,11 +75,15 @@ class LinkScorer(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        d, h = shape.text + TRAITS, shape.hidden
+        d, h = shape.text + TRAITS + shape.projection, shape.hidden
+        self.meaning, self.project = shape.meaning, None
+        if shape.projection:
+            self.project = nn.Sequential(nn.Dropout(0.2), nn.Linear(self.meaning, shape.projection))
         self.as_reply = nn.Linear(d + shape.context_features, h)
         self.as_parent = nn.Linear(d, h, bias=False)
         self.query, self.key = nn.Linear(d, shape.match), nn.Linear(d, shape.match)
-        self.pair = nn.Linear(shape.pair_features + shape.match, h, bias=False)
+        pair = shape.pair_features + shape.likenesses
+        self.pair = nn.Linear(pair + shape.match, h, bias=False)
         self.own, self.rivals = nn.Linear(h, h, bias=False), nn.Linear(h, h)
         with torch.no_grad():
             self.own.weight += torch.eye(h)  # a residual connection, without its cost
@@ -86,11 +107,21 @@ class LinkScorer(nn.Module):
         context: Tensor,  # (N, context features)
     ) -> Tensor:
         gather, k = nn.functional.embedding, parents.shape[1]
+        described = [pairs]
+        if self.meaning:
+            vectors, meanings = vectors[:, : -self.meaning], vectors[:, -self.meaning :]
+            theirs, real = gather(parents, meanings), allowed.float()  # (N, K, meaning), (N, K)
+            likenesses = _like_the_line(theirs, gather(own, meanings), real)
+            if self.project is not None:
+                theirs = theirs * real[:, :, None]
+                likenesses += _like_the_rest(theirs, likenesses[0], speakers, pairs)
+                vectors = torch.cat([vectors, self.project(meanings * 10)], dim=1)
+            described.append(torch.stack([each * (3 * real) for each in likenesses], dim=2))
         mine = gather(own, vectors)
         reply = self.as_reply(torch.cat([mine, context], dim=1))  # (N, H)
         match = self.query(mine)[:, None] * gather(parents, self.key(vectors))
         ends = reply[:, None] + gather(parents, self.as_parent(vectors))
-        h = _layer(self.pair, torch.cat([pairs, match], dim=2), ends)  # (N, K, H)
+        h = _layer(self.pair, torch.cat([*described, match], dim=2), ends)  # (N, K, H)
 
         # Each candidate sees the mean of its speaker's lines, and the best of all its rivals.
         same = (speakers[:, :, None] == speakers[:, None, :]).float()  # (N, K, K)
@@ -103,6 +134,29 @@ class LinkScorer(nn.Module):
         links = self.link(h)[:, :, 0].masked_fill(~allowed, MASKED)  # (N, K)
         start = self.start(self.for_start(torch.cat([reply.relu(), best, best_again], 1)).relu())
         return torch.cat([start, links], dim=1)
+
+
+def _like_the_line(theirs: Tensor, mine: Tensor, real: Tensor) -> list[Tensor]:
+    """(N, K) twice: how like the line each candidate is, and how much more so than the rest."""
+    likeness = (mine[:, None] @ theirs.mT)[:, 0] * real
+    mean = likeness.sum(dim=1, keepdim=True) / real.sum(dim=1, keepdim=True).clamp(min=1)
+    return [likeness, (likeness - mean) * 4 / 3]
+
+
+def _like_the_rest(
+    theirs: Tensor, to_line: Tensor, speakers: Tensor, pairs: Tensor
+) -> list[Tensor]:
+    """(N, K) four times: how like each candidate is to the other candidates."""
+    order = torch.arange(theirs.shape[1])[None]
+    to_others = (theirs @ theirs.mT) * (order[:, :, None] != order[:, None])  # (N, K, K)
+    mine = pairs[:, :, _MINE]
+    lately = mine * pairs[:, :, _NEARNESS]
+    return [
+        (to_others * mine[:, None]).amax(dim=2),  # to any line of mine
+        (to_others * lately[:, None]).sum(dim=2) / (lately.sum(dim=1, keepdim=True) + 0.01),
+        (to_others * (order[:, :, None] > order[:, None])).amax(dim=2),  # to any line since
+        ((speakers[:, :, None] == speakers[:, None]) * to_line[:, None]).amax(dim=2),  # their best
+    ]
 
 
 def _layer(linear: nn.Linear, x: Tensor, added: Tensor) -> Tensor:

@@ -1,0 +1,53 @@
+"""What a message means, as a unit vector from a pretrained sentence encoder."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from towhom.names.calls import Naming
+from towhom.names.uses import Use
+from towhom.replies.vocabulary import Array
+from towhom.runtime.folder import TOKENIZER, ModelFolder
+from towhom.runtime.graph import Graph
+
+ENCODER_GRAPH = "encoder.onnx"
+MAX_SUBWORDS = 40
+_MAX_CHARACTERS = 600  # more than those subwords ever cover
+_AFTER_A_CALL = " \t\n,:;、>"
+
+
+def sentence_of(naming: Naming) -> str:
+    """A message's text without the names that it calls, which would only look like a subject."""
+    text, done, kept = naming.folded, 0, []
+    for span, use in naming.uses:
+        if use is Use.CALL or (use is Use.HINT and span.people):
+            kept.append(text[done : span.start])
+            done = len(text) - len(text[span.end :].lstrip(_AFTER_A_CALL))
+    return " ".join(" ".join([*kept, text[done:]]).split())[:_MAX_CHARACTERS]
+
+
+def tokenizer_of(definition: str) -> Any:
+    """`definition` is the content of a `tokenizer.json`."""
+    from tokenizers import Tokenizer  # slow to import, and seldom needed
+
+    tokenizer = Tokenizer.from_str(definition)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_SUBWORDS)
+    return tokenizer
+
+
+class Encoder:
+    def __init__(self, folder: ModelFolder) -> None:
+        definition = folder.read(TOKENIZER)
+        try:
+            self._tokenizer = tokenizer_of(definition.decode("utf-8-sig"))
+        except Exception as error:  # the library raises no narrower kind
+            raise folder.damaged(TOKENIZER, "it is no tokenizer") from error
+        self._graph = Graph(folder, ENCODER_GRAPH)
+        self.meaning = lru_cache(maxsize=4096)(self._meaning)
+
+    def _meaning(self, sentence: str) -> Array:
+        """One at a time: in 8 bits, a sentence's vector would depend on the rest of its batch."""
+        subwords = np.array([self._tokenizer.encode(sentence).ids], np.int64)
+        return self._graph.run(subwords=subwords).reshape(-1).astype(np.float16)
