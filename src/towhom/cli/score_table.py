@@ -26,3 +26,14 @@ def score_table(scores: Mapping[str, Score], counted: str = "Messages") -> Table
         model = f"{score.model:.{digits}f}"
         table.add_row(MEASURES[name].title, model, "\n".join(rules), f"{score.messages:,}")
     return table
+
+
+def before_after_table(scores: Mapping[str, Score], base: str) -> Table:
+    """`scores` are keyed by title. The rule named `base` is the model before it was adapted."""
+    table = plain_table("Measure", ">Before", ">After", "Simple rule", ">Messages")
+    table.columns[2].style, table.columns[4].style = "bold", "dim"
+    for title, score in scores.items():
+        rules = [f"{value:5.1f} {rule}" for rule, value in score.rules.items() if rule != base]
+        values = f"{score.rules[base]:.1f}", f"{score.model:.1f}"
+        table.add_row(title, *values, "\n".join(rules), f"{score.messages:,}")
+    return table

@@ -1,5 +1,6 @@
 """`towhom train`. Its imports are late, since torch may be missing, and is slow to load."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,9 +10,11 @@ from towhom.cli import options, train_intents
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.readers.reading import Reading
 from towhom.readers.selection import select
+from towhom.runtime.folder import shipped_names
 from towhom.writers.view import Output
 
 if TYPE_CHECKING:
+    from towhom.training.adapting import Settings as AdaptingSettings
     from towhom.training.addressee_task import Settings as AddresseeSettings
     from towhom.training.replies import Settings as ReplySettings
 
@@ -32,7 +35,17 @@ def replies(
     data: options.Data,
     out: options.Out,
     dev: Dev = None,
-    epochs: Epochs = 16,
+    base_model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_DIR",
+            help="Adapt this model, default or a folder, in place of starting from nothing.",
+        ),
+    ] = None,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Passes over the data: 16, or 3 with --base-model."),
+    ] = None,
     seed: options.Seed = 0,
     format: options.Format = None,
     columns: options.Columns = None,
@@ -48,11 +61,16 @@ def replies(
 
     If it is interrupted, the same command goes on from the last finished epoch.
     """
+    from towhom.training import adapting
     from towhom.training.replies import Settings
 
     reading = options.reading(format, columns, date_order, encoding, skip_bad)
     reading.selection = select(channels, since, until, timezone)
-    _train(data, dev, reading, out, Settings(epochs=epochs, seed=seed), "dev loss")
+    if base_model is None:
+        _train(data, dev, reading, out, Settings(epochs or Settings.epochs, seed), "dev loss")
+    else:
+        settings = adapting.Settings(epochs or adapting.Settings.epochs, seed)
+        _adapt(base_model, data, dev, reading, out, settings)
 
 
 @app.command()
@@ -127,11 +145,43 @@ def _train(
     from towhom.cli.score_table import score_table
     from towhom.training import train_with
 
-    def report(epoch: int, loss: float, on_dev: float) -> None:
-        say(f"Epoch {epoch} of {settings.epochs}: loss {loss:.3f}, {dev_measure} {on_dev:.3f}")
-
-    scores = train_with(data, dev, reading, out, settings, report)
+    scores = train_with(data, dev, reading, out, settings, _report(settings.epochs, dev_measure))
     with closable_output():
         Output().print(score_table(scores))
     say_skipped(reading)
-    say(f"Those scores are on dev. Use the model with: towhom analyze PATH --model {out}")
+    say(f"Those scores are on dev. {_how_to_use(out)}")
+
+
+def _adapt(
+    base_model: str,
+    data: list[Path],
+    dev: list[Path] | None,
+    reading: Reading,
+    out: Path,
+    settings: "AdaptingSettings",
+) -> None:
+    from towhom.cli.score_table import before_after_table
+    from towhom.training import adapt_with
+    from towhom.training.before_after import BASE, TITLES
+
+    report = _report(settings.epochs, "dev loss")
+    scores, outcome, verdict = adapt_with(base_model, data, dev, reading, out, settings, report)
+    with closable_output():
+        Output().print(before_after_table({TITLES[n]: s for n, s in scores.items()}, BASE))
+    say_skipped(reading)
+    say("Those scores are on the latest fifth of each channel's labels, which were held out.")
+    say(verdict, style="" if outcome == "helped" else "yellow")
+    if outcome != "did not help":
+        say(_how_to_use(out))
+
+
+def _report(epochs: int, dev_measure: str) -> Callable[[int, float, float], None]:
+    def report(epoch: int, loss: float, on_dev: float) -> None:
+        say(f"Epoch {epoch} of {epochs}: loss {loss:.3f}, {dev_measure} {on_dev:.3f}")
+
+    return report
+
+
+def _how_to_use(out: Path) -> str:
+    folder = f"./{out}" if str(out) in shipped_names() else out
+    return f"Use the model with: towhom analyze PATH --model {folder}"

@@ -18,7 +18,9 @@ if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spe
         "In a checkout of towhom, run: pip install -c constraints.txt '.[train]'"
     )
 
-from towhom.training import addressee_task, addressees, replies
+from towhom.training import adapting, addressee_task, addressees, replies
+from towhom.training.base_model import BaseModel
+from towhom.training.before_after import Comparison
 from towhom.training.intents import jobs
 from towhom.training.intents import settings as intent_settings
 from towhom.training.loop import Report
@@ -33,14 +35,24 @@ def train_replies(
     out: PathLike,
     *,
     dev: _Paths | None = None,
-    epochs: int = replies.Settings.epochs,
+    base_model: PathLike | None = None,
+    epochs: int | None = None,
     seed: int = 0,
 ) -> dict[str, Score]:
     """Trains a reply model into the folder `out`, as `towhom train replies` does.
 
     Returns its scores on `dev` or, without that, on the last tenth of each chat.
+
+    With `base_model` it adapts that model, and the scores are on the last fifth of each chat, with
+    the base's among their rules. A warning is logged unless it helped.
     """
-    return train_with(data, dev, Reading(), out, replies.Settings(epochs=epochs, seed=seed), _log)
+    if base_model is None:
+        settings = replies.Settings(replies.Settings.epochs if epochs is None else epochs, seed)
+        return train_with(data, dev, Reading(), out, settings, _log)
+    chosen = adapting.Settings(adapting.Settings.epochs if epochs is None else epochs, seed)
+    comparison = adapt_with(base_model, data, dev, Reading(), out, chosen, _log)
+    (log.info if comparison.outcome == "helped" else log.warning)(comparison.verdict)
+    return comparison.scores
 
 
 def train_addressees(
@@ -110,14 +122,33 @@ def train_with(
     settings: replies.Settings | addressee_task.Settings,
     report: Report,
 ) -> dict[str, Score]:
-    if settings.epochs < 1:
-        raise ModelError(f"Expected at least 1 epoch, found {settings.epochs}.")
+    _check_epochs(settings.epochs)
     sources = [Path(path).name for path in as_list(data)]
     read = read_labelled if isinstance(settings, replies.Settings) else read_chats
     given = read(data, reading), read(dev, reading) if dev else [], Path(out)
     if isinstance(settings, replies.Settings):
         return replies.train(*given, settings, sources=sources, report=report)
     return addressees.train(*given, settings, sources=sources, report=report)
+
+
+def adapt_with(
+    base_model: PathLike,
+    data: _Paths,
+    dev: _Paths | None,
+    reading: Reading,
+    out: PathLike,
+    settings: adapting.Settings,
+    report: Report,
+) -> Comparison:
+    _check_epochs(settings.epochs)
+    base, sources = BaseModel(base_model), [Path(path).name for path in as_list(data)]
+    given = read_labelled(data, reading), read_labelled(dev, reading) if dev else [], Path(out)
+    return adapting.adapt(base, *given, settings, sources=sources, report=report)
+
+
+def _check_epochs(epochs: int) -> None:
+    if epochs < 1:
+        raise ModelError(f"Expected at least 1 epoch, found {epochs}.")
 
 
 def _log(epoch: int, loss: float, dev_loss: float) -> None:

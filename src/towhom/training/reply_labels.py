@@ -11,13 +11,15 @@ _ENOUGH_BESIDE_NATIVE = 0.25  # other labels, for each native reply
 _LONG_PAUSES = 0.05  # the share of messages taken for starts, where none is labelled
 
 
-def hold_out(chats: Sequence[LabelledChat]) -> tuple[list[LabelledChat], list[LabelledChat]]:
-    """Splits off the latest tenth of each chat's labels. Short chats take turns to give one."""
+def hold_out(
+    chats: Sequence[LabelledChat], share: float = _HELD_OUT
+) -> tuple[list[LabelledChat], list[LabelledChat]]:
+    """Splits off the latest share of each chat's labels. Short chats take turns to give one."""
     train, dev = [], []
     owed = 0.5
     for chat in chats:
         labelled = sorted({*chat.links, *chat.replies, *chat.threads})
-        owed += len(labelled) * _HELD_OUT
+        owed += len(labelled) * share
         count, owed = min(int(owed), len(labelled)), owed % 1
         cut = labelled[-count] if count else len(chat.messages)
         train.append(_between(chat, 0, cut))

@@ -1,0 +1,106 @@
+"""Adapts a reply model to one community's native replies and corrections."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+
+from towhom.errors import ChatFormatError
+from towhom.labels import LabelledChat
+from towhom.loading import load_models
+from towhom.readers.reading import log
+from towhom.training import replies
+from towhom.training.adapting_task import AdaptingTask, Settings
+from towhom.training.base_model import BaseModel
+from towhom.training.before_after import BASE, Comparison, compare
+from towhom.training.export import check_destination, staged
+from towhom.training.loop import Report, checkpoint_for, fit
+from towhom.training.reply_labels import hold_out
+from towhom.training.stretches import Stretch, as_links, sample
+
+__all__ = ["Settings", "adapt"]
+
+_HELD_OUT, _CHOOSING = 0.2, 0.125  # of all labels, and of the rest
+LIMIT = 50_000
+"""Messages to learn from. As many again may choose the epoch, and be reported on."""
+
+
+def adapt(
+    base: BaseModel,
+    chats: Sequence[LabelledChat],
+    dev: Sequence[LabelledChat],
+    out: Path,
+    settings: Settings,
+    *,
+    sources: Sequence[str],
+    report: Report,
+) -> Comparison:
+    """Writes the adapted model to `out` or, if it does no better, one with the base's weights."""
+    out, network = out.resolve(), base.network()
+    learning, choosing, held_out = split(chats, dev, settings.seed)
+    check_destination(out)
+    task = AdaptingTask(learning, choosing, base.models.replies, network, settings)
+    base.check(network, next(task.labelled.batches(1)))
+    embedding = network.text.embed.weight
+    others = [parameter for parameter in network.parameters() if parameter is not embedding]
+    groups = [(others, settings.rate), ([embedding], settings.embedding_rate)]
+    splits = ([stretch.chat for stretch in part] for part in (learning, choosing))
+    checkpoint = checkpoint_for(out)
+    fit(
+        network,
+        [{"params": parameters, "lr": rate, "weight_decay": 0} for parameters, rate in groups],
+        task,
+        epochs=settings.epochs,
+        seed=settings.seed,
+        checkpoint=checkpoint,
+        fingerprint=replies.fingerprint((settings, base.digest), *splits),
+        report=report,
+    )
+    with staged(out) as folder:
+        base.write(folder, network)
+        comparison = compare(held_out, base.models, load_models(folder))
+        kept = comparison.outcome != "did not help"
+        before = {name: round(score.rules[BASE], 3) for name, score in comparison.scores.items()}
+        after = {name: round(score.model, 3) for name, score in comparison.scores.items()}
+        training = {
+            "data": list(sources),
+            "labels": task.labels,
+            "settings": asdict(settings),
+            "before": before,
+            "after": after,
+            "outcome": comparison.outcome,
+            "base": {"name": base.name, "training": base.card.get("training", {})},
+        }
+        scores = {"held_out": after if kept else before}
+        base.write(folder, network if kept else None, training=training, scores=scores)
+    checkpoint.unlink()
+    holds = "the adapted weights" if kept else "the base model's weights, unchanged"
+    return comparison._replace(verdict=f"{comparison.verdict} The folder holds {holds}.")
+
+
+def split(
+    chats: Sequence[LabelledChat], dev: Sequence[LabelledChat], seed: int
+) -> list[list[Stretch]]:
+    """What to learn from, to choose the epoch on and to report on, in the order of each chat."""
+    linked, choosing = [as_links(chat) for chat in chats], [as_links(chat) for chat in dev]
+    if (labels := sum(chat.label_count for chat in linked)) < replies.MIN_LABELS:
+        raise ChatFormatError(
+            f"Expected at least {replies.MIN_LABELS} native replies or corrections to adapt to, "
+            f"found {labels}. Export more of the chat, or correct more links in `towhom report`."
+        )
+    if dev and not any(chat.label_count for chat in choosing):
+        raise ChatFormatError(
+            "Expected reply links or threads in the dev data, found none that can be used. "
+            "Give other chats with --dev."
+        )
+    learning, held_out = hold_out(linked, _HELD_OUT)
+    if not dev:
+        learning, choosing = hold_out(learning, _CHOOSING)
+    samples = [sample(part, LIMIT, Random(seed)) for part in (learning, choosing, held_out)]
+    if any(left_out for _, left_out in samples):
+        used = sum(stretch.chat.label_count for stretches, _ in samples for stretch in stretches)
+        log.warning(
+            f"To keep adapting short, it takes a sample of the chats, with {used:,} of their "
+            f"{labels + sum(chat.label_count for chat in dev):,} labels. Corrections come first."
+        )
+    return [stretches for stretches, _ in samples]
