@@ -20,6 +20,8 @@ lint: $(VENV)/.dev  ## Style, types and import rules
 benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/training.md
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/accurate.py
+	$(BIN)/python benchmarks/adapting.py
 	$(BIN)/python benchmarks/exports.py
 	$(BIN)/python benchmarks/intents.py
 	$(BIN)/python benchmarks/gate.py
@@ -34,6 +36,7 @@ model: $(VENV)/.dev  ## Rebuild the shipped models; needs the same data
 	$(BIN)/python recipes/w2w_model.py
 	$(BIN)/python recipes/default_model.py
 	$(BIN)/python recipes/gate_model.py
+	$(BIN)/python recipes/accurate_model.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -43,5 +46,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[train,server,parquet,dask,dev]'
+	$(INSTALL) --editable '.[train,server,parquet,dask,dev]' --editable packages/accurate
 	touch $@

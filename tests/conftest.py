@@ -61,3 +61,16 @@ def bakery(tmp_path_factory):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0 and "different intents" not in result.stderr, result.stderr
     return out
+
+
+@pytest.fixture
+def tiny_bert(tmp_path):
+    transformers = pytest.importorskip("transformers")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    pieces += ["a", "table", "for", "two", "fri", "##day", "yes", "the", "ok", "thanks", "?"]
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.BertConfig(vocab_size=len(pieces), intermediate_size=16, **sizes)
+    transformers.BertModel(config).save_pretrained(tmp_path / "bert")
+    tokenizer = transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)})
+    tokenizer.save_pretrained(tmp_path / "bert")
+    return str(tmp_path / "bert")

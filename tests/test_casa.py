@@ -138,31 +138,6 @@ def test_the_crf_gives_the_probability_of_a_path_among_the_valid_ones():
     assert loss.item() == pytest.approx((every - total((0, 3, 4))).item(), abs=1e-4)
 
 
-@pytest.fixture
-def tiny_bert(tmp_path):
-    transformers = pytest.importorskip("transformers")
-    pieces = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        "a",
-        "table",
-        "for",
-        "two",
-        "fri",
-        "##day",
-        "yes",
-    ]
-    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    config = transformers.BertConfig(vocab_size=len(pieces), intermediate_size=16, **sizes)
-    transformers.BertModel(config).save_pretrained(tmp_path / "bert")
-    tokenizer = transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)})
-    tokenizer.save_pretrained(tmp_path / "bert")
-    return str(tmp_path / "bert")
-
-
 @pytest.mark.parametrize("settings", [*KINDS[::2], None], ids=["default", "cgru", "pretrained"])
 def test_onnx_answers_as_torch_does(settings, tmp_path, request):
     learner = untrained(settings or Settings(encoder=request.getfixturevalue("tiny_bert")))

@@ -13,7 +13,7 @@ from towhom.replies.lines import AHEAD, hear_all, make_lines
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from towhom.training import replies, train_replies  # noqa: E402
+from towhom.training import replies, reply_task, train_replies  # noqa: E402
 from towhom.training.reply_examples import Examples, losses  # noqa: E402
 from towhom.training.reply_labels import hold_out  # noqa: E402
 from towhom.training.reply_network import ReplyNetwork  # noqa: E402
@@ -27,7 +27,7 @@ def labelled(save):
 
 def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
     chats = read_labelled(labelled)
-    task = replies.ReplyTask(chats, chats, replies.Settings())
+    task = reply_task.ReplyTask(chats, chats, reply_task.Settings())
     torch.manual_seed(0)
     network = ReplyNetwork(task.shape).eval()
     replies.save(
@@ -73,7 +73,7 @@ def test_native_replies_alone_give_a_model_that_starts_threads(save, tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(labelled, tmp_path):
-    chats, settings = read_labelled(labelled), replies.Settings(epochs=3)
+    chats, settings = read_labelled(labelled), reply_task.Settings(epochs=3)
 
     def run(out, stop_after=None):
         epochs = []

@@ -60,7 +60,7 @@ def analyze(
     Args:
         source: A file, archive or folder, or a list of them; a pandas or Polars frame; or dicts
             with at least `speaker` and `text`.
-        model: `default`, `w2w`, or a folder that `towhom train` wrote.
+        model: `default`, `accurate`, `w2w`, or a folder that `towhom train` wrote.
         intents: An intent model or its folder, to add each message's intent and slots.
         top: How many ranked `reply_candidates` to give for each message.
         jobs: How many processes share the work. A script that asks for several needs

@@ -11,7 +11,6 @@ import typer
 from towhom.cli import evaluate_intents, options
 from towhom.cli.terminal import closable_output, say, say_read, say_skipped, with_progress
 from towhom.readers.reading import Reading
-from towhom.readers.selection import select
 from towhom.rooms.setup import set_up
 from towhom.writers.view import Output
 
@@ -23,30 +22,23 @@ _SESSIONS = "Sessions, as in the W2W paper"
 
 
 @app.command()
+@options.reads_chats
 def replies(
     data: options.Data,
+    reading: Reading,
     model: options.Model = "default",
     as_json: options.AsJson = False,
     no_times: NoTimes = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    date_order: options.Order = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
-    channels: options.Channels = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    timezone: options.Zone = None,
 ) -> None:
     """Score links, threads and addressees, beside the simple rules."""
-    reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
     _evaluate("replies", data, reading, model, as_json, no_times)
 
 
 @app.command()
+@options.reads_chats
 def addressees(
     data: options.Data,
+    reading: Reading,
     model: options.Model = "default",
     as_json: options.AsJson = False,
     no_times: NoTimes = False,
@@ -80,22 +72,11 @@ def addressees(
             rich_help_panel=_SESSIONS,
         ),
     ] = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    date_order: options.Order = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
-    channels: options.Channels = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    timezone: options.Zone = None,
 ) -> None:
     """Score addressees alone, beside the simple rules.
 
     An addressee model such as w2w is scored on sessions, and so is a chat without labels.
     """
-    reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
     sessions = protocol, length, annotators, overlap_as_printed
     _evaluate("addressees", data, reading, model, as_json, no_times, *sessions)
 
@@ -104,8 +85,10 @@ app.command()(evaluate_intents.intents)
 
 
 @app.command()
+@options.reads_chats
 def gate(
     data: options.Data,
+    reading: Reading,
     me: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="The bot's names, where the data does not give them."),
@@ -114,15 +97,6 @@ def gate(
     yes_threshold: options.YesThreshold = None,
     no_threshold: options.NoThreshold = None,
     as_json: options.AsJson = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    date_order: options.Order = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
-    channels: options.Channels = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    timezone: options.Zone = None,
 ) -> None:
     """Score "is this for me?", beside the rule that the name occurs.
 
@@ -130,8 +104,6 @@ def gate(
     """
     from towhom.evaluation.gate import read_gate_chats, score_gate
 
-    reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
     setup = set_up(model, None, yes_threshold, no_threshold)
     chats = read_gate_chats(data, reading, me or ())
     scores = score_gate(chats, setup.models, setup.thresholds, _track)

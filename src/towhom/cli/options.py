@@ -25,7 +25,10 @@ Jobs = Annotated[
     int, typer.Option("--jobs", "-j", metavar="N", help="Share the work among N processes.")
 ]
 Model = Annotated[
-    str, typer.Option(metavar="NAME_OR_DIR", help="default, w2w, or a trained model's folder.")
+    str,
+    typer.Option(
+        metavar="NAME_OR_DIR", help="default, accurate, w2w, or a trained model's folder."
+    ),
 ]
 Format = Annotated[
     str | None,

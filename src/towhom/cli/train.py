@@ -9,14 +9,13 @@ import typer
 from towhom.cli import options, train_intents
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.readers.reading import Reading
-from towhom.readers.selection import select
 from towhom.runtime.folder import shipped_names
 from towhom.writers.view import Output
 
 if TYPE_CHECKING:
     from towhom.training.adapting import Settings as AdaptingSettings
     from towhom.training.addressee_task import Settings as AddresseeSettings
-    from towhom.training.replies import Settings as ReplySettings
+    from towhom.training.reply_task import Settings as ReplySettings
 
 app = typer.Typer(no_args_is_help=True, help="Train a model. Needs the `train` extra.")
 
@@ -31,8 +30,10 @@ _ABLATIONS = "Ablations of W2W"
 
 
 @app.command()
+@options.reads_chats
 def replies(
     data: options.Data,
+    reading: Reading,
     out: options.Out,
     dev: Dev = None,
     base_model: Annotated[
@@ -47,25 +48,14 @@ def replies(
         typer.Option(min=1, metavar="N", help="Passes over the data: 16, or 3 with --base-model."),
     ] = None,
     seed: options.Seed = 0,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    date_order: options.Order = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
-    channels: options.Channels = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    timezone: options.Zone = None,
 ) -> None:
     """Train a reply model on chats with reply links, threads or native replies.
 
     If it is interrupted, the same command goes on from the last finished epoch.
     """
     from towhom.training import adapting
-    from towhom.training.replies import Settings
+    from towhom.training.reply_task import Settings
 
-    reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
     if base_model is None:
         _train(data, dev, reading, out, Settings(epochs or Settings.epochs, seed), "dev loss")
     else:
@@ -74,8 +64,10 @@ def replies(
 
 
 @app.command()
+@options.reads_chats
 def addressees(
     data: options.Data,
+    reading: Reading,
     out: options.Out,
     dev: Dev = None,
     network: Annotated[
@@ -102,15 +94,6 @@ def addressees(
         bool,
         typer.Option("--no-position", help="Users start from zeros.", rich_help_panel=_ABLATIONS),
     ] = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    date_order: options.Order = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
-    channels: options.Channels = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    timezone: options.Zone = None,
 ) -> None:
     """Train W2W or a baseline on any chats in which people open lines with a name.
 
@@ -118,17 +101,9 @@ def addressees(
     """
     from towhom.training.addressee_task import Settings
 
-    reading = options.reading(format, columns, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
     lengths, switches = tuple(length or [10]), (not no_pam, not forward_only, not no_position)
-    _train(
-        data,
-        dev,
-        reading,
-        out,
-        Settings(network, lengths, *switches, loss, epochs, seed),
-        "dev error",
-    )
+    settings = Settings(network, lengths, *switches, loss, epochs, seed)
+    _train(data, dev, reading, out, settings, "dev error")
 
 
 app.command()(train_intents.intents)

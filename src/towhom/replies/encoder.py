@@ -1,8 +1,10 @@
 """What a message means, as a unit vector from a pretrained sentence encoder."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from towhom.names.calls import Naming
@@ -15,6 +17,8 @@ ENCODER_GRAPH = "encoder.onnx"
 MAX_SUBWORDS = 40
 _MAX_CHARACTERS = 600  # more than those subwords ever cover
 _AFTER_A_CALL = " \t\n,:;、>"
+
+_WORD = re.compile(r"[^\W\d_]{2,12}")  # so a script without spaces counts as many
 
 
 def sentence_of(naming: Naming) -> str:
@@ -37,6 +41,15 @@ def tokenizer_of(definition: str) -> Any:
     return tokenizer
 
 
+class Sentence(msgspec.Struct):
+    text: str
+    words: int
+    known: int
+    """Of its words, those that the encoder has whole."""
+    meaning: Array | None = None
+    """Worked out when it is first needed."""
+
+
 class Encoder:
     def __init__(self, folder: ModelFolder) -> None:
         definition = folder.read(TOKENIZER)
@@ -46,6 +59,12 @@ class Encoder:
             raise folder.damaged(TOKENIZER, "it is no tokenizer") from error
         self._graph = Graph(folder, ENCODER_GRAPH)
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
+
+    def read(self, naming: Naming) -> Sentence:
+        text = sentence_of(naming)
+        words = _WORD.findall(text)
+        known = sum(self._tokenizer.token_to_id(w) is not None for w in words)
+        return Sentence(text, len(words), known)
 
     def _meaning(self, sentence: str) -> Array:
         """One at a time: in 8 bits, a sentence's vector would depend on the rest of its batch."""

@@ -1,6 +1,6 @@
 """The trained reply model: its folder, and the probabilities that it gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Annotated, Any
 
@@ -89,11 +89,11 @@ class ReplyModel:
         may_start: Sequence[bool],
         penalties: Array | None,
         top: int,
-        rescore: Callable[[Reranker, Array], Array],
+        rescore: Callable[[Array], Iterable[tuple[Array, Array]]] | None = None,
     ) -> list[Ranking]:
         """Each line's parents that are not negligible, and at least `top` where it has so many.
 
-        `rescore` gives a reranker's scores for some of the lines.
+        `rescore` is given the probabilities, and gives better scores for some of the lines.
         """
         scores = self.score(vectors, start, features).astype(np.float64) / self.card.temperature
         possible = np.concatenate([np.array(may_start)[:, None], features.allowed], axis=1)
@@ -101,8 +101,8 @@ class ReplyModel:
         if penalties is not None:
             offsets[:, 1:] -= penalties / self.card.temperature
         chances = _softmax(scores + offsets)
-        if self.reranker and len(rows := self.reranker.doubtful(chances)):
-            chances[rows] = _softmax(rescore(self.reranker, rows) + offsets[rows])
+        for rows, better in rescore(chances) if rescore else ():
+            chances[rows] = _softmax(better + offsets[rows])
         distances = np.zeros(chances.shape, np.int64)
         distances[:, 1:] = np.arange(start, start + len(chances))[:, None] - features.parents
         return _rankings(chances, distances, possible, top)

@@ -1,11 +1,12 @@
 """A second opinion on the lines whose parent is in doubt, from networks that read their meaning."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from towhom.replies.encoder import Encoder
+from towhom.replies.encoder import Encoder, Sentence
 from towhom.replies.features import Features
 from towhom.replies.lines import Lines
 from towhom.replies.vocabulary import Array
@@ -14,9 +15,7 @@ from towhom.runtime.graph import Graph
 
 RERANK_GRAPH = "rerank.onnx"
 _AT_ONCE = 64
-
-Meanings = list[str | Array]
-"""For each line, its sentence until its vector is first needed."""
+_LEGIBLE = 0.6  # the least share of words that the encoder knows
 
 
 class RerankerCard(msgspec.Struct):
@@ -28,29 +27,38 @@ class RerankerCard(msgspec.Struct):
 
 class Reranker:
     def __init__(self, folder: ModelFolder, card: RerankerCard) -> None:
-        self.card, self._encoder, self._graph = card, Encoder(folder), Graph(folder, RERANK_GRAPH)
+        self.card, self.encoder, self._graph = card, Encoder(folder), Graph(folder, RERANK_GRAPH)
 
-    def doubtful(self, chances: Array) -> Array:
-        return np.flatnonzero(chances.max(axis=1) < self.card.doubt)
+    def rescore(
+        self,
+        lines: Lines,
+        sentences: Sequence[Sentence],
+        start: int,
+        features: Features,
+        chances: Array,
+    ) -> Iterator[tuple[Array, Array]]:
+        """Rows of the features of `lines[start:]`, with calibrated (rows, 1 + K) scores for them.
 
-    def score(
-        self, lines: Lines, meanings: Meanings, start: int, features: Features, rows: Array
-    ) -> Array:
-        """(rows, 1 + K): calibrated scores for these rows of the features of `lines[start:]`."""
-        scores = []
-        for some in np.split(rows, range(_AT_ONCE, len(rows), _AT_ONCE)):
-            inputs = {name: values[some] for name, values in features._asdict().items()}
-            options = np.column_stack([start + some, inputs["parents"]])
-            needed, places = np.unique(options, return_inverse=True)
-            places = places.reshape(options.shape)
+        They are those in doubt by `chances`, unless the line and its candidates are in a language
+        that the encoder cannot read. There its opinion would be the worse one.
+        """
+        options = np.column_stack([np.arange(start, start + len(chances)), features.parents])
+        words, known = np.array([(s.words, s.known) for s in sentences])[options].sum(axis=1).T
+        doubted = np.flatnonzero(
+            (chances.max(axis=1) < self.card.doubt) & (known >= _LEGIBLE * words)
+        )
+        for first in range(0, len(doubted), _AT_ONCE):
+            rows = doubted[first : first + _AT_ONCE]
+            needed, places = np.unique(options[rows], return_inverse=True)
+            places = places.reshape(len(rows), -1)
+            inputs = {name: values[rows] for name, values in features._asdict().items()}
             inputs |= {"own": places[:, 0], "parents": places[:, 1:]}
             inputs |= {name: lines[name][needed] for name in ("pieces", "traits")}
-            vectors = [self._vector(meanings, line) for line in needed.tolist()]
-            scores.append(self._graph.run(meanings=np.array(vectors, np.float32), **inputs))
-        calibrated: Array = np.concatenate(scores, dtype=np.float64) / self.card.temperature
-        return calibrated
+            meanings = np.array([self._meaning(sentences[line]) for line in needed], np.float32)
+            scores = self._graph.run(meanings=meanings, **inputs).astype(np.float64)
+            yield rows, scores / self.card.temperature
 
-    def _vector(self, meanings: Meanings, line: int) -> Array:
-        if isinstance(meaning := meanings[line], str):
-            meaning = meanings[line] = self._encoder.meaning(meaning)
-        return meaning
+    def _meaning(self, sentence: Sentence) -> Array:
+        if sentence.meaning is None:
+            sentence.meaning = self.encoder.meaning(sentence.text)
+        return sentence.meaning

@@ -163,7 +163,8 @@ class Vocabulary:
 def _places(lines: Array) -> Array:
     """For each of these rising numbers, how many before it are the same."""
     counts = np.bincount(lines)
-    return np.arange(len(lines)) - (counts.cumsum() - counts)[lines]
+    places: Array = np.arange(len(lines)) - (counts.cumsum() - counts)[lines]
+    return places
 
 
 class _Memo(dict[str, _T]):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ FORMAT_VERSION = 1
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 GATE_WORDS = "gate-words.json"
 SHIPPED = Path(__file__).parent.parent / "models"
+_ACCURATE = "accurate"
 
 T = TypeVar("T")
 
@@ -27,7 +29,19 @@ class Card(msgspec.Struct, kw_only=True):
 
 @cache
 def shipped_names() -> list[str]:
-    return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
+    return sorted([_ACCURATE, *(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))])
+
+
+def _shipped_path(name: str) -> Path:
+    """The accurate model's weights are large, so they come in a distribution of their own."""
+    if name != _ACCURATE:
+        return SHIPPED / name
+    if not (package := find_spec("towhom_accurate")) or not package.origin:
+        raise ModelError(
+            "The weights of the accurate model are not installed. In a clone of towhom, run: "
+            "pip install '.[accurate]' ./packages/accurate"
+        )
+    return Path(package.origin).with_name("model")
 
 
 class ModelFolder:
@@ -35,7 +49,7 @@ class ModelFolder:
 
     def __init__(self, name: str | os.PathLike[str], tasks: Sequence[str]) -> None:
         shipped = shipped_names()
-        self.path = SHIPPED / name if name in shipped else Path(name)
+        self.path = _shipped_path(str(name)) if name in shipped else Path(name)
         if not os.path.isfile(self.path / CARD):
             found = "a folder without one" if os.path.isdir(self.path) else "no such folder"
             others = f", or the name of a shipped model: {', '.join(shipped)}"

@@ -18,7 +18,7 @@ if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spe
         "In a checkout of towhom, run: pip install -c constraints.txt '.[train]'"
     )
 
-from towhom.training import adapting, addressee_task, addressees, replies
+from towhom.training import adapting, addressee_task, addressees, replies, reply_task
 from towhom.training.base_model import BaseModel
 from towhom.training.before_after import Comparison
 from towhom.training.intents import jobs
@@ -47,7 +47,9 @@ def train_replies(
     the base's among their rules. A warning is logged unless it helped.
     """
     if base_model is None:
-        settings = replies.Settings(replies.Settings.epochs if epochs is None else epochs, seed)
+        settings = reply_task.Settings(
+            reply_task.Settings.epochs if epochs is None else epochs, seed
+        )
         return train_with(data, dev, Reading(), out, settings, _log)
     chosen = adapting.Settings(adapting.Settings.epochs if epochs is None else epochs, seed)
     comparison = adapt_with(base_model, data, dev, Reading(), out, chosen, _log)
@@ -119,14 +121,14 @@ def train_with(
     dev: _Paths | None,
     reading: Reading,
     out: PathLike,
-    settings: replies.Settings | addressee_task.Settings,
+    settings: reply_task.Settings | addressee_task.Settings,
     report: Report,
 ) -> dict[str, Score]:
     _check_epochs(settings.epochs)
     sources = [Path(path).name for path in as_list(data)]
-    read = read_labelled if isinstance(settings, replies.Settings) else read_chats
+    read = read_labelled if isinstance(settings, reply_task.Settings) else read_chats
     given = read(data, reading), read(dev, reading) if dev else [], Path(out)
-    if isinstance(settings, replies.Settings):
+    if isinstance(settings, reply_task.Settings):
         return replies.train(*given, settings, sources=sources, report=report)
     return addressees.train(*given, settings, sources=sources, report=report)
 

@@ -9,7 +9,7 @@ from towhom.errors import ChatFormatError
 from towhom.labels import LabelledChat
 from towhom.loading import load_models
 from towhom.readers.reading import log
-from towhom.training import replies
+from towhom.training import replies, reply_task
 from towhom.training.adapting_task import AdaptingTask, Settings
 from towhom.training.base_model import BaseModel
 from towhom.training.before_after import BASE, Comparison, compare
@@ -53,7 +53,7 @@ def adapt(
         epochs=settings.epochs,
         seed=settings.seed,
         checkpoint=checkpoint,
-        fingerprint=replies.fingerprint((settings, base.digest), *splits),
+        fingerprint=reply_task.fingerprint((settings, base.digest), *splits),
         report=report,
     )
     with staged(out) as folder:

@@ -37,12 +37,13 @@ def fit(
     report: Report,
     tolerance: float = 0,
     patience: float = math.inf,
+    averaged: bool = True,
 ) -> None:
     """Leaves the network with the running average of its weights that did best on dev.
 
     `groups` are AdamW's. A checkpoint is used only if it has this `fingerprint` of the job.
     A later epoch is preferred unless it is worse by more than `tolerance`, and training stops after
-    `patience` such epochs in a row.
+    `patience` such epochs in a row. A run too short to be `averaged` is judged by its last weights.
     """
     optimizer = torch.optim.AdamW(groups, fused=True)
     rates = [group["lr"] for group in groups]
@@ -61,7 +62,8 @@ def fit(
         torch.manual_seed(seed * 1000 + epoch)
         network.train()
         steps, batches = task.epoch(epoch)
-        total = 0.0
+        share = min(1, (4 if epoch == 0 else 1) / max(steps, 1))  # about the last epoch counts
+        total, pull = 0.0, share if averaged else 1
         for step, batch in enumerate(batches):
             progress = (epoch + (step + 1) / steps) / epochs
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
@@ -72,7 +74,6 @@ def fit(
             nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             optimizer.step()
             total += loss.item()
-            pull = min(1, (4 if epoch == 0 else 1) / steps)  # about the last epoch counts
             for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
                 if weight.requires_grad:
                     mean.lerp_(weight.detach(), pull)

@@ -89,6 +89,11 @@ class Examples:
     def __len__(self) -> int:
         return len(self._columns[0]) if self._columns else 0
 
+    @property
+    def options(self) -> Tensor:
+        """(N, 1 + K): the line that each score stands for."""
+        return torch.column_stack(self._columns[:2])
+
     def keep_encoded(self) -> None:
         """Drops the examples that have no sentence."""
         kept = self.sentences[self._columns[0]] > 0

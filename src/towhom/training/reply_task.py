@@ -1,0 +1,180 @@
+"""What a reply network learns from in each epoch, and the loss on it."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from random import Random
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from towhom.conversation import Message
+from towhom.errors import ChatFormatError
+from towhom.labels import LabelledChat
+from towhom.replies.lines import hear_all
+from towhom.replies.vocabulary import Vocabulary
+from towhom.training.reply_examples import Batch, Examples, Numbering, losses
+from towhom.training.reply_labels import with_starts
+from towhom.training.reply_network import ReplyNetwork, Shape
+from towhom.training.variations import Chances, trim, vary
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults were chosen on dev."""
+
+    epochs: int = 16
+    seed: int = 0
+    vocabulary: int = 5000
+    batch: int = 128
+    rate: float = 3e-3
+    weight_decay: float = 0.02
+    embedding_rate: float = 1e-2
+    embedding_decay: float = 0.5
+    thread_weight: float = 0.25
+    """The part of the loss that asks only for the right thread."""
+    native_weight: float = 1.5
+    """Of a native reply's loss, against another label's. Guessed chats, which have none and are
+    about as many again, double it."""
+    thread_repeats: int = 2
+    """How often an epoch takes a chat that has only thread labels."""
+    excerpt_share: float = 0.25
+    guessed_share: float = 0.125
+    """Of the chats with a teacher's links, in each epoch but the last."""
+    start_penalty: float = 0.5
+    """Taken off the trained score of a start. The lines of one thread share out its probability,
+    so without this a start often wins where going on is likelier."""
+    teacher_weight: float = 0.5
+    """The part of the loss that asks for a teacher's probabilities, where there is one."""
+    chances: Chances = field(default_factory=Chances)
+    shape: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Teacher(Protocol):
+    """A better model over the same vocabulary, which knows what the chats' sentences mean."""
+
+    @property
+    def numbers(self) -> Numbering: ...
+
+    @property
+    def meanings(self) -> Tensor: ...
+
+    @property
+    def guessed(self) -> Sequence[LabelledChat]:
+        """Further chats, with links of its own."""
+
+    def scores(self, batch: Batch) -> Tensor: ...
+
+
+class ReplyTask:
+    teacher: Teacher | None = None
+    guessed: Sequence[LabelledChat] = ()
+
+    def __init__(
+        self,
+        chats: Sequence[LabelledChat],
+        dev: Sequence[LabelledChat],
+        settings: Settings,
+        excerpts: Sequence[LabelledChat] = (),
+        numbering: Numbering | None = None,
+    ) -> None:
+        self._excerpts, self._numbering = excerpts, numbering
+        self._chats = with_starts([trim(chat) for chat in chats])
+        self._settings = settings
+        texts = ([turn.naming.words for turn in hear_all(_spoken(chat))] for chat in chats)
+        self.vocabulary = Vocabulary.learn(texts, settings.vocabulary)
+        self.dev = Examples(((trim(chat), True) for chat in dev), self.vocabulary, numbering)
+        if not len(self.dev):
+            raise ChatFormatError(
+                "Expected reply links or threads in the dev data, found none that can be used. "
+                "Give other chats with --dev."
+            )
+        sample = next(self.dev.batches(1))
+        self.shape = Shape(
+            len(self.vocabulary), sample.pairs.shape[2], sample.context.shape[1], **settings.shape
+        )
+
+    def examples(self, number: int) -> tuple[Examples, torch.Generator]:
+        """An epoch's, and what to shuffle them with."""
+        settings = self._settings
+        rng = Random(f"{settings.seed} {number}")
+        varied = (
+            (part, rng.random() >= settings.chances.live)
+            for chat in self._chats
+            for _ in range(settings.thread_repeats if chat.threads and not chat.links else 1)
+            for part in vary(chat, settings.chances, rng)
+        )
+        taken = (chat for chat in self._excerpts if rng.random() < settings.excerpt_share)
+        guessed = (
+            (part, rng.random() >= settings.chances.live)
+            for chat in self.guessed
+            if number < settings.epochs - 1 and rng.random() < settings.guessed_share
+            for part in vary(chat, replace(settings.chances, no_names=0.8, foreign=0.03), rng)
+        )
+        chats = chain(varied, ((chat, True) for chat in taken), guessed)
+        examples = Examples(chats, self.vocabulary, self._numbering)
+        return examples, torch.Generator().manual_seed(rng.getrandbits(32))
+
+    def epoch(self, number: int) -> tuple[int, Iterable[Batch]]:
+        examples, shuffle = self.examples(number)
+        size = max(4, min(self._settings.batch, len(examples) // 40))  # small data needs steps
+        return math.ceil(len(examples) / size), examples.batches(size, shuffle)
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        loss = self.loss_of(scores := network(*batch.inputs), batch)
+        if self.teacher is None:
+            return loss
+        taught = nn.functional.cross_entropy(scores, self.teacher.scores(batch).softmax(dim=1))
+        return torch.lerp(loss, taught, self._settings.teacher_weight)
+
+    def loss_of(self, scores: Tensor, batch: Batch) -> Tensor:
+        settings = self._settings
+        link, thread = losses(scores, batch)
+        weight = settings.native_weight * (2 if self.guessed else 1)
+        weights = torch.where(batch.native, weight, 1.0)
+        return (torch.lerp(link, thread, settings.thread_weight) * weights).mean()
+
+    def dev_loss(self, network: nn.Module) -> float:
+        batches = self.dev.batches(512)
+        total = sum(losses(network(*batch.inputs), batch)[0].sum().item() for batch in batches)
+        return float(total / len(self.dev))
+
+    @torch.no_grad()
+    def temperature(self, score: Callable[[Batch], Tensor]) -> float:
+        scored = [(score(batch), batch) for batch in self.dev.batches(512)]
+
+        def loss(temperature: float) -> float:
+            return sum(losses(s / temperature, batch)[0].sum().item() for s, batch in scored)
+
+        return min((step / 50 for step in range(35, 126)), key=loss)
+
+
+def parameter_groups(networks: Sequence[ReplyNetwork], settings: Settings) -> list[dict[str, Any]]:
+    embeddings = [network.text.embed.weight for network in networks]
+    every = (weight for network in networks for weight in network.parameters())
+    others = [weight for weight in every if all(weight is not other for other in embeddings)]
+    return [
+        {"params": others, "lr": settings.rate, "weight_decay": settings.weight_decay},
+        {
+            "params": embeddings,
+            "lr": settings.embedding_rate,
+            "weight_decay": settings.embedding_decay,
+        },
+    ]
+
+
+def fingerprint(settings: object, *splits: Sequence[LabelledChat]) -> str:
+    digest = hashlib.sha256(repr((settings, [len(split) for split in splits])).encode())
+    for split in splits:
+        for chat in split:
+            said = [(m.speaker, m.text, m.seconds) for m in chat.messages]
+            addressees = {n: sorted(keys) for n, keys in chat.addressees.items()}
+            digest.update(repr((said, chat.links, chat.replies, chat.threads, addressees)).encode())
+    return digest.hexdigest()
+
+
+def _spoken(chat: LabelledChat) -> list[Message]:
+    return [message for message in chat.messages if message.kind == "message"]
