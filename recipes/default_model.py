@@ -1,6 +1,7 @@
 """Rebuilds the shipped reply model. If it is interrupted, run it again to go on."""
 
 import torch
+from openings import cut_openings
 from recipe import Stopwatch, arguments
 from reply_data import TRAIN, UNLABELLED, WORK, read_data, with_committee
 
@@ -20,7 +21,7 @@ if __name__ == "__main__":
         given.out,
         Settings(seed=given.seed, shape=SHAPE),
         sources=[*TRAIN, UNLABELLED],
-        excerpts=excerpts,
+        excerpts=excerpts + cut_openings(chats),
         teacher=with_committee(data, given.work),
         report=Stopwatch("default"),
     )

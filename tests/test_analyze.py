@@ -67,6 +67,20 @@ def test_an_answer_finds_its_question_at_any_pace(gap):
     assert guesses(rows) == [("0", None, []), ("1", "0", ["Ana"]), ("2", "1", ["Bo"])]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "parent"),
+    [
+        ("is the build broken?", "yes, since this morning", "0"),
+        ("what time is the meeting?", "around 7", "0"),
+        ("where are the slides?", "in the team drive, under Talks", "0"),
+        ("my wifi keeps dropping, any ideas?", "hi all, how do I install java?", None),
+    ],
+)
+def test_the_second_line_of_a_chat_needs_no_shared_word(first, second, parent):
+    chat = [{"speaker": "Ana", "text": first}, {"speaker": "Bo", "text": second}]
+    assert analyze(chat)[1].reply_to == parent
+
+
 def test_shared_words_link_text_without_spaces():
     def chance_of_first(answer):
         chat = said(

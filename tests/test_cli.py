@@ -54,7 +54,7 @@ def test_skip_bad_says_how_many(towhom_command, save):
     [
         (["gone\x1b[2J.jsonl"], "no such file"),
         (["-"], "empty"),
-        (["chat.jsonl", "--model", "gone"], "shipped model: default"),
+        (["chat.jsonl", "--model", "gone"], "shipped model: accurate, default"),
         (["chat.jsonl", "-o", "out.xlsx"], ".jsonl"),
         (["chat.jsonl", "-o", "gone/out.jsonl"], "gone/out.jsonl"),
         (["chat.jsonl", "-o", "./chat.jsonl"], "replace an input"),

@@ -49,7 +49,7 @@ def train(
     """Writes the model to `out`, and returns its scores on dev.
 
     Without `dev`, the end of each chat is held out. `sources` names the data in the card.
-    `excerpts` are short chats labelled with addressees alone. Each epoch takes some, unchanged.
+    `excerpts` are short chats, which may have addressees for labels. Each epoch takes some as is.
     A shape with a `meaning` needs a `teacher`, from whose meanings the pieces get their senses.
     """
     out = out.resolve()

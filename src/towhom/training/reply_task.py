@@ -44,7 +44,7 @@ class Settings:
     excerpt_share: float = 0.25
     guessed_share: float = 0.125
     """Of the chats with a teacher's links, in each epoch but the last."""
-    start_penalty: float = 0.5
+    start_penalty: float = 0.25
     """Taken off the trained score of a start. The lines of one thread share out its probability,
     so without this a start often wins where going on is likelier."""
     teacher_weight: float = 0.5

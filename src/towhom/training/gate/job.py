@@ -28,7 +28,8 @@ from towhom.training.loop import Report, fit
 
 Examples = tuple[Tensor, Tensor]
 """(N, signals) and (N,)"""
-_VARIATIONS, _BATCH, _EPOCHS = 12, 256, 16
+_AS_WRITTEN, _VARIATIONS = 6, 12  # copies of each bot's chat
+_BATCH, _EPOCHS = 256, 16
 
 
 def train(
@@ -48,7 +49,7 @@ def train(
     varied = (vary(chat, bots, common, rng) for chat in bots for _ in range(_VARIATIONS))
     pairs = (vary(chat, bots, common, rng) for _ in range(3) for chat in contrasts(bots, rng))
     task = GateTask(
-        examples_of(chain(people, bots, varied, pairs), models, common),
+        examples_of(chain(people, *[bots] * _AS_WRITTEN, varied, pairs), models, common),
         [examples_of(chats, models, common) for chats in dev.values()],
     )
     network = fitted(task, report)

@@ -17,9 +17,8 @@ class GateNetwork(nn.Module):
 
     def scores(self, signals: Tensor) -> Tensor:
         """(N, M)"""
-        hidden = self.drop(self.hidden(signals).relu()).unflatten(
-            1, (self.members, -1)
-        )  # (N, M, H)
+        flat = self.drop(self.hidden(signals).relu())
+        hidden = flat.unflatten(1, (self.members, -1))  # (N, M, H)
         scores: Tensor = (hidden * self.out).sum(dim=2) + self.direct(signals)
         return scores
 

@@ -29,10 +29,13 @@ class Settings:
     tuning_epochs: int = 1
     encoder_rate: float = 2e-4
     tuning_rate: float = 5e-4
-    doubt: float = 0.95
+    doubt: float = 0.8
     network: reply_task.Settings = field(
         default_factory=lambda: reply_task.Settings(
-            epochs=9, seed=1, shape={"hidden": 112, "match": 32, "projection": 32}
+            epochs=9,
+            seed=1,
+            start_penalty=0.5,
+            shape={"hidden": 112, "match": 32, "projection": 32},
         )
     )
 
