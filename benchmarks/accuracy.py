@@ -1,4 +1,4 @@
-"""A model's scores on every labelled set, beside the best simple rule, as a Markdown table."""
+"""Models' scores on every labelled set, beside the best simple rule, as a Markdown table."""
 
 from arguments import parse_arguments
 
@@ -25,16 +25,20 @@ SETS = [
 
 
 def main():
-    arguments = parse_arguments(__doc__, model="default")
-    print("| Data | Measure | Model | Simple rule | Messages |\n|---|---|--:|---|--:|")
+    arguments = parse_arguments(__doc__, models="default,accurate")
+    models = arguments.models.split(",")
+    print(
+        f"| Data | Measure | {' | '.join(map(str.capitalize, models))} | Simple rule | Messages |"
+    )
+    print(f"|---|---|{'--:|' * len(models)}---|--:|")
     for title, paths, names, no_times in SETS:
         data = [arguments.data / path for path in paths]
-        scores = evaluate("replies", data, model=arguments.model, no_times=no_times)
+        found = [evaluate("replies", data, model=model, no_times=no_times) for model in models]
         for name in names:
-            score = scores[name]
+            score, digits = found[0][name], 3 if name in CALIBRATION else 1
             best = max(score.rules, key=score.rules.get, default=None)
             rule = f"{score.rules[best]:.1f} {best}" if best else ""
-            value = f"{score.model:.{3 if name in CALIBRATION else 1}f}"
+            value = " | ".join(f"{scores[name].model:.{digits}f}" for scores in found)
             print(f"| {title} | {MEASURES[name].title} | {value} | {rule} | {score.messages:,} |")
             title = ""
 
