@@ -104,7 +104,7 @@ def test_the_command_learns_a_habit_and_still_starts_threads(towhom_command, sav
 
 
 def test_a_habit_that_ends_leaves_the_weights_of_the_base(save, tmp_path, caplog):
-    chat = club(200, habit_ends=160)
+    chat = club(300, habit_ends=240)
     scores = train_replies(save("club.jsonl", chat), tmp_path / "model", base_model="default")
     assert scores["parent"].model < scores["parent"].rules[BASE]
     assert "did not help" in caplog.text and "base model's weights" in caplog.text
