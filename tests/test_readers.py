@@ -326,7 +326,7 @@ GOOD = '{"speaker": "a", "text": "hi"}\n'
         ("a.jsonl", "", ["empty"]),
         ("a.jsonl", "\ufeff\n \n", ["empty"]),
         ("a.jsonl", bytes(range(256)) * 9, ["binary"]),
-        ("a.jsonl.gz", gzip.compress(GOOD.encode() * 999)[:-20], ["cut off"]),
+        ("a.jsonl.gz", gzip.compress(GOOD.encode() * 999, mtime=0)[:-20], ["cut off"]),
     ],
     ids=lambda value: str(value)[:25],
 )
