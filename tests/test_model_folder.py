@@ -2,6 +2,7 @@
 
 It was trained on a chat of these tests or on the example bot, and the file beside it holds what it
 answered then. Never make it again: a change that alters its answers needs a new format version.
+`reranker-v1` has all that a reply model may add: senses, a reranker, and the first shipped gate.
 """
 
 import json
@@ -11,8 +12,8 @@ from pathlib import Path
 import pytest
 from chats import busy_chat
 
-from towhom import ModelError, analyze, load_intents
-from towhom.runtime.folder import SHIPPED
+from towhom import ModelError, Room, analyze, load_intents
+from towhom.runtime.folder import FORMAT_VERSION, SHIPPED
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -22,13 +23,32 @@ def folder(tmp_path):
     return shutil.copytree(FIXTURES / "model-v1", tmp_path / "model")
 
 
-def test_a_model_of_format_1_gives_its_stored_answers():
-    stored = json.loads((FIXTURES / "model-v1.expected.json").read_text())
-    rows = analyze(stored["chat"], model=FIXTURES / "model-v1")
+def test_every_format_has_its_fixtures():
+    for version in range(1, FORMAT_VERSION + 1):
+        for kind in ("model", "reranker", "addressees", "intents"):
+            card = json.loads((FIXTURES / f"{kind}-v{version}/model.json").read_text())
+            assert card["format_version"] == version
+
+
+@pytest.mark.parametrize(
+    ("name", "margin"),
+    [("model-v1", 1e-3), ("reranker-v1", 5e-3)],  # 8 bits round differently between CPUs
+)
+def test_a_model_of_format_1_gives_its_stored_answers(name, margin):
+    stored = json.loads((FIXTURES / f"{name}.expected.json").read_text())
+    rows = analyze(stored["chat"], model=FIXTURES / name)
     assert [[row.reply_to, row.addressees] for row in rows] == stored["answers"]
     assert [row.reply_probability for row in rows] == pytest.approx(
-        stored["probabilities"], abs=1e-3
+        stored["probabilities"], abs=margin
     )
+
+
+def test_a_gate_of_format_1_still_fits_the_signals():
+    """Every adapted model holds a copy of the gate that was shipped when it was made."""
+    room = Room(me="Mira", model=FIXTURES / "reranker-v1")
+    lines = [("Ana", "hello"), ("Bo", "Mira, can you check the printer?"), ("Cy", "Ana: thanks")]
+    rows = [room.add({"speaker": speaker, "text": text}) for speaker, text in lines]
+    assert [row.for_me for row in rows[1:]] == ["yes", "no"]
 
 
 def test_an_addressee_model_of_format_1_gives_its_stored_answers():
