@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+from importlib.machinery import ModuleSpec
 
 import numpy as np
 import pytest
@@ -15,6 +17,8 @@ from towhom.readers import read
 from towhom.replies.encoder import Encoder, sentence_of
 from towhom.replies.lines import hear_all
 from towhom.runtime import folder
+
+INSTALL = r"pip install '\.\[accurate\]' \./packages/accurate"
 
 
 @pytest.fixture
@@ -83,12 +87,31 @@ def test_a_sentence_has_no_names_that_it_calls():
     assert sentences == ["hi", "try the canada mirror", "thanks ask ana"]
 
 
-def test_without_its_weights_it_gives_the_command_to_install_them(monkeypatch):
-    monkeypatch.setattr(folder, "find_spec", lambda name: None)
-    with pytest.raises(
-        towhom.ModelError, match=r"pip install '\.\[accurate\]' \./packages/accurate"
-    ):
+@pytest.mark.parametrize("package", [None, ModuleSpec("empty", None, origin=__file__)])
+def test_without_its_weights_it_gives_the_command_to_install_them(monkeypatch, package):
+    monkeypatch.setattr(folder, "find_spec", lambda name: package)
+    with pytest.raises(towhom.ModelError, match=f"weights .* not installed.*{INSTALL}"):
         folder.ModelFolder("accurate", ["replies"])
+
+
+def test_without_its_library_it_gives_the_command_to_install_it(monkeypatch, copy):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(towhom.ModelError, match=f"needs the tokenizers library.*{INSTALL}"):
+        load_models(copy)
+
+
+def test_a_damaged_install_is_to_be_reinstalled():
+    with pytest.raises(towhom.ModelError, match="Reinstall its package"):
+        folder.ModelFolder("accurate", ["replies"]).read("lost.onnx")
+
+
+def test_odd_text_gets_probabilities():
+    texts = ["", " ", "😀👍🏽", "cut \ud83d short", "word " * 50_000, "猫" * 5000, "[CLS]", "Ana:"]
+    chat = said(*((f"user{n % 3}x", text) for n, text in enumerate(texts)))
+    chat = [*busy_chat(10), *chat, *said(("Ana", "which one?"), ("Bo", "the first"))]
+    room = towhom.Room(me="Ana", model="accurate")
+    for rows in (towhom.analyze(chat, model="accurate"), [room.add(message) for message in chat]):
+        assert len(rows) == len(chat) and all(0 < row.reply_probability <= 1 for row in rows)
 
 
 @pytest.mark.parametrize("name", ["encoder.onnx", "rerank.onnx", "tokenizer.json"])
@@ -96,6 +119,35 @@ def test_a_damaged_file_is_named(copy, name):
     (copy / name).write_bytes(b"{")
     with pytest.raises(towhom.ModelError, match=f"{name}: the model is damaged"):
         towhom.analyze(busy_chat(3), model=copy)
+
+
+def test_a_tokenizer_without_a_subword_for_the_unknown_is_damaged(copy):
+    definition = json.loads((copy / "tokenizer.json").read_bytes())
+    del definition["model"]["vocab"]["[UNK]"]
+    (copy / "tokenizer.json").write_text(json.dumps(definition))
+    with pytest.raises(towhom.ModelError, match=r"tokenizer\.json: the model is damaged"):
+        load_models(copy)
+
+
+def test_weights_that_are_overwritten_with_no_numbers_are_named(copy):
+    onnx = pytest.importorskip("onnx", reason="needs the train extra")
+    model = onnx.load(copy / "rerank.onnx")
+    bias = next(w for w in model.graph.initializer if w.name.endswith("start.bias"))
+    bias.raw_data = b"\xff" * len(bias.raw_data)
+    onnx.save(model, copy / "rerank.onnx")
+    with pytest.raises(towhom.ModelError, match=r"rerank\.onnx: .* not numbers"):
+        towhom.analyze(busy_chat(80), model=copy)
+
+
+def test_an_encoder_with_other_layers_is_refused(tmp_path, tiny_bert):
+    from transformers import DistilBertConfig, DistilBertModel
+
+    from towhom.training.reranking.corpus import Corpus
+
+    config = DistilBertConfig(vocab_size=16, dim=8, hidden_dim=8, n_layers=1, n_heads=1)
+    DistilBertModel(config).save_pretrained(tiny_bert)
+    with pytest.raises(towhom.ModelError, match="BERT's layers, found 'distilbert'"):
+        Corpus([], tiny_bert, 1, tmp_path)
 
 
 def test_its_weights_are_under_30_megabytes(copy):
@@ -130,13 +182,14 @@ def test_what_is_trained_is_what_is_saved(save, tmp_path, tiny_bert):
     assert len(links) == 4 and links[0] != links[1] and list(links[0]) == list(range(30, 90))
     assert all(0 <= parent <= n for draw in links for n, (parent,) in draw.items())
     training.start_again(quiet)
-    first, last = (len(training.task.examples(epoch)[0]) for epoch in range(2))
-    assert first > last + 150
+    early, last = (len(training.task.examples(epoch)[0]) for epoch in range(2))
+    assert early > last + 150
 
     before = top[0].output.dense.weight.clone()
     training.tune(quiet)
     assert not torch.equal(before, top[0].output.dense.weight)
-    saving.save(training, load_models(small), dev, tmp_path / "out")
+    saving.save(training, first := load_models(small), dev, tmp_path / "out")
+    assert first.replies.card == load_models(small).replies.card
     saved = load_models(tmp_path / "out")
     inputs = {name: value.numpy() for name, value in zip(batch._fields, batch.inputs, strict=False)}
     scores = saved.replies.reranker._graph.run(

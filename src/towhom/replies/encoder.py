@@ -7,10 +7,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from towhom.errors import ModelError
 from towhom.names.calls import Naming
 from towhom.names.uses import Use
 from towhom.replies.vocabulary import Array
-from towhom.runtime.folder import TOKENIZER, ModelFolder
+from towhom.runtime.folder import INSTALL_ACCURATE, TOKENIZER, ModelFolder
 from towhom.runtime.graph import Graph
 
 ENCODER_GRAPH = "encoder.onnx"
@@ -55,6 +56,12 @@ class Encoder:
         definition = folder.read(TOKENIZER)
         try:
             self._tokenizer = tokenizer_of(definition.decode("utf-8-sig"))
+            self._tokenizer.encode("\U0001fbf9")  # it needs a subword for what it does not know
+        except ImportError as error:
+            raise ModelError(
+                f"{folder.path}: this model needs the tokenizers library, which cannot be imported "
+                f"({error}). {INSTALL_ACCURATE}"
+            ) from None
         except Exception as error:  # the library raises no narrower kind
             raise folder.damaged(TOKENIZER, "it is no tokenizer") from error
         self._graph = Graph(folder, ENCODER_GRAPH)

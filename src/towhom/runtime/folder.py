@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 GATE_WORDS = "gate-words.json"
 SHIPPED = Path(__file__).parent.parent / "models"
+INSTALL_ACCURATE = "In a clone of towhom, run: pip install '.[accurate]' ./packages/accurate"
 _ACCURATE = "accurate"
 
 T = TypeVar("T")
@@ -36,12 +37,11 @@ def _shipped_path(name: str) -> Path:
     """The accurate model's weights are large, so they come in a distribution of their own."""
     if name != _ACCURATE:
         return SHIPPED / name
-    if not (package := find_spec("towhom_accurate")) or not package.origin:
-        raise ModelError(
-            "The weights of the accurate model are not installed. In a clone of towhom, run: "
-            "pip install '.[accurate]' ./packages/accurate"
-        )
-    return Path(package.origin).with_name("model")
+    package = find_spec("towhom_accurate")
+    path = Path(package.origin).with_name("model") if package and package.origin else None
+    if path is None or not os.path.isfile(path / CARD):
+        raise ModelError(f"The weights of the accurate model are not installed. {INSTALL_ACCURATE}")
+    return path
 
 
 class ModelFolder:
@@ -49,7 +49,8 @@ class ModelFolder:
 
     def __init__(self, name: str | os.PathLike[str], tasks: Sequence[str]) -> None:
         shipped = shipped_names()
-        self.path = _shipped_path(str(name)) if name in shipped else Path(name)
+        self._is_shipped = name in shipped
+        self.path = _shipped_path(str(name)) if self._is_shipped else Path(name)
         if not os.path.isfile(self.path / CARD):
             found = "a folder without one" if os.path.isdir(self.path) else "no such folder"
             others = f", or the name of a shipped model: {', '.join(shipped)}"
@@ -83,9 +84,8 @@ class ModelFolder:
             raise self.damaged(name, error) from None
 
     def damaged(self, name: str, cause: object) -> ModelError:
-        return ModelError(
-            f"{self.path / name}: the model is damaged ({cause}). Copy or train it again."
-        )
+        fix = "Reinstall its package" if self._is_shipped else "Copy or train it again"
+        return ModelError(f"{self.path / name}: the model is damaged ({cause}). {fix}.")
 
 
 class _Version(msgspec.Struct):

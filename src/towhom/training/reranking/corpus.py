@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, normalize, scaled_dot_product_attention
 
+from towhom.errors import ModelError
 from towhom.labels import LabelledChat
 from towhom.replies.encoder import sentence_of, tokenizer_of
 from towhom.replies.lines import hear_all
@@ -20,6 +21,18 @@ from towhom.training.intents.pretrained import load_pretrained
 
 _SUBWORDS_AT_ONCE = 768
 _TAIL = 6  # characters by which a message is known again once its opening name is gone
+
+
+def _layers_of(transformer: Any, name: str) -> nn.ModuleList:
+    """`Corpus._through` runs them itself, so any other layout would fail or be run wrongly."""
+    config = transformer.config
+    if config.model_type != "bert" or config.hidden_act != "gelu":
+        raise ModelError(
+            f"{name}: expected an encoder with BERT's layers, found {config.model_type!r}. "
+            "Name one such as sentence-transformers/all-MiniLM-L6-v2."
+        )
+    layers: nn.ModuleList = transformer.encoder.layer
+    return layers
 
 
 class Corpus:
@@ -30,7 +43,7 @@ class Corpus:
         self.name, (pretrained, subwords) = encoder, load_pretrained(encoder)
         self.transformer, self.tokenizer = pretrained.transformer, subwords.definition
         self.width, self._quick = pretrained.width, pretrained.quick
-        layers = self.transformer.encoder.layer
+        layers = _layers_of(self.transformer, encoder)
         self._lower, self.top = layers[: len(layers) - tuned], layers[len(layers) - tuned :]
         numbers: dict[str, int] = {"\0": 0}
         self._known: dict[tuple[str, str], tuple[int, str]] = {}

@@ -85,7 +85,7 @@ class Training:
             {"params": self.committee.parameters(), "lr": settings.tuning_rate},
         ]
         both = nn.ModuleList([self.committee, self.corpus.top])
-        task, job = _Task(self, tuning=True), (self._data, settings)
+        task, job = _Task(self, tuning=True), (self._data, self.corpus.digest, settings)
         self._fit("tuned", task, both, groups, settings.tuning_epochs, job, report)
         self.meanings = task.dev_meanings()
 

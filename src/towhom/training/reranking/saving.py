@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
+from msgspec.structs import replace as edited
 from torch import Tensor, nn
 
 from towhom.errors import ModelError
@@ -41,9 +42,9 @@ def save(training: Training, first: Models, dev: list[LabelledChat], out: Path) 
     check_destination(out)
     for network in committee.networks:
         network.links.penalise_start(settings.network.start_penalty)
-    card = first.replies.card
     temperature = task.temperature(training.scores)
-    card.reranker = RerankerCard(settings.doubt, temperature, {"settings": asdict(settings)})
+    reranker = RerankerCard(settings.doubt, temperature, {"settings": asdict(settings)})
+    card = edited(first.replies.card, reranker=reranker)  # a shipped model's own is shared
 
     sample = doubled(next(task.dev.batches(8)))
     inputs = {"meanings": (training.meanings[sample.sentences], "lines")}
