@@ -105,6 +105,27 @@ def test_a_folder_of_other_files_is_never_replaced(labelled):
         train_replies(labelled, labelled.parent)
 
 
+def test_the_current_folder_is_never_replaced(labelled, tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    with pytest.raises(ModelError, match="found the current one"):
+        train_replies(labelled, ".")
+
+
+def test_what_has_the_name_of_the_checkpoint_is_never_replaced(labelled, save, tmp_path):
+    notes = save("a.checkpoint", "my notes")
+    (tmp_path / "b.checkpoint").mkdir()
+    for out in "ab":
+        with pytest.raises(ModelError, match=rf"{out}\.checkpoint: expected a checkpoint"):
+            train_replies(labelled, tmp_path / out)
+    assert notes.read_text() == "my notes"
+
+
+def test_a_name_that_leaves_no_room_for_the_checkpoint_is_refused(labelled, tmp_path):
+    with pytest.raises(ModelError, match="cannot be written"):
+        train_replies(labelled, tmp_path / ("m" * 240))
+
+
 def test_held_out_labels_are_the_latest_and_are_not_trained_on(labelled):
     (train,), (dev,) = hold_out(read_labelled(labelled))
     assert (list(train.links), list(dev.links)) == (list(range(360)), list(range(360, 400)))

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from towhom.errors import ModelError
 from towhom.evaluation import Score
 from towhom.runtime.folder import CARD, GATE_WORDS, TOKENIZER, VOCABULARY, Card
+from towhom.training.loop import checkpoint_for
 
 
 def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Path) -> None:
@@ -87,7 +88,8 @@ def check_destination(out: Path) -> None:
     """Refuses, before any work is done, to replace anything but an earlier model."""
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()
+        # Its name is as long as any that training writes beside `out`.
+        tempfile.NamedTemporaryFile(dir=out.parent, prefix=f"{out.name}.checkpoint2.").close()
         names = os.listdir(out) if out.exists() else []
     except OSError as error:
         raise ModelError(
@@ -103,6 +105,26 @@ def check_destination(out: Path) -> None:
             f"{out}: expected a new folder or an earlier model, found other files in it, such as "
             f"{(foreign or names)[0]}. Name another folder with --out."
         )
+    if out.exists() and out.samefile(os.curdir):  # the shell would be left in the deleted one
+        raise ModelError(
+            f"{out}: expected a folder that can be replaced, found the current one. "
+            "Run the command from outside it, or name another folder with --out."
+        )
+    for checkpoint in (checkpoint_for(out), checkpoint_for(out).with_suffix(".checkpoint2")):
+        if checkpoint.exists() and not _is_checkpoint(checkpoint):
+            raise ModelError(
+                f"{checkpoint}: expected a checkpoint or nothing, found something else, which "
+                "training would overwrite. Move it, or name another folder with --out."
+            )
+
+
+def _is_checkpoint(path: Path) -> bool:
+    """By how it begins, so that one that was cut short still counts. torch writes ZIP files."""
+    try:
+        with path.open("rb") as file:
+            return file.read(4) in (b"PK\x03\x04", b"")
+    except OSError:
+        return False
 
 
 @contextmanager
