@@ -234,6 +234,13 @@ def test_graphs_of_another_network_are_refused(save, tmp_path):
         train_replies(save("club.jsonl", club(20)), tmp_path / "model", base_model=folder)
 
 
+def test_a_chat_without_replies_is_told_how_to_get_labels(save, tmp_path):
+    rooted = [m | {"thread_root": str(n // 5)} for n, m in enumerate(busy_chat(40))]
+    for chat in (rooted, [row.to_dict() for row in analyze(busy_chat(40))]):
+        with pytest.raises(ChatFormatError, match=r"found 0\. .* do not count.*towhom report"):
+            train_replies(save("chat.jsonl", chat), tmp_path / "model", base_model="default")
+
+
 def test_labels_that_cannot_be_learned_from_are_refused(save, tmp_path):
     few, out = save("few.jsonl", club(9)), tmp_path / "model"
     with pytest.raises(ChatFormatError, match="corrections to adapt to, found 9"):

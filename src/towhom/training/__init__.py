@@ -144,7 +144,8 @@ def adapt_with(
 ) -> Comparison:
     _check_epochs(settings.epochs)
     base, sources = BaseModel(base_model), [Path(path).name for path in as_list(data)]
-    given = read_labelled(data, reading), read_labelled(dev, reading) if dev else [], Path(out)
+    chats = [chat for chat in read_chats(data, reading) if chat.label_count]
+    given = chats, read_labelled(dev, reading) if dev else [], Path(out)
     return adapting.adapt(base, *given, settings, sources=sources, report=report)
 
 

@@ -84,9 +84,15 @@ def split(
     """What to learn from, to choose the epoch on and to report on, in the order of each chat."""
     linked, choosing = [as_links(chat) for chat in chats], [as_links(chat) for chat in dev]
     if (labels := sum(chat.label_count for chat in linked)) < replies.MIN_LABELS:
+        fix = (
+            "Export more of the chat, or correct more links in `towhom report`."
+            if labels
+            else "A platform's threads and towhom's own guesses do not count. Correct some links "
+            "in `towhom report`, and give the file that it downloads."
+        )
         raise ChatFormatError(
             f"Expected at least {replies.MIN_LABELS} native replies or corrections to adapt to, "
-            f"found {labels}. Export more of the chat, or correct more links in `towhom report`."
+            f"found {labels}. {fix}"
         )
     if dev and not any(chat.label_count for chat in choosing):
         raise ChatFormatError(
