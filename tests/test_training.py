@@ -51,11 +51,12 @@ def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
 
 
 def test_the_command_trains_a_model_that_beats_the_rule(towhom_command, labelled, save, tmp_path):
-    result = towhom_command("train", "replies", labelled, "--out", "model", "--epochs", 5)
+    result = towhom_command("train", "replies", labelled, "--out", "my model", "--epochs", 5)
     assert result.returncode == 0, result.stderr
-    assert sorted(os.listdir(tmp_path)) == ["chat.jsonl", "model"]
+    assert "towhom analyze PATH --model 'my model'" in result.stderr
+    assert sorted(os.listdir(tmp_path)) == ["chat.jsonl", "my model"]
     unseen = busy_chat(300, seed=1, labelled=True)
-    rows = analyze(busy_chat(300, seed=1), model=tmp_path / "model")
+    rows = analyze(busy_chat(300, seed=1), model=tmp_path / "my model")
     right = sum(row.reply_to == gold["reply_to"] for row, gold in zip(rows, unseen, strict=True))
     by_rule = sum(gold["reply_to"] == f"m{n - 1}" for n, gold in enumerate(unseen))
     assert right > by_rule + 60

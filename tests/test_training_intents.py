@@ -1,4 +1,5 @@
 import os
+import shlex
 from collections import Counter
 
 import numpy as np
@@ -37,6 +38,15 @@ def test_labels_come_back_as_written_unless_named(save, tmp_path, caplog):
     model = load_intents(tmp_path / "model")
     assert [model.parse(t).intent for t in ("stop the tv", "who invented chess")] == ["none", None]
     assert model.intents == ["none", "on"] and "--out-of-scope 'none'" in caplog.text
+
+
+def test_the_suggested_scoring_has_the_options_of_the_training(save, towhom_command):
+    save("my bot.csv", TWO.replace("text,intent", "text,Topic"))
+    given = ["--out-of-scope", "none", "--epochs", "1", "--column", "intent=Topic", "--skip-bad"]
+    result = towhom_command("train", "intents", "my bot.csv", "--out", "model", *given)
+    suggested = shlex.split(result.stderr.partition("Score it with: towhom ")[2])
+    assert suggested == ["evaluate", "intents", "my bot.csv", *given, "--folds", "5"]
+    assert "Out-of-scope recall" in towhom_command(*suggested).stdout
 
 
 def test_slots_alone_are_learned_from_the_question(save, tmp_path):

@@ -1,5 +1,6 @@
 """`towhom train`. Its imports are late, since torch may be missing, and is slow to load."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -158,5 +159,5 @@ def _report(epochs: int, dev_measure: str) -> Callable[[int, float, float], None
 
 
 def _how_to_use(out: Path) -> str:
-    folder = f"./{out}" if str(out) in shipped_names() else out
-    return f"Use the model with: towhom analyze PATH --model {folder}"
+    folder = f"./{out}" if str(out) in shipped_names() else str(out)
+    return f"Use the model with: towhom analyze PATH --model {shlex.quote(folder)}"

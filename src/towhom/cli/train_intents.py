@@ -1,6 +1,7 @@
 """`towhom train intents`. Its imports are late, since torch may be missing, and is slow to load."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from towhom.writers.view import Output
 
 
 def intents(
+    context: typer.Context,
     data: intent_options.Data,
     out: options.Out,
     dev: Annotated[
@@ -58,7 +60,17 @@ def intents(
     say(f"{'Those scores are on dev. ' * bool(scores)}Wrote {out}, with {learned}.")
     say(f"Try it with: towhom parse {shlex.quote(str(out))}")
     if not scores:
-        say(f"Score it with: towhom evaluate intents {shlex.join(map(str, data))} --folds 5")
+        arguments = shlex.join([*map(str, data), *_shared_options(context)])
+        say(f"Score it with: towhom evaluate intents {arguments} --folds 5")
+
+
+def _shared_options(context: typer.Context) -> Iterator[str]:
+    """Those that were given, and that cross-validation needs to read and train in the same way."""
+    for option in context.command.params:
+        given = context.params.get(option.name or "")
+        if option.name not in ("data", "out", "dev") and given != option.default:
+            for value in given if isinstance(given, list | tuple) else [given]:
+                yield from option.opts[:1] if value is True else (option.opts[0], str(value))
 
 
 def _progress(epoch: int, epochs: int, loss: float, error: float | None) -> None:
