@@ -154,6 +154,14 @@ def test_the_command_scores_a_labelled_chat(save, towhom_command):
     }
 
 
+@pytest.mark.parametrize(("me", "warned"), [("Pipp", True), ("pip", False), ((), False)])
+def test_scoring_warns_of_a_bot_that_nobody_plays(save, caplog, me, warned):
+    correction = {"reply_to": "0", "reply_source": "user"}
+    chat = said(("Pip", "the shop opens at nine"), ("Ana", "and on Sundays?", correction))
+    evaluate_gate(save("chat.jsonl", chat), me=me)
+    assert ("Nobody speaks as" in caplog.text) is warned
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [({}, "found none"), ({"for_me": "yes"}, "--me"), ({"for_me": "eh", "me": "Pip"}, "yes or no")],

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from towhom.channel import Channel, Verdict
 from towhom.conversation import ForMe
-from towhom.errors import ChatFormatError
+from towhom.errors import ChatFormatError, excerpt
 from towhom.evaluation import gold
 from towhom.evaluation.measures import share
 from towhom.evaluation.scoring import Result, Score, side_by_side
@@ -17,7 +17,7 @@ from towhom.labels.for_me import BotChat, read_bot_chats
 from towhom.ledger import WholeLedger
 from towhom.loading import Models
 from towhom.names.me import Me
-from towhom.readers.reading import Reading
+from towhom.readers.reading import Reading, log
 from towhom.replies.gate_model import Thresholds
 from towhom.script import LETTER, fold, is_letter
 
@@ -32,11 +32,16 @@ class Outcome(NamedTuple):
 
 def read_gate_chats(paths: Paths, reading: Reading, me: Sequence[str] = ()) -> list[BotChat]:
     chats, others = read_bot_chats(paths, reading, me)
-    chats += (played for chat in others for played in _played(chat, me))
-    if not (chats := [chat for chat in chats if chat.for_me]):
+    played = [played for chat in others for played in _played(chat, me)]
+    if not (chats := [chat for chat in chats + played if chat.for_me]):
         raise ChatFormatError(
             f"{', '.join(map(str, as_list(paths)))}: expected labels that show who is addressed, "
             "found none. Give messages a 'for_me' of yes or no, or give a chat with reply links."
+        )
+    if me and played and not any(m.person in chat.me for chat in played for m in chat.messages):
+        log.warning(
+            "Nobody speaks as %s, so no reply counts as one to the bot. Check --me.",
+            " or ".join(map(excerpt, me)),
         )
     return chats
 
