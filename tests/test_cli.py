@@ -121,6 +121,14 @@ def test_training_without_its_extra_says_what_to_install(tmp_path):
     assert result.returncode == 2 and ".[train]" in result.stderr
 
 
+def test_an_output_with_no_extension_does_not_only_ask_for_pyarrow(save, tmp_path):
+    code = "import sys; sys.modules['pyarrow'] = None; from towhom.cli import main; main()"
+    arguments = ["analyze", save("chat.jsonl", CHAT), "-o", tmp_path / "out"]
+    result = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True)
+    assert result.returncode == 2
+    assert b"-o out.jsonl" in result.stderr and b".[parquet]" in result.stderr
+
+
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     """With telemetry on, it writes a device id and a queue of events under the home folder."""
     command = [sys.executable, "-m", "towhom", "demo"]

@@ -50,8 +50,12 @@ def analyze_folder_with(
     watch: Watch = lambda tasks, *_: tasks,
 ) -> list[Path]:
     if scheduler is not None:
-        _require("dask", "--scheduler", "distributed", "pyarrow")
-    _require("parquet", "A folder of results", "pyarrow")
+        _require_dask("--scheduler", "distributed", "pyarrow")
+    if find_spec("pyarrow") is None:  # -o with no extension comes here from any input
+        raise TowhomError(
+            f"{output}: a folder of results is made from Parquet alone, and needs pyarrow. Name an "
+            "output file, such as -o out.jsonl, or install it with: pip install '.[parquet]'"
+        )
     from towhom.parallel.folder import analyze_parts
 
     return analyze_parts(paths, output, reading, job, scheduler, jobs, watch)
@@ -70,7 +74,7 @@ def analyze_dask(
 
     Nothing runs until the result is computed. The keywords are those of `analyze`.
     """
-    _require("dask", "analyze_dask", "dask", "pandas", "pyarrow")
+    _require_dask("analyze_dask", "dask", "pandas", "pyarrow")
     from towhom.parallel.frames import analyze_frame
 
     reading = Reading(None, columns or {}, date_order)
@@ -78,6 +82,6 @@ def analyze_dask(
     return analyze_frame(frame, Job.of(model, top), reading)
 
 
-def _require(extra: str, user: str, *libraries: str) -> None:
+def _require_dask(user: str, *libraries: str) -> None:
     if missing := [name for name in libraries if find_spec(name) is None]:
-        raise TowhomError(f"{user} needs {missing[0]}. Install it with: pip install '.[{extra}]'")
+        raise TowhomError(f"{user} needs {missing[0]}. Install it with: pip install '.[dask]'")
