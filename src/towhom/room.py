@@ -27,7 +27,7 @@ class Room:
 
     Args:
         me: The bot's name, or its name, aliases and id. Without it, `for_me` is None.
-        model: `default`, or a folder that `towhom train replies` wrote.
+        model: `default`, `accurate`, or a folder that `towhom train replies` wrote.
         intents: An intent model or its folder, to add each message's intent and slots.
         remember: How many messages can be replied to, edited, repeated or given as context.
         yes_threshold: `for_me` is `yes` from this probability up. By default, the model's own.
