@@ -7,7 +7,7 @@ from towhom.channel import Verdict
 from towhom.conversation import ForMe
 from towhom.gate.loops import is_loop
 from towhom.gate.remarks import Remark, remark_of
-from towhom.gate.signals import has_surname, my_use, signals
+from towhom.gate.signals import has_surname, signals
 from towhom.hashed import Index
 from towhom.names.me import Me
 from towhom.names.spans import Span
@@ -72,17 +72,15 @@ class Gate:
         if (answers_me or mentions_me) and not line.turns_away:
             return Answer("yes", 1.0, "a reply to me" if answers_me else "mentions me")
         answers_other = turn.answered is not None and turn.answered.key in line.others
-        if answers_other and not (mentions_me or my_use(turn, me)):
+        if answers_other and not (mentions_me or line.my_use):
             return _no("a reply to someone else")
-        if line.for_me < _FAINT and not (
-            any(r.mine or r.names_me for r in past) or my_use(turn, me)
-        ):
+        if line.for_me < _FAINT and not (line.my_use or any(r.mine or r.names_me for r in past)):
             return _no("addresses someone else" if line.others else _NO_SIGN)  # most lines, quickly
         return None
 
     def _by_network(self, line: Remark, turn: Turn, past: list[Remark]) -> Answer:
         found = signals(line, turn, past, self._me, self._common)
-        chance, use = round(self._network(found), 4), my_use(turn, self._me)
+        chance, use = round(self._network(found), 4), line.my_use
         if use and _is_plain_call(use[0], turn, self._me) and not _is_relayed(use[0], past):
             chance = max(chance, _PLAIN_CALL)
         if chance < self._thresholds.no:

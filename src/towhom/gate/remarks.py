@@ -60,6 +60,8 @@ class Remark(msgspec.Struct):
     id: str = ""
     topic: str | None = None
     """The platform's thread, unless this is its root."""
+    my_use: tuple[Span, Use] | None = None
+    """Of the places that name me, the one most like a call."""
 
     @property
     def turns_away(self) -> bool:
@@ -83,6 +85,7 @@ def remark_of(verdict: Verdict, turn: Turn, me: Me, common: Index) -> Remark:
     shares = verdict.shares or dict.fromkeys(people, row.addressee_probability)
     leading = [p for span, use in naming.uses[:1] if is_leading(span, use) for p in span.people]
     stated = [*naming.called, *leading, *turn.mentioned, *filter(None, [turn.answered])]
+    my_uses = [(span, use) for span, use in naming.uses if any(p in me for p in span.people)]
     text = naming.folded
     return Remark(
         speaker=turn.speaker.key,
@@ -99,6 +102,7 @@ def remark_of(verdict: Verdict, turn: Turn, me: Me, common: Index) -> Remark:
         stranger=_stranger(row.text, {span.form for span, _ in naming.uses}, common),
         id=row.id,
         topic=None if row.thread_root == row.id else row.thread_root,
+        my_use=min(my_uses, key=lambda pair: pair[1].value, default=None),
     )
 
 

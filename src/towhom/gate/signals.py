@@ -31,18 +31,12 @@ def signals(line: Remark, turn: Turn, past: Sequence[Remark], me: Me, common: In
     """`past` has the latest first."""
     return [
         *_addressing(line, turn, me),
-        *_my_name(turn, me, common),
+        *_my_name(line, turn, me, common),
         *_wording(line, turn, common),
         *_my_last_line(line, past),
         *_their_last_line(line, past),
         *_the_room(line, past),
     ]
-
-
-def my_use(turn: Turn, me: Me) -> tuple[Span, Use] | None:
-    """Of the places that name me, the one most like a call."""
-    found = [pair for pair in turn.naming.uses if any(p in me for p in pair[0].people)]
-    return min(found, key=lambda pair: pair[1].value, default=None)
 
 
 def has_surname(span: Span, turn: Turn) -> bool:
@@ -83,10 +77,10 @@ def _addressing(line: Remark, turn: Turn, me: Me) -> list[float]:
     ]
 
 
-def _my_name(turn: Turn, me: Me, common: Index) -> list[float]:
-    if (found := my_use(turn, me)) is None:
+def _my_name(line: Remark, turn: Turn, me: Me, common: Index) -> list[float]:
+    if line.my_use is None:
         return _NO_NAME
-    (span, use), text = found, turn.naming.folded
+    (span, use), text = line.my_use, turn.naming.folded
     left, right = before(text, span.start), after(text, span.end)
     following = next(filter(str.isalnum, tokens(text[span.end : span.end + 40])), "")
     return [
