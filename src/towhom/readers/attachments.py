@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,11 +17,16 @@ _FOLDER = re.compile(r"(?:__)?uploads|attachments|(?:.*_)?files", re.IGNORECASE)
 _LONGEST_NAME = 300
 
 
-def attachments_among(entries: list[Input], reading: Reading) -> set[str]:
+def formats_of(entries: list[Input], reading: Reading) -> dict[str, Format | None]:
+    """By name, for the files found in folders and archives. One alone is no attachment."""
+    found = [entry for entry in entries if entry.in_folder]
+    return {entry.name: _format_of(entry, reading) for entry in found} if len(found) > 1 else {}
+
+
+def attachments_among(
+    entries: list[Input], formats: Mapping[str, Format | None], reading: Reading
+) -> set[str]:
     """Their names. With `--format`, files of other formats count too, if any is of that one."""
-    if len(found := [entry for entry in entries if entry.in_folder]) < 2:
-        return set()
-    formats = {entry.name: _format_of(entry, reading) for entry in found}
     named = FORMATS.get((reading.format or "").lower())
     if named and named.IS_EXPORT and named in formats.values():
         return {name for name, format in formats.items() if format is not named}
@@ -36,8 +41,8 @@ def attachments_among(entries: list[Input], reading: Reading) -> set[str]:
             sent.add(name)
         elif format:
             beside[path.parent].append(path)
-    for entry in found:
-        if formats[entry.name] is FORMATS["whatsapp"]:
+    for entry in entries:
+        if formats.get(entry.name) is FORMATS["whatsapp"]:
             others = [p for p in beside[Path(entry.name).parent] if p.as_posix() not in apps]
             if entry.opener and title_in(entry.name):  # the app's own zip holds nothing else
                 sent.update(path.as_posix() for path in others)

@@ -7,7 +7,7 @@ from itertools import chain
 from towhom.conversation import Message
 from towhom.errors import ChatFormatError
 from towhom.readers import archives
-from towhom.readers.attachments import attachments_among
+from towhom.readers.attachments import attachments_among, formats_of
 from towhom.readers.date_order import settle_dates
 from towhom.readers.formats import Format, choose_format
 from towhom.readers.ordering import Sorter
@@ -34,13 +34,16 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
     with ExitStack() as stack:
         files = _Files(reading, stack.enter_context(Sorter()))
         entries = [found for entry in inputs for found in files.expanded(entry, stack)]
-        sent = attachments_among(entries, reading)
+        formats = formats_of(entries, reading)
+        sent = attachments_among(entries, formats, reading)
         entries = [entry for entry in entries if entry.name not in sent]
         reading.tally.other_files += len(sent)
         if all(entry.opener or (entry.path and entry.path.is_file()) for entry in entries):
             reading.bytes_read, reading.bytes_total = 0, sum(map(_size, entries))
+        reading.share_sorted = None
         for entry in entries:
-            yield from files.read(entry, named=len(entries) > 1 or entry.in_folder)
+            named = len(entries) > 1 or entry.in_folder
+            yield from files.read(entry, formats.get(entry.name), named)
         yield from files.finish()
 
 
@@ -67,10 +70,10 @@ class _Files:
         self._reading.tally.other_files += len(found) - len(kept)
         return kept
 
-    def read(self, entry: Input, named: bool) -> Iterator[Message]:
+    def read(self, entry: Input, known: Format | None, named: bool) -> Iterator[Message]:
         """With `named`, a file that states no channel is one, named by its path."""
         try:
-            for message, is_sorted in self._messages(entry):
+            for message, is_sorted in self._messages(entry, known):
                 if named and not message.channel:  # two days' meetings are two, unlike their logs
                     message.channel = entry.name if is_sorted else channel_of(entry.name)
                 if is_sorted:
@@ -91,10 +94,10 @@ class _Files:
         self._passed_over.append(entry.name)
         self._reading.tally.other_files += 1
 
-    def _messages(self, entry: Input) -> Iterator[tuple[Message, bool]]:
+    def _messages(self, entry: Input, known: Format | None) -> Iterator[tuple[Message, bool]]:
         reading, skipped, count = self._reading, self._reading.skipped, 0
         with ExitStack() as stack:
-            title, is_export, is_sorted, records = _records(entry, reading, stack)
+            title, is_export, is_sorted, records = _records(entry, known, reading, stack)
             for count, message in enumerate(checked(records, reading, entry.name), 1):
                 if count == 1:
                     reading.tally.formats[title] = None
@@ -111,13 +114,11 @@ class _Files:
             raise self._best_error
         if self._files_read:
             say_passed_over(self._passed_over, "hold no chat")
-        reading = self._reading
         if self._sorter.count:  # most of the work is still to come
-            reading.bytes_read, reading.bytes_total = 0, self._sorter.count
-            for message in self._sorter:
-                reading.bytes_read += 1
+            for count, message in enumerate(self._sorter, 1):
+                self._reading.share_sorted = count / self._sorter.count
                 yield message
-            reading.tally.repeats += self._sorter.repeats
+            self._reading.tally.repeats += self._sorter.repeats
 
 
 def say_passed_over(names: list[str], reason: str) -> None:
@@ -127,23 +128,21 @@ def say_passed_over(names: list[str], reason: str) -> None:
 
 
 def _records(
-    entry: Input, reading: Reading, stack: ExitStack
+    entry: Input, known: Format | None, reading: Reading, stack: ExitStack
 ) -> tuple[str, bool, bool, Iterator[Record]]:
-    """The format's title, whether it is an app's export, whether to sort it, and the records."""
+    """The format's title, whether it is an app's export, whether to sort it, and the records.
+
+    `known` is the format that the file has been recognised as already.
+    """
     named = (reading.format or "").lower()
-    is_on_disk = entry.path and not entry.opener
-    if (
-        entry.path
-        and is_on_disk
-        and (named == "parquet" or archives.kind_of(entry.path) == "parquet")
-    ):
+    if entry.path and not entry.opener and "parquet" in (named, archives.kind_of(entry.path)):
         from towhom.readers import parquet  # its library is an extra
 
         return "Parquet", False, False, parquet.read(entry.path, entry.name, reading)
     source = stack.enter_context(open_source(entry, reading))
     if not source.head.strip():
         return "", False, False, iter(())
-    format: Format = choose_format(source)
+    format = known if known and not named else choose_format(source)
     records = format.read(source)
     if entry.in_folder and not format.IS_EXPORT:
         records = _if_chat(records, source)

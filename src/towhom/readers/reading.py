@@ -47,6 +47,8 @@ class Reading:
     replies_stated: int = 0
     bytes_read: int = 0
     bytes_total: int | None = None
+    share_sorted: float | None = None
+    """How many of an export's messages have come out of the sorting, from 0 to 1."""
     tally: Tally = field(default_factory=Tally)
     companions: dict[Hashable, object] = field(default_factory=dict)
     """What was loaded from the files beside a chat."""
@@ -80,6 +82,9 @@ class Reading:
 
     @property
     def share_read(self) -> float | None:
+        """How far the work has come, if that is known. After sorting it starts again from 0."""
+        if self.share_sorted is not None:
+            return self.share_sorted
         return self.bytes_read / self.bytes_total if self.bytes_total else None
 
     def channel_for(self, key: str, title: str | None) -> str:
