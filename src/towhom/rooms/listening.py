@@ -4,13 +4,14 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
-from towhom.errors import ChatFormatError, Origin, TowhomError, excerpt
+from towhom.errors import Origin, TowhomError
 from towhom.names.me import Me
 from towhom.readers.fields import match_fields
 from towhom.readers.reading import Reading
 from towhom.readers.records import RecordReader
 from towhom.readers.times import TimeReader
 from towhom.rooms import revisions
+from towhom.rooms.checks import take_action
 from towhom.rooms.follower import Follower
 from towhom.rooms.memory import LocalMemory
 from towhom.rooms.setup import Setup
@@ -32,7 +33,7 @@ class Listening:
     def answer(self, record: Any, origin: Origin) -> dict[str, Any]:
         """A message's row, an edit's, a deletion's, or else an error's."""
         try:
-            if isinstance(record, dict) and (action := _take_action(record, origin)) != "add":
+            if isinstance(record, dict) and (action := take_action(record, origin)) != "add":
                 return self._revise(action, self._fields(record))
             return self._add(record, origin)
         except TowhomError as error:
@@ -68,14 +69,3 @@ class Listening:
 def error_row(origin: Origin, problem: object, fields: Mapping[str, Any]) -> dict[str, Any]:
     known = {name: revisions.key_or_none(fields.get(name)) for name in ("id", "channel")}
     return {"error": f"{origin}: {problem}", "line": origin.number, **known, "for_me": None}
-
-
-def _take_action(record: dict[str, Any], origin: Origin) -> str:
-    key = next((key for key in record if len(key) == 6 and key.lower() == "action"), "")
-    given = record.pop(key) if key else None
-    if (action := str(given or "add").strip().lower()) not in ("add", "edit", "delete"):
-        raise ChatFormatError(
-            f"{origin}: expected the action 'edit' or 'delete', found {excerpt(given)}. "
-            "Leave it out for a new message."
-        )
-    return action

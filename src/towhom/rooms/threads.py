@@ -14,17 +14,23 @@ _SHORTEST_LINE = 4
 
 def thread_rows(memory: Memory, thread: str, stop: int, most: int) -> list[RoomMessage]:
     """Its first message, if that is remembered, and its `most` latest below the number `stop`."""
-    entries = memory.in_thread(thread, stop, most)
-    # The root of a platform's thread may have been put in another before any answer came.
-    root = None if entries and entries[0].row.id == thread else memory.get(thread)
-    if root is not None and root.number < min([stop, *(entry.number for entry in entries[:1])]):
-        entries = [root, *entries]
-    return [entry.row for entry in entries if not entry.deleted]
+    return _with_root(memory, thread, stop, memory.in_thread(thread, stop, most))
+
+
+def rows_and_text(
+    memory: Memory, thread: str, stop: int, most: int, max_chars: int
+) -> tuple[list[RoomMessage], str]:
+    """Its `thread_rows`, and as much of it as fits in a text, from one reading."""
+    lines = _lines_to_read(max_chars)
+    latest = memory.in_thread(thread, stop, max(most, lines))
+    text = _fitted(_with_root(memory, thread, stop, latest[-lines:]), max_chars)
+    return _with_root(memory, thread, stop, latest[-most:]), text
 
 
 def context_of(memory: Memory, entry: Entry, max_chars: int) -> str:
     """The thread up to this message, with a line for each."""
-    return thread_text(memory, entry.row.thread, entry.number + 1, max_chars)
+    rows = thread_rows(memory, entry.row.thread, entry.number + 1, _lines_to_read(max_chars))
+    return _fitted(rows, max_chars)
 
 
 def row_with_context(memory: Memory, entry: Entry, max_chars: int | None) -> dict[str, Any]:
@@ -36,14 +42,22 @@ def row_with_context(memory: Memory, entry: Entry, max_chars: int | None) -> dic
     return row
 
 
-def thread_text(memory: Memory, thread: str, stop: int, max_chars: int) -> str:
+def _with_root(memory: Memory, thread: str, stop: int, entries: list[Entry]) -> list[RoomMessage]:
+    # The root of a platform's thread may have been put in another before any answer came.
+    root = None if entries and entries[0].row.id == thread else memory.get(thread)
+    if root is not None and root.number < (entries[0].number if entries else stop):
+        entries = [root, *entries]
+    return [entry.row for entry in entries if not entry.deleted]
+
+
+def _lines_to_read(max_chars: int) -> int:
+    """More than can fit, so that a gap always shows."""
     if not isinstance(max_chars, int) or max_chars < 1:
         raise TowhomError(
             f"Expected a context of 1 character or more, found {excerpt(max_chars)}. "
             f"Try {DEFAULT_CHARACTERS}."
         )
-    most = max_chars // _SHORTEST_LINE + 2  # more than can fit, so that a gap always shows
-    return _fitted(thread_rows(memory, thread, stop, most), max_chars)
+    return max_chars // _SHORTEST_LINE + 2
 
 
 def _fitted(rows: Sequence[RoomMessage], budget: int) -> str:

@@ -14,7 +14,7 @@ from towhom.rooms import revisions
 from towhom.rooms.follower import Follower
 from towhom.rooms.memory import Entry
 from towhom.rooms.setup import Setup
-from towhom.rooms.threads import context_of, row_with_context, thread_rows, thread_text
+from towhom.rooms.threads import context_of, row_with_context, rows_and_text
 from towhom.server.stores.store import Store, StoreDown
 
 T = TypeVar("T")
@@ -114,12 +114,13 @@ class Keeper:
             end = memory.head().end
             if not memory.in_thread(id, end, 1) and (entry := memory.get(id)):
                 id = entry.row.thread
-            if not (rows := thread_rows(memory, id, end, limit)):
-                raise UnknownMessageError(
-                    f"Expected a thread that the room remembers, found {excerpt(id)}. "
-                    "Give the 'thread' of an earlier row."
-                )
-            return id, rows, thread_text(memory, id, end, max_chars)
+            rows, text = rows_and_text(memory, id, end, limit, max_chars)
+        if not rows:
+            raise UnknownMessageError(
+                f"Expected a thread that the room remembers, found {excerpt(id)}. "
+                "Give the 'thread' of an earlier row."
+            )
+        return id, rows, text
 
     def edit(self, room: str, id: str, text: object) -> RoomMessage:
         with self.store.open(room, write=True):
