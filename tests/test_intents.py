@@ -105,6 +105,12 @@ def test_every_plain_line_is_a_turn(towhom_command, bakery):
     assert [row["text"] for row in rows] == lines
 
 
+def test_parse_never_replaces_its_input(towhom_command, bakery, save):
+    turns = save("turns.jsonl", [{"text": "hello"}])
+    result = towhom_command("parse", bakery, turns, "-o", "turns.jsonl")
+    assert result.returncode == 2 and turns.read_text() == '{"text": "hello"}\n'
+
+
 def test_parse_reads_its_own_table_again(towhom_command, bakery):
     towhom_command("parse", bakery, TURNS, "-o", "out.csv")
     assert rows_of(towhom_command("parse", bakery, "out.csv")) == rows_of(

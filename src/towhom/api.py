@@ -10,7 +10,7 @@ from towhom.analyzer import analyze_messages
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
 from towhom.intents.interpreting import with_intents
-from towhom.intents.model import IntentModel, load_intents
+from towhom.intents.model import IntentModel, as_intent_model
 from towhom.loading import load_models
 from towhom.parallel.job import Job, checked_top
 from towhom.parallel.pool import checked_jobs
@@ -135,8 +135,4 @@ def analyze_with(
         top, loaded = checked_top(top), load_models(model)
         messages = read(source, reading)
         rows = analyze_messages(messages, loaded, top=top, on_repeat=reading.reject_repeat)
-    if intents is None:
-        return rows
-    return with_intents(
-        rows, intents if isinstance(intents, IntentModel) else load_intents(intents)
-    )
+    return rows if intents is None else with_intents(rows, as_intent_model(intents))

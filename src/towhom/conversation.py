@@ -84,6 +84,11 @@ class Message(msgspec.Struct, array_like=True):
         return (self.time - (_EPOCH if self.time.tzinfo is None else _EPOCH_UTC)).total_seconds()
 
 
+def zoned(time: datetime) -> datetime:
+    """A time without a zone counts as UTC."""
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def person_of(message: "Message | AnalyzedMessage") -> Person:
     """Without an id, names that differ only in case are one person."""
     return _person(message.speaker_id, message.speaker)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain, starmap
 from typing import NamedTuple
 
 from towhom.chunking.silence import Silence
-from towhom.conversation import AnalyzedMessage, person_of
+from towhom.conversation import AnalyzedMessage, person_of, zoned
 from towhom.shelf import Scratch
 
 
@@ -39,8 +39,7 @@ class _Channel:
 
 
 def seconds(time: datetime) -> float:
-    """A time without a zone counts as UTC."""
-    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    return zoned(time).timestamp()
 
 
 _SAID = ", ".join(Said._fields)

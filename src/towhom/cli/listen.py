@@ -1,12 +1,12 @@
 """`towhom listen`"""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from towhom.cli import options
-from towhom.cli.terminal import closable_output, say
+from towhom.cli.terminal import closable_output, say, write_at_once
 from towhom.names.me import Me
 from towhom.readers import open_source
 from towhom.readers.formats import jsonl
@@ -14,7 +14,6 @@ from towhom.readers.paths import Input
 from towhom.rooms.listening import Listening, error_row
 from towhom.rooms.memory import REMEMBERED
 from towhom.rooms.setup import set_up
-from towhom.writers.jsonl import to_json
 
 
 def listen(
@@ -42,16 +41,11 @@ def listen(
     Reads a JSON message a line from standard input, the bot's own too. Writes a row for each.
     """
     reading = options.reading(None, columns, date_order, encoding, skip_bad=True)
-    reading.on_skip = lambda origin, problem: _write(error_row(origin, problem, {}))
+    reading.on_skip = lambda origin, problem: write_at_once(error_row(origin, problem, {}))
     setup = set_up(model, intents, yes_threshold, no_threshold)
     listening = Listening(Me(me), setup, reading, remember, context)
     if sys.stdin and sys.stdin.isatty():
         say('Type messages like {"speaker": "Ana", "text": "hello"}. Ctrl-D ends.', style="dim")
     with closable_output(), open_source(Input(None), reading, live=True) as source:
         for origin, record in jsonl.read(source):
-            _write(listening.answer(record, origin))
-
-
-def _write(row: dict[str, Any]) -> None:
-    sys.stdout.buffer.write(to_json(row) + b"\n")
-    sys.stdout.buffer.flush()
+            write_at_once(listening.answer(record, origin))

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from towhom.cli import options
-from towhom.cli.terminal import closable_output, say, say_skipped, with_progress
+from towhom.cli import options, outputs
+from towhom.cli.terminal import closable_output, say, say_skipped, with_progress, write_at_once
 from towhom.errors import TowhomError
 from towhom.intents.interpreting import ParsedTurn, parse_turns
 from towhom.intents.model import IntentModel, load_intents
@@ -21,7 +21,6 @@ from towhom.readers.turns import TURN_FIELDS, read_turns
 from towhom.safe_text import one_line
 from towhom.turns import Parse
 from towhom.writers import ROW_WRITERS, writer_for
-from towhom.writers.jsonl import to_json
 from towhom.writers.parses import describe
 from towhom.writers.view import Output
 from towhom.writers.whole_file import whole_file
@@ -90,15 +89,13 @@ def _input(path: str, output: Path | None) -> Input:
             "`towhom evaluate intents`."
         )
     (entry,) = find_inputs([path])
-    if output and entry.path and output.resolve() == entry.path.resolve():
-        raise TowhomError(f"{output}: the output would replace the input. Name another file.")
+    outputs.check_file(output, [path])
     return entry
 
 
 def _stream(rows: Iterable[ParsedTurn]) -> None:
     for row in rows:
-        sys.stdout.buffer.write(to_json(row.to_dict()) + b"\n")
-        sys.stdout.buffer.flush()
+        write_at_once(row.to_dict())
 
 
 def _show(rows: Iterable[ParsedTurn]) -> None:

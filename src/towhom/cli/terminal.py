@@ -13,6 +13,7 @@ from rich.text import Text
 
 from towhom.readers.reading import Reading, log
 from towhom.safe_text import one_line
+from towhom.writers.jsonl import to_json
 
 T = TypeVar("T")
 _PATIENCE = 1.0  # seconds of work before a progress bar appears
@@ -80,6 +81,12 @@ def closable_output() -> Iterator[None]:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(0)
+
+
+def write_at_once(row: object) -> None:
+    """One line of JSON, for a program that waits for it."""
+    sys.stdout.buffer.write(to_json(row) + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def with_progress(

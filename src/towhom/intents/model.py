@@ -155,6 +155,10 @@ def load_intents(folder: str | os.PathLike[str], *, threshold: float | None = No
     return IntentModel(Engine(folder, threshold))
 
 
+def as_intent_model(intents: str | os.PathLike[str] | IntentModel) -> IntentModel:
+    return intents if isinstance(intents, IntentModel) else load_intents(intents)
+
+
 def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise TowhomError(f"Expected a threshold from 0 to 1, found {threshold}. Write 60% as 0.6.")

@@ -1,12 +1,12 @@
 """What a report knows of each message. Every figure, on the page or as data, adds these up."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 import msgspec
 
-from towhom.conversation import DOUBTFUL, AnalyzedMessage, Person, person_of
+from towhom.conversation import DOUBTFUL, AnalyzedMessage, Person, person_of, zoned
 from towhom.report.questions import is_question
 
 Link = Literal["native", "sure", "doubtful", "user"]
@@ -108,8 +108,7 @@ def _find_answers(facts: list[Fact]) -> None:
 
 
 def _seconds(start: datetime | None, end: datetime | None) -> float | None:
-    """As in the analysis, a time without a zone is UTC, and a step back is no time at all."""
+    """As in the analysis, a step back is no time at all."""
     if start is None or end is None:
         return None
-    start, end = (time if time.tzinfo else time.replace(tzinfo=UTC) for time in (start, end))
-    return round(max(0.0, (end - start).total_seconds()), 3)
+    return round(max(0.0, (zoned(end) - zoned(start)).total_seconds()), 3)

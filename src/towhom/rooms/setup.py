@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from towhom.errors import ModelError
-from towhom.intents.model import IntentModel, load_intents
+from towhom.intents.model import IntentModel, as_intent_model
 from towhom.loading import Models, load_models
 from towhom.replies.gate_model import Thresholds
 
@@ -28,6 +28,5 @@ def set_up(
             f"{model}: expected a reply model, found one of addressees, which reads later messages "
             "too. Use the default model in a live room."
         )
-    if intents is not None and not isinstance(intents, IntentModel):
-        intents = load_intents(intents)
+    intents = None if intents is None else as_intent_model(intents)
     return Setup(models, models.gate.thresholds.moved(yes_threshold, no_threshold), intents)

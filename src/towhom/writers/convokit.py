@@ -5,11 +5,10 @@ import math
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC
 from pathlib import Path
 from typing import Any
 
-from towhom.conversation import AnalyzedMessage, person_of
+from towhom.conversation import AnalyzedMessage, person_of, zoned
 from towhom.errors import TowhomError
 from towhom.shelf import Scratch
 from towhom.writers.whole_folder import whole_folder
@@ -106,9 +105,7 @@ def _unique(channel: str | None, id: str) -> str:
 
 
 def _timestamp(row: AnalyzedMessage) -> int | None:
-    if row.time is None:
-        return None
-    return math.floor(row.time.replace(tzinfo=row.time.tzinfo or UTC).timestamp())
+    return None if row.time is None else math.floor(zoned(row.time).timestamp())
 
 
 def _check_replaceable(path: Path) -> None:
