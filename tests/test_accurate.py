@@ -150,6 +150,11 @@ def test_an_encoder_with_other_layers_is_refused(tmp_path, tiny_bert):
         Corpus([], tiny_bert, 1, tmp_path)
 
 
+@pytest.mark.parametrize("name", ["text.onnx", "links.onnx", "vocabulary.json"])
+def test_its_first_model_is_the_default(name):
+    assert load_models("accurate").folder.read(name) == load_models("default").folder.read(name)
+
+
 def test_its_weights_are_under_30_megabytes(copy):
     assert 10e6 < sum(file.stat().st_size for file in copy.iterdir()) < 30e6
 
