@@ -5,6 +5,7 @@ are CPU seconds, given against a plain Python loop that parses and writes the sa
 """
 
 import compileall
+import gc
 import json
 import os
 import statistics
@@ -119,6 +120,9 @@ def stages(path, models):
             yield from block
 
     with ExitStack() as stack, path.with_name("out.jsonl").open("wb") as file:
+        # The command seldom collects. Here the stage that makes most objects would pay for it.
+        gc.disable()
+        stack.callback(gc.enable)
         for stage, (owner, name) in STAGES.items():
             stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
         rows = analyzer.analyze_messages(blocks("Reading", read(path)), models, on_repeat=print)
