@@ -129,13 +129,17 @@ def test_a_tokenizer_without_a_subword_for_the_unknown_is_damaged(copy):
         load_models(copy)
 
 
-def test_weights_that_are_overwritten_with_no_numbers_are_named(copy):
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [("text", "senses.weight"), ("links", "start.bias"), ("rerank", "start.bias")],
+)
+def test_weights_that_are_overwritten_with_no_numbers_are_named(copy, name, ending):
     onnx = pytest.importorskip("onnx", reason="needs the train extra")
-    model = onnx.load(copy / "rerank.onnx")
-    bias = next(w for w in model.graph.initializer if w.name.endswith("start.bias"))
-    bias.raw_data = b"\xff" * len(bias.raw_data)
-    onnx.save(model, copy / "rerank.onnx")
-    with pytest.raises(towhom.ModelError, match=r"rerank\.onnx: .* not numbers"):
+    model = onnx.load(copy / f"{name}.onnx")
+    weight = next(w for w in model.graph.initializer if w.name.endswith(ending))
+    weight.raw_data = b"\xff" * len(weight.raw_data)
+    onnx.save(model, copy / f"{name}.onnx")
+    with pytest.raises(towhom.ModelError, match=rf"{name}\.onnx: .* not numbers"):
         towhom.analyze(busy_chat(80), model=copy)
 
 

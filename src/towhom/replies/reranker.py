@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from towhom.replies.encoder import ENCODER_GRAPH, Encoder, Sentence
+from towhom.replies.encoder import Encoder, Sentence
 from towhom.replies.features import Features
 from towhom.replies.lines import Lines
 from towhom.replies.vocabulary import Array
@@ -28,7 +28,6 @@ class RerankerCard(msgspec.Struct):
 class Reranker:
     def __init__(self, folder: ModelFolder, card: RerankerCard) -> None:
         self.card, self.encoder, self._graph = card, Encoder(folder), Graph(folder, RERANK_GRAPH)
-        self._folder = folder
 
     def rescore(
         self,
@@ -57,9 +56,6 @@ class Reranker:
             inputs |= {name: lines[name][needed] for name in ("pieces", "traits")}
             meanings = np.array([self._meaning(sentences[line]) for line in needed], np.float32)
             scores = self._graph.run(meanings=meanings, **inputs).astype(np.float64)
-            if not np.isfinite(scores).all():
-                culprit = RERANK_GRAPH if np.isfinite(meanings).all() else ENCODER_GRAPH
-                raise self._folder.damaged(culprit, "some of its weights are not numbers")
             yield rows, scores / self.card.temperature
 
     def _meaning(self, sentence: Sentence) -> Array:

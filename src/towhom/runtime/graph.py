@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from towhom.runtime.folder import ModelFolder
@@ -36,4 +37,6 @@ class Graph:
             outputs: list[NDArray[Any]] = self._session.run(None, inputs)
         except Exception as error:
             raise self._folder.damaged(self._name, "it does not fit the other files") from error
+        if not all(np.isfinite(output).all() for output in outputs):
+            raise self._folder.damaged(self._name, "some of its weights are not numbers")
         return outputs
