@@ -3,7 +3,7 @@
 from arguments import parse_arguments
 
 from towhom.evaluation import evaluate
-from towhom.evaluation.scoring import MEASURES
+from towhom.evaluation.scores import MEASURES
 
 IRC = "irc-disentanglement/data"
 THREADS = ["vi", "one_to_one", "exact_f"]

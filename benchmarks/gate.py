@@ -5,7 +5,7 @@ from pathlib import Path
 from arguments import parse_arguments
 
 from towhom.evaluation import evaluate_gate
-from towhom.evaluation.scoring import MEASURES
+from towhom.evaluation.scores import MEASURES
 
 BOT_CHATS = Path(__file__).parents[1] / "recipes" / "bot-chats"
 NAMES = [name for name in MEASURES if name.startswith("gate_")]

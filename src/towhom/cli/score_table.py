@@ -6,7 +6,7 @@ from rich import box
 from rich.table import Table
 
 from towhom.evaluation import Score
-from towhom.evaluation.scoring import MEASURES
+from towhom.evaluation.scores import MEASURES
 
 
 def plain_table(*titles: str) -> Table:

@@ -11,7 +11,8 @@ from towhom.errors import ChatFormatError, TowhomError
 from towhom.evaluation.gate import read_gate_chats, score_gate
 from towhom.evaluation.guesses import RULES, by_model
 from towhom.evaluation.intents import IntentReport, score_model
-from towhom.evaluation.scoring import MEASURES, Score, score, side_by_side
+from towhom.evaluation.scores import MEASURES, Score, side_by_side
+from towhom.evaluation.scoring import score
 from towhom.evaluation.sessions import SessionOptions, compare_on_sessions
 from towhom.labels import LabelledChat, as_list, labelled_only, read_chats
 from towhom.labels.sessions import RULE

@@ -10,7 +10,7 @@ from towhom.conversation import ForMe
 from towhom.errors import ChatFormatError, excerpt
 from towhom.evaluation import gold
 from towhom.evaluation.measures import share
-from towhom.evaluation.scoring import Result, Score, side_by_side
+from towhom.evaluation.scores import Result, Score, side_by_side
 from towhom.gate.judge import Answer, Gate
 from towhom.labels import LabelledChat, Paths, as_list
 from towhom.labels.for_me import BotChat, read_bot_chats

@@ -10,7 +10,7 @@ from towhom.bots import listed, of_split, read_bot
 from towhom.bots.bot import UNLABELLED, Bot, Conversation, Example
 from towhom.errors import ChatFormatError
 from towhom.evaluation.measures import calibration_error, precision_recall, share
-from towhom.evaluation.scoring import Result, Score, side_by_side
+from towhom.evaluation.scores import Result, Score, side_by_side
 from towhom.intents.history import NO_INTENT, History
 from towhom.intents.model import Engine
 from towhom.readers import PathLike

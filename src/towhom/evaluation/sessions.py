@@ -9,7 +9,7 @@ from towhom.errors import TowhomError
 from towhom.evaluation.overlap import agreed_sessions, overlapping_rate
 from towhom.evaluation.predictors import predictor
 from towhom.evaluation.protocols import SESSION_RULES, Outcomes, Predictor, judge
-from towhom.evaluation.scoring import Result, Score, side_by_side
+from towhom.evaluation.scores import Result, Score, side_by_side
 from towhom.labels import LabelledChat
 from towhom.labels.sessions import Transcript
 from towhom.loading import Models

@@ -18,7 +18,7 @@ from towhom.addressees.model import (
 from towhom.addressees.numbering import MAX_WORDS, NOBODY, WordIndex
 from towhom.errors import ChatFormatError, ModelError
 from towhom.evaluation.protocols import SESSION_RULES, judge, unlabelled
-from towhom.evaluation.scoring import Score, side_by_side
+from towhom.evaluation.scores import Score, side_by_side
 from towhom.evaluation.sessions import measure
 from towhom.labels import LabelledChat
 from towhom.labels.sessions import RULE, Sessions, Transcript
