@@ -170,14 +170,22 @@ def print_stages(logs, chat, model):
     )
 
 
+def keep_to_one_core():
+    """Otherwise numpy's BLAS starts a thread on each other core, and their idle spinning counts."""
+    if hasattr(os, "sched_setaffinity") and len(cores := os.sched_getaffinity(0)) > 1:
+        os.sched_setaffinity(0, {max(cores)})
+        os.execv(sys.executable, sys.orig_argv)  # this process has its threads already
+
+
 def main():
+    keep_to_one_core()
     arguments = parse_arguments(__doc__, model="default")
     model = arguments.model
     compileall.compile_dir(Path(analyzer.__file__).parent, quiet=1)  # as an installer does
     logs = ubuntu_logs(arguments.data)
     with tempfile.TemporaryDirectory() as folder:
         chat = write_chat(logs, Path(folder, "chat.jsonl"), 100_000)
-        runs = [(json_loop(chat), *analyze(chat, model)) for _ in range(3)]
+        runs = [(json_loop(chat), *analyze(chat, model)) for _ in range(7)]
         loop, seconds, megabytes = (statistics.median(values) for values in zip(*runs, strict=True))
         print(f"JSON loop: {100_000 / loop:,.0f} lines a second, on one of {os.cpu_count()} cores")
         print(
