@@ -5,13 +5,14 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
 IRC = "irc-disentanglement/data"
 
 
 def arguments(description, **defaults):
     """`--data`, and an option for each default given."""
     parser = argparse.ArgumentParser(description=description)
-    for name, default in {"data": ROOT.parent / "shared" / "data", **defaults}.items():
+    for name, default in {"data": DATA, **defaults}.items():
         kind = Path if isinstance(default, Path) else type(default)
         parser.add_argument(f"--{name}", type=kind, default=default)
     return parser.parse_args()
