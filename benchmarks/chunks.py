@@ -25,6 +25,7 @@ from towhom.chunking.silence import Silence
 from towhom.chunking.spool import Said, seconds
 from towhom.labels import read_labelled
 from towhom.loading import load_models
+from towhom.provenance import Provenance
 from towhom.readers.reading import Reading
 from towhom.writers.speech import spoken
 
@@ -202,7 +203,7 @@ def print_costs(data, most):
             )
         cpu, megabytes = map(float, used.split())
         started = time.process_time()
-        for _ in chunks_of((replace(row, id=str(n)) for n in range(count)), 2000):
+        for _ in chunks_of((replace(row, id=str(n)) for n in range(count)), 2000, Provenance()):
             pass
         endless = time.process_time() - started
         print(f"| {count:,} | {cpu:.1f} s | {megabytes:.0f} MB | {endless:.1f} s |")

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from towhom import Analysis, TowhomError, analyze, chunks, iter_chunks
 from towhom.chunking.calls import chunks_of
+from towhom.provenance import Provenance
 
 FIELDS = "id thread channel speakers start_time end_time message_ids text hash closed"
 START = {"reply_to": None, "reply_source": "user"}
@@ -213,7 +214,7 @@ def test_messages_wait_on_disk(threads):
     rows = (replace(ROW, id=str(n), thread=str(n % threads), text=f"{n:900}") for n in range(6000))
     tracemalloc.start()
     try:
-        assert sum(len(piece.message_ids) for piece in chunks_of(rows, 2000)) == 6000
+        assert sum(len(piece.message_ids) for piece in chunks_of(rows, 2000, Provenance())) == 6000
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()

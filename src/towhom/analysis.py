@@ -8,6 +8,7 @@ import msgspec
 
 from towhom.conversation import AnalyzedMessage, person_of
 from towhom.notebook import threads_html
+from towhom.provenance import Provenance
 
 
 class Thread(msgspec.Struct, frozen=True):
@@ -32,10 +33,16 @@ class Thread(msgspec.Struct, frozen=True):
 class Analysis(Sequence[AnalyzedMessage]):
     """An analysed chat: one row for each message, in the order read."""
 
-    def __init__(self, rows: Iterable[AnalyzedMessage], skipped: int = 0) -> None:
+    def __init__(
+        self,
+        rows: Iterable[AnalyzedMessage],
+        skipped: int = 0,
+        provenance: Provenance | None = None,
+    ) -> None:
         self._rows = list(rows)
         self.skipped = skipped
         """How many bad messages `skip_bad` passed over."""
+        self.provenance = provenance or Provenance()
 
     @cached_property
     def threads(self) -> list[Thread]:

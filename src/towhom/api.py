@@ -82,7 +82,7 @@ def analyze(
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
     reading.selection = select(channels, since, until, timezone)
     rows = list(analyze_with(source, reading, model, top, intents, jobs))
-    return Analysis(rows, reading.skipped)
+    return Analysis(rows, reading.skipped, reading.provenance)
 
 
 def iter_analyze(
@@ -108,16 +108,38 @@ def iter_analyze(
     return analyze_with(source, reading, model, top, intents, jobs)
 
 
-def rows_of(source: ChatSource | Analysis, **options: Unpack[Options]) -> Iterator[AnalyzedMessage]:
-    """The rows of a chat that may have been analysed already."""
+def rows_of(
+    source: ChatSource | Analysis, private: bool, **options: Unpack[Options]
+) -> tuple[Iterator[AnalyzedMessage], Reading]:
+    """Return the rows of a chat that may have been analysed already, and how it is being read."""
     if not isinstance(source, Analysis):
-        return iter_analyze(source, **options)
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+        reading = _reading(options)
+        reading.private = private
+        model, top = options.get("model", "default"), options.get("top", 0)
+        intents, jobs = options.get("intents"), options.get("jobs", 1)
+        return analyze_with(source, reading, model, top, intents, jobs), reading
     if options:
         raise TowhomError(
             f"Expected no `{min(options)}` with a chat that is analysed already. "
             "Give it to `towhom.analyze` instead."
         )
-    return iter(source)
+    hidden = () if private else source.provenance.private_channels
+    rows = (row for row in source if row.channel not in hidden)
+    return rows, Reading(provenance=source.provenance)
+
+
+def _reading(options: Options) -> Reading:
+    since, until, zone = options.get("since"), options.get("until"), options.get("timezone")
+    return Reading(
+        options.get("format"),
+        options.get("columns") or {},
+        options.get("date_order"),
+        options.get("encoding"),
+        options.get("skip_bad", False),
+        selection=select(options.get("channels"), since, until, zone),
+    )
 
 
 def analyze_with(

@@ -29,6 +29,7 @@ from towhom.replies.window import REACH
 # known to it. Looking ahead, a link rests on later lines, and they on the names of later speakers.
 HORIZON = Horizon(earlier=CHAIN_REACH + REACH + NAME_REACH, later=2 * AHEAD)
 _UNSEEN_PARENT = 0.5  # about half of all native replies answer the message just before them
+_UNKNOWN_AUTHOR = 0.5  # a reply to a missing message goes to the room, shown as doubtful
 
 
 class Verdict(msgspec.Struct, gc=False):
@@ -51,12 +52,15 @@ class _Waiting(msgspec.Struct, Generic[Row]):
     topic: Topic[Row] | None
     is_root: bool
     """It is the first message of a platform's thread."""
+    first_reply: Row | None
+    """If its stated parent is missing, the first message that replied to the same one."""
 
 
 class _Reply(msgspec.Struct, Generic[Row]):
     parent: Row | None
     probability: float
     source: ReplySource
+    missing: str | None = None
 
 
 class _Audience(msgspec.Struct, gc=False):
@@ -103,7 +107,10 @@ class Channel(Generic[Row]):
         if topic is not None and topic.first == topic.latest != row:
             self._mark_root(topic.first)
         is_root = topic is not None and topic.first == row
-        self._waiting.append(_Waiting(ticket, row, parent, topic, is_root))
+        first_reply = None
+        if parent is None and message.reply_to is not None:
+            first_reply = ledger.first_reply(message.reply_to, row)
+        self._waiting.append(_Waiting(ticket, row, parent, topic, is_root, first_reply))
         answered = None if parent is None else ledger.speaker(parent)
         known = self._known(message.mentions) if message.mentions else ()
         self._listener.hear(message, speaker, answered, known)
@@ -176,6 +183,8 @@ class Channel(Generic[Row]):
             thread = waiting.topic.first
         elif parent is not None and not waiting.is_root:
             thread = ledger.thread(parent)
+        elif waiting.first_reply not in (None, waiting.row) and not waiting.is_root:
+            thread = ledger.thread(waiting.first_reply)
         ledger.settle(waiting.row, thread, addressee, audience.probability)
         row = self._result(turn.message, ledger.id_of(thread), reply, audience, top)
         if top and guessed:
@@ -188,10 +197,10 @@ class Channel(Generic[Row]):
         waiting: _Waiting[Row], message: Message, ranking: Ranking
     ) -> _Reply[Row] | None:
         """The parent, where what the platform or the user states leaves the network no say."""
-        if waiting.parent is not None:
-            return _Reply(waiting.parent, 1.0, "user" if message.corrected else "native")
-        if message.corrected and message.reply_to is None:
-            return _Reply(None, 1.0, "user")
+        if message.corrected or message.reply_to is not None:
+            is_missing = waiting.parent is None and message.reply_to != message.id
+            source: ReplySource = "user" if message.corrected else "native"
+            return _Reply(waiting.parent, 1.0, source, message.reply_to if is_missing else None)
         if waiting.is_root:
             return _STARTS
         if waiting.topic is not None and not ranking.distances:  # all its thread is out of reach
@@ -220,6 +229,8 @@ class Channel(Generic[Row]):
             return _Audience([], 1.0, "mention")
         if reply is None:
             return None
+        if reply.missing is not None:
+            return _Audience([], _UNKNOWN_AUTHOR, "model")
         parent, probability = reply.parent, reply.probability
         addressee = ROOM if parent is None else self._ledger.speaker(parent)
         if parent is not None and addressee.key == me:
@@ -254,6 +265,7 @@ class Channel(Generic[Row]):
                 list(message.mentions),
                 message.thread_root,
                 reply_to=reply_to,
+                reply_to_missing=reply.missing,
                 reply_probability=probability,
                 reply_source=reply.source,
                 addressees=names,

@@ -36,6 +36,7 @@ ADDED_FIELDS = (
     "addressee_probability",
     "addressee_source",
     "thread",
+    "reply_to_missing",
 )
 GATE_FIELDS = ("for_me", "for_me_probability", "for_me_reason")
 HAS_ZONE = "time_has_zone"
@@ -135,6 +136,8 @@ class AnalyzedMessage(msgspec.Struct):
     """The likeliest parents, best first. None unless `top` was asked for."""
     extra: dict[str, Any]
     """The fields of the input that towhom does not know."""
+    reply_to_missing: str | None = None
+    """The id of a stated parent that is not in the chat. `reply_to` is then None."""
     intent: str | None = None
     intent_probability: float | None = None
     intent_ranking: list[IntentCandidate] | None = None

@@ -41,6 +41,9 @@ class Ledger(Protocol[Row]):
         A thread starts at the spoken message whose id is its key, or else at its first message.
         """
 
+    def first_reply(self, missing: str, row: Row) -> Row:
+        """Return the first reply to an id that is not in the channel, which may be `row`."""
+
     def settle(self, row: Row, thread: Row, addressee: Person, probability: float) -> None:
         """Notes the answers for a spoken message."""
 
@@ -104,6 +107,7 @@ class WholeLedger:
         self._numbers: dict[Person, int] = {}
         self._by_key: dict[str, Person] = {}
         self._topics, self._firsts, self._latests = KeyIndex(), array("i"), array("i")
+        self._first_replies: dict[str, int] = {}
 
     def add(self, id: str, speaker: Person, spoken: bool) -> int | None:
         row = self._ids.add(id)
@@ -153,6 +157,9 @@ class WholeLedger:
             return Topic(first, first)
         latest, self._latests[number] = self._latests[number], row
         return Topic(self._firsts[number], latest)
+
+    def first_reply(self, missing: str, row: int) -> int:
+        return self._first_replies.setdefault(missing, row)
 
     def _number(self, person: Person) -> int:
         number = self._numbers.get(person)

@@ -10,36 +10,47 @@ from towhom.chunking.piece import Chunk, piece
 from towhom.chunking.spool import Spool
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError, excerpt
+from towhom.provenance import Provenance
 from towhom.readers import ChatSource
 
 MAX_CHARS = 2000
 
 
 def chunks(
-    source: ChatSource | Analysis, *, max_chars: int = MAX_CHARS, **options: Unpack[Options]
+    source: ChatSource | Analysis,
+    *,
+    max_chars: int = MAX_CHARS,
+    private: bool = False,
+    **options: Unpack[Options],
 ) -> list[Chunk]:
     """Cuts a chat into pieces for search or a language model: one a thread, or more if it is long.
 
     Args:
         source: Whatever `analyze` takes, or its result.
         max_chars: The most characters in a piece's `text`.
+        private: Also take the direct messages and private channels of an export with public ones.
         options: The keywords of `analyze`.
 
     Raises:
         TowhomError: The chat cannot be read, or `max_chars` is too small for a name and a word.
     """
-    return list(iter_chunks(source, max_chars=max_chars, **options))
+    return list(iter_chunks(source, max_chars=max_chars, private=private, **options))
 
 
 def iter_chunks(
-    source: ChatSource | Analysis, *, max_chars: int = MAX_CHARS, **options: Unpack[Options]
+    source: ChatSource | Analysis,
+    *,
+    max_chars: int = MAX_CHARS,
+    private: bool = False,
+    **options: Unpack[Options],
 ) -> Iterator[Chunk]:
     """The pieces of `chunks` one by one, for chats too large to hold in memory.
 
     The first comes once the whole chat is read, since its last message may revive any thread.
     """
     check_size(max_chars, "`max_chars`")
-    return chunks_of(rows_of(source, **options), max_chars)
+    rows, reading = rows_of(source, private, **options)
+    return chunks_of(rows, max_chars, reading.provenance)
 
 
 def check_size(max_chars: int, name: str) -> None:
@@ -50,7 +61,9 @@ def check_size(max_chars: int, name: str) -> None:
         )
 
 
-def chunks_of(rows: Iterable[AnalyzedMessage], max_chars: int) -> Iterator[Chunk]:
+def chunks_of(
+    rows: Iterable[AnalyzedMessage], max_chars: int, provenance: Provenance
+) -> Iterator[Chunk]:
     with Spool() as spool:
         for row in rows:
             spool.add(row)

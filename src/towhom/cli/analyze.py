@@ -9,10 +9,11 @@ import typer
 
 from towhom.api import analyze_with
 from towhom.cli import analyze_folders as folders
-from towhom.cli import options, outputs
+from towhom.cli import options
 from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
+from towhom.overwriting import check_output
 from towhom.parallel.job import Job
 from towhom.readers.reading import Reading
 from towhom.writers import WRITERS, convokit, parquet, view, writer_for
@@ -50,6 +51,7 @@ def analyze(
         str | None,
         typer.Option(metavar="ADDRESS", help="Share the work among a Dask scheduler's workers."),
     ] = None,
+    force: options.Force = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Find the replies, addressees and threads of a chat.
@@ -57,7 +59,7 @@ def analyze(
     A terminal gets the thread view, a pipe gets JSON Lines, and -o goes by its extension.
     From Parquet, -o with no extension is a folder of results, which a second run goes on with.
     """
-    reading.ignore = output = None if output == Path("-") else output
+    output = None if output == Path("-") else output
     if scheduler is not None or folders.is_meant(output, to):
         folder = folders.checked(output, to, intents)
         folders.analyze(paths, folder, reading, Job.of(model, top), scheduler, jobs, quiet)
@@ -65,7 +67,7 @@ def analyze(
     if to == "convokit":
         _check_corpus(output, paths)
     else:
-        outputs.check_file(output, paths)
+        check_output(output, paths, reading, force)
     on_screen = output is None and sys.stdout.isatty()
     write = writer_for(output, WRITERS) if output and not to else WRITERS.get(to or "jsonl")
     if write is parquet.write and on_screen:
@@ -79,9 +81,9 @@ def analyze(
         rows = with_progress(rows, "message", lambda _: reading.share_read)
     if write is None:
         assert output is not None
-        convokit.write(rows, output)
+        convokit.write(rows, output, paths)
     elif output is not None:
-        with whole_file(output) as file:
+        with whole_file(output, paths) as file:
             write(rows, file)
     else:
         with closable_output():
@@ -94,10 +96,6 @@ def analyze(
         hint = " The chat has no times: for addressees from words alone, try --model w2w."
         hint *= summary.has_no_times and model == "default"
         say(f"{summary}{hint}{f' Wrote {output}.' if output else ''}", style="dim")
-        if dropped := reading.replies_stated - summary.replies_kept:
-            say(
-                f"Guessed in place of {plural(dropped, 'reply link')} to no earlier message.", "dim"
-            )
     say_skipped(reading)
 
 
@@ -109,7 +107,7 @@ def _check_corpus(output: Path | None, paths: list[str]) -> None:
 
 class Summary:
     def __init__(self) -> None:
-        self._messages = self._threads = self._events = self._timed = self.replies_kept = 0
+        self._messages = self._threads = self._events = self._timed = self._orphans = 0
         self._channels: set[str | None] = set()
 
     def count(self, rows: Iterable[AnalyzedMessage]) -> Iterator[AnalyzedMessage]:
@@ -121,7 +119,7 @@ class Summary:
                 self._messages += 1
                 self._threads += row.thread == row.id
                 self._timed += row.time is not None
-                self.replies_kept += row.reply_source != "model" and row.reply_to is not None
+                self._orphans += row.reply_to_missing is not None
             yield row
 
     @property
@@ -134,4 +132,6 @@ class Summary:
             text += f" across {plural(len(self._channels), 'channel')}"
         if self._events:
             text += f", and {plural(self._events, 'event')}"
+        if self._orphans:
+            text += f". The parent of {plural(self._orphans, 'message')} is missing"
         return f"{text}."

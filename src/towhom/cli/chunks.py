@@ -10,8 +10,9 @@ import typer
 from towhom.api import analyze_with
 from towhom.chunking import Chunk
 from towhom.chunking.calls import MAX_CHARS, check_size, chunks_of
-from towhom.cli import options, outputs
+from towhom.cli import options
 from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
+from towhom.overwriting import check_output
 from towhom.readers.reading import Reading
 from towhom.writers import jsonl, writer_for
 from towhom.writers.whole_file import whole_file
@@ -32,6 +33,8 @@ def chunks(
     ] = MAX_CHARS,
     model: options.Model = "default",
     jobs: options.Jobs = 1,
+    private: options.Private = False,
+    force: options.Force = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Cut a chat into thread-sized pieces for search and LLMs.
@@ -39,17 +42,18 @@ def chunks(
     Writes JSON Lines, one piece a line. Pieces keep their ids as the chat grows.
     """
     check_size(max_chars, "--max-chars")
-    reading.ignore = output = None if output == Path("-") else output
-    outputs.check_file(output, paths, signs=('"message_ids":[',))
+    reading.private = private
+    output = None if output == Path("-") else output
+    check_output(output, paths, reading, force)
     write = writer_for(output, _WRITERS) if output else jsonl.write_lines
 
     rows = analyze_with(paths, reading, model, 0, None, jobs)
     if not quiet:
         rows = with_progress(rows, "message", lambda _: reading.share_read)
     summary = _Summary()
-    pieces = summary.count(chunks_of(rows, max_chars))
+    pieces = summary.count(chunks_of(rows, max_chars, reading.provenance))
     if output is not None:
-        with whole_file(output) as file:
+        with whole_file(output, paths) as file:
             write(pieces, file)
     else:
         with closable_output():

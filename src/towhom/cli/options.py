@@ -21,6 +21,13 @@ Paths = Annotated[
     typer.Argument(metavar="PATH...", help="Chat files or folders. - is standard input."),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress bar and no summary.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Let the output replace an input or another chat.")
+]
+Private = Annotated[
+    bool,
+    typer.Option("--private", help="Also take an export's direct messages and private channels."),
+]
 Jobs = Annotated[
     int, typer.Option("--jobs", "-j", metavar="N", help="Share the work among N processes.")
 ]

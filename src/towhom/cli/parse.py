@@ -10,11 +10,12 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from towhom.cli import options, outputs
+from towhom.cli import options
 from towhom.cli.terminal import closable_output, say, say_skipped, with_progress, write_at_once
 from towhom.errors import TowhomError
 from towhom.intents.interpreting import ParsedTurn, parse_turns
 from towhom.intents.model import IntentModel, load_intents
+from towhom.overwriting import check_output
 from towhom.readers import open_source
 from towhom.readers.paths import Input, find_inputs
 from towhom.readers.turns import TURN_FIELDS, read_turns
@@ -56,6 +57,7 @@ def parse(
     columns: options.TurnColumns = None,
     encoding: options.Encoding = None,
     skip_bad: options.SkipBad = False,
+    force: options.Force = False,
 ) -> None:
     """Find the intents and slots of a dialogue's turns.
 
@@ -67,10 +69,13 @@ def parse(
     model = load_intents(folder, threshold=threshold)
     if path is None and output is None and sys.stdin and sys.stdin.isatty():
         return _prompt(model)
-    with open_source(_input(path or "-", output), reading, live=True) as source:
+    path = path or "-"
+    entry = _input(path)
+    check_output(output, [path], reading, force)
+    with open_source(entry, reading, live=True) as source:
         rows = parse_turns(read_turns(source, plain=True), model)
         if output and write:
-            with whole_file(output) as file:
+            with whole_file(output, [path]) as file:
                 write(with_progress(rows, "turn", lambda _: None), file)
         else:
             with closable_output():
@@ -78,7 +83,7 @@ def parse(
     return say_skipped(reading)
 
 
-def _input(path: str, output: Path | None) -> Input:
+def _input(path: str) -> Input:
     if os.path.isdir(path):
         raise TowhomError(
             f"{path}: expected a file of turns, found a folder. Name one of its files."
@@ -89,7 +94,6 @@ def _input(path: str, output: Path | None) -> Input:
             "`towhom evaluate intents`."
         )
     (entry,) = find_inputs([path])
-    outputs.check_file(output, [path])
     return entry
 
 

@@ -7,14 +7,13 @@ from typing import Annotated
 import typer
 
 from towhom.api import analyze_with
-from towhom.cli import options, outputs
+from towhom.cli import options
 from towhom.cli.terminal import plural, say, say_read, say_skipped, with_progress
+from towhom.overwriting import check_output
 from towhom.readers import read
 from towhom.readers.reading import Reading
 from towhom.report.limits import fitting_a_page
 from towhom.report.writing import CANDIDATES, is_page, write_rows
-
-_SIGNS = ('content="towhom report"', '"towhom_report"', "<graphml")
 
 
 @options.reads_chats
@@ -36,21 +35,23 @@ def report(
     model: options.Model = "default",
     intents: options.Intents = None,
     jobs: options.Jobs = 1,
+    private: options.Private = False,
+    force: options.Force = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Write a page to explore a chat: its threads, its people and what went unanswered.
 
     The page is one file, and works offline.
     """
-    reading.ignore = output
+    reading.private = private
     page = is_page(output)
-    outputs.check_file(output, paths, _SIGNS)
+    check_output(output, paths, reading, force)
     if page:
         _check_size(paths, reading)
     rows = analyze_with(paths, reading, model, CANDIDATES if page else 0, intents, jobs)
     if not quiet:
         rows = with_progress(rows, "message", lambda _: reading.share_read)
-    facts = write_rows(rows, output, anonymize, paths).facts
+    facts = write_rows(rows, output, anonymize, reading.provenance).facts
     if not quiet:
         say_read(reading)
         threads = plural(sum(fact.opens for fact in facts), "thread")

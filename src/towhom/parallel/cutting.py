@@ -41,6 +41,8 @@ class Line(msgspec.Struct, array_like=True, gc=False):
     topic: tuple[Mark, Mark] | None
     known: dict[str, Person | None]
     """For each native mention, the earlier speaker whose key it is."""
+    first_reply: Mark | None = None
+    """The first reply to the same missing parent."""
 
 
 class Piece(msgspec.Struct, array_like=True):
@@ -122,6 +124,8 @@ class _Run:
         if spoken and message.thread_root is not None:
             first, latest = ledger.join_topic(message.thread_root, row)
             line.topic = self._mark(first), self._mark(latest)
+        if spoken and parent is None and message.reply_to is not None:
+            line.first_reply = self._mark(ledger.first_reply(message.reply_to, row))
         for mention in message.mentions:
             key = mention.removeprefix("@")
             line.known[key] = ledger.person(key)

@@ -120,6 +120,10 @@ class _PieceLedger:
         assert self.line.topic is not None
         return Topic(*map(self._note, self.line.topic))
 
+    def first_reply(self, missing: str, row: int) -> int:
+        assert self.line.first_reply is not None
+        return self._note(self.line.first_reply)
+
     def person(self, key: str) -> Person | None:
         return self.line.known[key]
 

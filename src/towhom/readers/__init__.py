@@ -24,7 +24,7 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
     """The messages of a path, of several paths, of a frame or of plain dicts, each with an id."""
     reading = reading or Reading()
     if isinstance(source, str | os.PathLike):
-        return _read_paths([source], reading)
+        source = [source]
     if frames.is_frame(source):
         return with_ids(checked(frames.read(source, reading), reading), reading)
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
@@ -35,7 +35,8 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
     items: Iterator[Any] = iter(source)
     for first in items:
         if isinstance(first, str | os.PathLike):
-            return _read_paths([first, *items], reading)
+            reading.provenance.paths = [os.fspath(path) for path in (first, *items)]
+            return _read_paths(reading.provenance.paths, reading)
         numbered = enumerate(chain([first], items))
         records = ((Origin("messages", n, "item"), item) for n, item in numbered)
         return with_ids(checked(records, reading), reading)
@@ -47,7 +48,7 @@ def read_inputs(inputs: list[Input], reading: Reading) -> Iterator[Message]:
     return with_ids(read_files(inputs, reading), reading)
 
 
-def _read_paths(paths: list[PathLike], reading: Reading) -> Iterator[Message]:
+def _read_paths(paths: list[str], reading: Reading) -> Iterator[Message]:
     messages = read_inputs(find_inputs(paths, reading.ignore), reading)
     if (first := next(messages, None)) is not None:
         yield first
@@ -59,16 +60,14 @@ def _read_paths(paths: list[PathLike], reading: Reading) -> Iterator[Message]:
         )
     else:
         raise ChatFormatError(
-            f"{', '.join(map(str, paths))}: found no chat in the folder or archive. Name one of "
+            f"{', '.join(paths)}: found no chat in the folder or archive. Name one of "
             "its files to see why. An archive inside another is not opened: unpack the outer one."
         )
 
 
 def with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
     """Those that are chosen. A position counts the others too, so that choosing moves no id."""
-    for message in reading.selection.apply(map(number_by_position(), messages), reading.tally):
-        reading.replies_stated += message.reply_to is not None and message.kind == "message"
-        yield message
+    return reading.selection.apply(map(number_by_position(), messages), reading.tally)
 
 
 def number_by_position() -> Callable[[Message], Message]:

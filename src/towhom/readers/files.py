@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
+from pathlib import Path
 
 from towhom.conversation import Message
 from towhom.errors import ChatFormatError
@@ -45,6 +46,15 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
             named = len(entries) > 1 or entry.in_folder
             yield from files.read(entry, formats.get(entry.name), named)
         yield from files.finish()
+
+
+def holds_chat(path: Path, reading: Reading) -> bool:
+    """Return whether a folder's reader would take this file for a chat, sound or not."""
+    trial = Reading(columns=reading.columns, encoding=reading.encoding, quiet=True)
+    try:
+        return any(read_files([Input(path, in_folder=True)], trial))
+    except ChatFormatError:
+        return True
 
 
 class _Files:

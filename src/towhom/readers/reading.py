@@ -8,6 +8,7 @@ from typing import Literal
 
 from towhom.conversation import MESSAGE_FIELDS, Message
 from towhom.errors import ChatFormatError, Origin, excerpt
+from towhom.provenance import Provenance
 from towhom.readers.selection import Selection
 from towhom.readers.tally import Tally
 
@@ -40,11 +41,12 @@ class Reading:
     on_warning: Callable[[str], None] | None = None
     """Is told of each warning, in place of the log."""
     selection: Selection = field(default_factory=Selection)
+    private: bool = True
+    """Whether to read direct messages and private channels that lie beside public ones."""
 
     skipped: int = 0
     unread: int = 0
     """Those of the skipped that never became a message."""
-    replies_stated: int = 0
     bytes_read: int = 0
     bytes_total: int | None = None
     share_sorted: float | None = None
@@ -52,6 +54,7 @@ class Reading:
     tally: Tally = field(default_factory=Tally)
     companions: dict[Hashable, object] = field(default_factory=dict)
     """What was loaded from the files beside a chat."""
+    provenance: Provenance = field(default_factory=Provenance)
     _channels: dict[str, str] = field(default_factory=dict)
     _channel_names: set[str] = field(default_factory=set)
     _warned: set[str] = field(default_factory=set)
@@ -78,7 +81,9 @@ class Reading:
     def fresh(self, on_warning: Callable[[str], None] | None = None) -> "Reading":
         """The same settings, for another process to read a part of the input with."""
         settings = self.format, self.columns, self.date_order, self.encoding, self.skip_bad
-        return Reading(*settings, on_warning=on_warning, selection=self.selection)
+        return Reading(
+            *settings, on_warning=on_warning, selection=self.selection, private=self.private
+        )
 
     @property
     def share_read(self) -> float | None:

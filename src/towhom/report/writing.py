@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from towhom.analysis import Analysis
 from towhom.api import Options, rows_of
 from towhom.conversation import AnalyzedMessage
+from towhom.overwriting import check_output
+from towhom.provenance import Provenance
 from towhom.readers import ChatSource
 from towhom.readers.paths import STDIN, Input, channel_of, find_inputs
 from towhom.report.limits import fitting_a_page
@@ -29,6 +31,8 @@ def write_report(
     output: str | os.PathLike[str],
     *,
     anonymize: bool = False,
+    private: bool = False,
+    force: bool = False,
     **options: Unpack[Options],
 ) -> None:
     """Writes a page to explore a chat, the figures on it, or the graph of who talks to whom.
@@ -38,6 +42,8 @@ def write_report(
             offer other likely parents.
         output: A name that ends in `.html`, `.json` or `.graphml`.
         anonymize: Replace people's names, in the texts too.
+        private: Also take the direct messages and private channels of an export with public ones.
+        force: Let the output replace an input or another chat.
         options: The keywords of `analyze`.
 
     Raises:
@@ -46,7 +52,9 @@ def write_report(
     path = Path(output)
     if is_page(path) and not isinstance(source, Analysis):
         options.setdefault("top", CANDIDATES)
-    write_rows(rows_of(source, **options), path, anonymize, _paths_in(source))
+    rows, reading = rows_of(source, private, **options)
+    check_output(path, reading.provenance.paths, reading, force)
+    write_rows(rows, path, anonymize, reading.provenance)
 
 
 def is_page(output: Path) -> bool:
@@ -54,17 +62,18 @@ def is_page(output: Path) -> bool:
 
 
 def write_rows(
-    rows: Iterable[AnalyzedMessage], output: Path, anonymize: bool, paths: Sequence[str]
+    rows: Iterable[AnalyzedMessage], output: Path, anonymize: bool, provenance: Provenance
 ) -> "Chat":
-    """`paths` are those that the rows are read from, if any."""
     # These take a while to import, and every command imports this module.
     from towhom.report.facts import Chat
     from towhom.report.figures import write_figures
     from towhom.report.graphml import write_graph
     from towhom.report.page import write_page
 
-    kind = writer_for(output, _KINDS)
-    with whole_file(output) as file:  # first, so that a wrong folder is found before the work
+    kind, paths = writer_for(output, _KINDS), provenance.paths
+    with whole_file(
+        output, paths
+    ) as file:  # first, to find a wrong folder before the work
         kept = list(fitting_a_page(rows) if kind == "page" else rows)
         chat = Chat(_anonymous(kept, paths) if anonymize else kept)
         if kind == "page":
@@ -72,11 +81,6 @@ def write_rows(
         else:
             (write_figures if kind == "figures" else write_graph)(chat, file)
     return chat
-
-
-def _paths_in(source: object) -> list[str]:
-    given = source if isinstance(source, list | tuple) else [source]
-    return [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
 
 
 def _anonymous(rows: list[AnalyzedMessage], paths: Sequence[str]) -> list[AnalyzedMessage]:

@@ -68,6 +68,9 @@ class LiveLedger:
             return Topic(row, row)
         return Topic(key, row if root.deleted else key)
 
+    def first_reply(self, missing: str, row: str) -> str:
+        return row
+
     def settle(self, row: str, thread: str, addressee: Person, probability: float) -> None:
         self._threads[row] = self._given[row].thread if row in self._given else thread
         _keep_latest(self._threads, REACH)

@@ -11,6 +11,7 @@ from typing import Any
 from towhom.conversation import AnalyzedMessage, person_of, zoned
 from towhom.errors import TowhomError
 from towhom.shelf import Scratch
+from towhom.writers.permissions import Inputs
 from towhom.writers.whole_folder import whole_folder
 
 _FILES = {"utterances.jsonl", "conversations.json", "speakers.json", "corpus.json", "index.json"}
@@ -19,9 +20,9 @@ _VERSION = 1
 """ConvoKit counts this up each time that it saves a corpus."""
 
 
-def write(rows: Iterable[AnalyzedMessage], path: Path) -> None:
+def write(rows: Iterable[AnalyzedMessage], path: Path, inputs: Inputs = ()) -> None:
     """The files are ASCII, since ConvoKit opens them in the system's encoding."""
-    with whole_folder(path, _check_replaceable) as folder, _Trees() as trees:
+    with whole_folder(path, _check_replaceable, inputs) as folder, _Trees() as trees:
         _fill(folder, rows, trees)
 
 

@@ -13,7 +13,7 @@ _encode = msgspec.json.Encoder().encode
 _RISKY = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
 # How an AnalyzedMessage ends if it has none of the fields that `to_dict` rewrites or leaves out.
 _PLAIN_END = (
-    b',"reply_candidates":null,"extra":{},'
+    b',"reply_candidates":null,"extra":{},"reply_to_missing":null,'
     b'"intent":null,"intent_probability":null,"intent_ranking":null,"slots":null}'
 )
 
@@ -35,7 +35,7 @@ def _row_to_json(row: Row) -> bytes:
         row.extra or row.reply_candidates or row.intent
     )
     if is_plain and (data := to_json(row)).endswith(_PLAIN_END):
-        return data[: -len(_PLAIN_END)] + b"}"
+        return data[: -len(_PLAIN_END)] + b',"reply_to_missing":null}'
     return to_json(row.to_dict())
 
 

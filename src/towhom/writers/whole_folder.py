@@ -3,32 +3,38 @@
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from towhom.errors import TowhomError
+from towhom.writers.permissions import Inputs, mode_for
 
 
 @contextmanager
-def whole_folder(path: Path, check: Callable[[Path], None]) -> Iterator[Path]:
-    """Fills a folder beside `path`, and moves it there. `check` raises if the old one must stay."""
+def whole_folder(path: Path, check: Callable[[Path], None], inputs: Inputs = ()) -> Iterator[Path]:
+    """Fills a folder beside `path`, and moves it there. `check` raises if the old one must stay.
+
+    The folder and its files are no more readable than the `inputs`.
+    """
     check(path)
+    mode = mode_for(inputs, folder=True)
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:100]}.{secrets.token_hex(4)}"
     partial, earlier = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.earlier")
     try:
         try:
-            partial.mkdir()
+            partial.mkdir(mode)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from None
         yield partial
-        for written in partial.iterdir():
+        for written in filter(Path.is_file, partial.rglob("*")):
+            written.chmod(written.stat().st_mode & mode)
             with written.open("ab") as file:
                 os.fsync(file.fileno())
         check(path)  # again, since writing may have taken hours
         if target.exists():
-            shutil.copymode(target, partial)
+            partial.chmod(target.stat().st_mode & (mode | 0o7000))
             target.rename(earlier)
         partial.rename(target)
     finally:
@@ -38,7 +44,7 @@ def whole_folder(path: Path, check: Callable[[Path], None]) -> Iterator[Path]:
         shutil.rmtree(earlier, ignore_errors=True)
 
 
-def check_apart(folder: Path, inputs: Iterable[str | os.PathLike[str]], what: str) -> None:
+def check_apart(folder: Path, inputs: Inputs, what: str) -> None:
     """An output replaces what its folder holds, and within an input it would be read as a chat."""
     target = folder.resolve()
     for source in (Path(path).resolve() for path in inputs if path != "-"):
