@@ -6,14 +6,20 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 from browser import CHROMIUM, NEXT_FRAME, chromium, watched_page
 from chats import busy_chat, said, untidy_chat
 
 import towhom
 from towhom.conversation import DOUBTFUL
+from towhom.overwriting import check_output
+from towhom.readers.reading import Reading
+from towhom.report import page as page_file
+from towhom.report.channel_names import without_folders
 
 COMMUNITY = Path(__file__).parents[1] / "examples/community.jsonl"
+STORED = Path(__file__).parent / "fixtures/stored_corrections"
 HOSTILE = (
     "</script><img src=x onerror=alert(1)><!--<script>$script${chat}{{7*7}}&amp;\"'\u202e\u2028!"
 )
@@ -81,6 +87,41 @@ def download(page, path):
         page.click("#download")
     started.value.save_as(path)
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def correct(page, n, parent):
+    press(page, "g")
+    page.click(f"#message-{n} .link")
+    page.click("#mark-start" if parent is None else f"#message-{parent} .text")
+
+
+def corrections(page, tmp_path):
+    """Each corrected message's place, with the id of its parent."""
+    page.click("#tab-correct")
+    if page.is_disabled("#download"):
+        return {}
+    rows = download(page, tmp_path / "seen.jsonl")
+    return {n: row["reply_to"] for n, row in enumerate(rows) if row["reply_source"] == "user"}
+
+
+def double(page, selector, way):
+    """Two presses on the start of an element. They state their times, so that load is no matter."""
+    page.locator(selector).scroll_into_view_if_needed()
+    box, session = page.locator(selector).bounding_box(), page.context.new_cdp_session(page)
+    now = page.evaluate("Date.now()") / 1000
+    for k in range(2):
+        point = {"x": box["x"] + 8 + 12 * k * (way == "tap"), "y": box["y"] + 9}
+        when = {"timestamp": now + 0.45 * k}
+        if way == "tap":
+            for kind, points in (("touchStart", [point]), ("touchEnd", [])):
+                touch = {"type": kind, "touchPoints": points}
+                session.send("Input.dispatchTouchEvent", touch | when)
+        else:
+            click = {"button": "left", "clickCount": 1 + k * (way == "click")}
+            for kind in ("mousePressed", "mouseReleased"):
+                session.send("Input.dispatchMouseEvent", {"type": kind} | click | point | when)
+        page.evaluate(NEXT_FRAME)
+    press(page, "Shift")  # whatever follows is no third press
 
 
 def test_the_overview_shows_the_figures_of_the_json(page, show, tmp_path):
@@ -233,19 +274,15 @@ def test_corrections_go_from_a_click_to_the_commands(
 
 def test_corrected_threads_are_those_that_a_new_analysis_finds(page, show, tmp_path):
     chat = [line | {"channel": "a"} for line in untidy_chat(45, 1)]
-    chat[10:10] = said(("Ana", "not corrected", {"channel": "b"}))
+    for n in (5, 12, 20):
+        chat[n] |= {"kind": "message", "reply_to": "gone", "thread_root": None}
     analysis = towhom.analyze(chat, top=3)
     show(analysis)
-    press(page, "c", *"2n3nsn2nsn3")
+    correct(page, 5, 0)
+    page.click("#tab-correct")
+    press(page, *"2n3nsn2nsn3")
     rows = download(page, tmp_path / "corrections.jsonl")
-    assert {row["channel"] for row in rows} == {"a"}
-    before, after = (
-        [row for row in rows if row.channel == "a"]
-        for rows in (analysis, towhom.analyze(tmp_path / "corrections.jsonl"))
-    )
-    for field in ("id", "time", "speaker", "text", "kind", "bot", "mentions", "thread_root"):
-        assert [getattr(row, field) for row in after] == [getattr(row, field) for row in before]
-
+    before = list(analysis)
     for row, old in zip(rows, before, strict=True):  # a new analysis may guess anew; the page won't
         if not row["reply_source"]:
             row |= {"reply_to": old.reply_to, "reply_source": "user"}
@@ -257,6 +294,180 @@ def test_corrected_threads_are_those_that_a_new_analysis_finds(page, show, tmp_p
         page.click(f"#message-{members[0]} .speaker")
         assert [n for n in listed(page) if fixed[n].kind == "message"] == members
         press(page, "Escape")
+
+
+def test_a_download_is_analysed_as_the_whole_chat_with_its_corrections(page, show, tmp_path):
+    extra = {"big": 2**63 + 1, "__proto__": {"9": 1.0, "1": [None, HOSTILE]}, "Thread": "x"}
+    pairs = zip(untidy_chat(60, 1), untidy_chat(60, 2), strict=True)
+    chat = [line | {"channel": c} for pair in pairs for line, c in zip(pair, "ab", strict=True)]
+    chat[7] |= extra
+    chat[8] |= {"reply_to": chat[8]["id"], "kind": "message"}
+    chat[9] |= {"reply_to": "gone", "kind": "message"}
+    chat += said(("Ana", "hi?", {"channel": "c"}), ("Bo", "hello", {"channel": "c"}))
+    show(chat)
+    press(page, "End", "c", "s")
+    download(page, tmp_path / "corrections.jsonl")
+    chat[-1] |= {"reply_source": "user"}
+    again = towhom.analyze(tmp_path / "corrections.jsonl")
+    assert list(again) == list(towhom.analyze(chat))
+    assert again[7].extra == extra and again[9].reply_to_missing == "gone"
+
+
+def test_a_download_never_passes_for_a_result_that_may_be_replaced(page, show, tmp_path):
+    extra = {"message_ids": [1], "intent_ranking": {"a": 1, "message_ids": 2}}
+    show(said(("Ana", "hi?", extra | {"count": np.int64(3), "odd": range(2)}), ("Bo", "hello")))
+    correct(page, 1, None)
+    row = download(page, tmp_path / "corrections.jsonl")[0]
+    assert {name: row[f"input_{name}"] for name in extra} == extra and not extra.keys() & row.keys()
+    assert (row["count"], row["odd"]) == (3, "range(0, 2)")
+    with pytest.raises(towhom.TowhomError, match="not a result of towhom"):
+        check_output(tmp_path / "corrections.jsonl", [], Reading(), force=False)
+
+
+def test_an_anonymized_page_holds_no_unknown_fields(tmp_path):
+    chat = said(("Ana", "hi", {"badge": "zq-4471"}))
+    for anonymize in (False, True):
+        towhom.write_report(chat, tmp_path / "report.html", anonymize=anonymize)
+        assert ("zq-4471" in (tmp_path / "report.html").read_text("utf-8")) != anonymize
+
+
+def test_unknown_fields_count_towards_the_size_of_a_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(page_file, "MOST_BYTES", 5000)
+    with pytest.raises(towhom.TowhomError, match="Narrow the chat"):
+        towhom.write_report(said(("Ana", "hi", {"raw": "x" * 5000})), tmp_path / "report.html")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_page_made_from_a_download_has_its_own_corrections(page, show, community, tmp_path):
+    show(community)
+    correct(page, 4, 0)
+    rows = download(page, tmp_path / "corrections.jsonl")
+    correct(page, 6, None)
+    rows[4]["reply_to"] = "2"
+    show(rows)
+    assert corrections(page, tmp_path) == {4: "2"} and page.is_disabled("#undo")
+    correct(page, 4, None)
+    correct(page, 5, 0)
+    press(page, "u", "u")
+    assert corrections(page, tmp_path) == {4: "2"}
+    show(community)
+    assert corrections(page, tmp_path) == {4: "1", 6: None}
+
+
+@pytest.fixture
+def stored(page, show, monkeypatch):
+    """Storage of format 1. A first page set 2 to 1 and 6 to a start, and gave `corrections.jsonl`.
+
+    The page of that file then set 2 and 3 to 0.
+    """
+    monkeypatch.chdir(STORED)
+    items = json.loads((STORED / "local_storage.json").read_bytes())
+    show([])
+    page.evaluate("items => Object.assign(localStorage, items)", items)
+    yield
+    assert items.items() <= page.evaluate("({ ...localStorage })").items()
+
+
+def test_corrections_of_format_1_reach_a_page_that_is_made_again(page, show, stored, tmp_path):
+    show("exports/bakery")
+    assert corrections(page, tmp_path) == {2: "0", 3: "0", 6: None}
+    press(page, "g")
+    page.click("#message-3 .link")
+    press(page, "u")
+    page.reload()
+    assert corrections(page, tmp_path) == {2: "0", 6: None}
+    show("corrections.jsonl")
+    assert corrections(page, tmp_path) == {2: "1", 6: None}
+
+
+def test_corrections_of_format_1_override_a_file_only_when_asked(page, show, stored, tmp_path):
+    show("corrections.jsonl")
+    assert corrections(page, tmp_path) == {2: "1", 3: "0", 6: None}
+    page.click("#adopt")
+    page.reload()
+    assert corrections(page, tmp_path) == {2: "0", 3: "0", 6: None} and page.is_hidden("#adopt")
+    press(page, "u", "u")
+    assert corrections(page, tmp_path) == {2: "1", 6: None}
+    show("exports/bakery")
+    assert corrections(page, tmp_path) == {2: "0", 3: "0", 6: None}
+
+
+@pytest.mark.parametrize("way", ["click", "uncounted click", "tap"])
+def test_a_double_click_stores_nothing_that_nobody_chose(browser, community, tmp_path, way):
+    towhom.write_report(community, tmp_path / "report.html")
+    with watched_page(browser, width=390 if way == "tap" else 1280, has_touch=way == "tap") as page:
+        page.goto((tmp_path / "report.html").as_uri())
+        for n in range(2, 9):
+            press(page, "g", "Home")
+            double(page, f"#message-{n} .link", way)
+            assert page.get_attribute(".subject", "data-n") == str(n)
+            assert page.is_disabled("#download")
+        double(page, "#message-7 .text", way)
+        assert page.is_disabled("#download") and "Click once" in page.inner_text("#outcome")
+        if way == "click":
+            assert community[7].text.startswith(page.evaluate("String(getSelection())") or "none")
+        press(page, "?")
+        double(page, "#help button", way)
+        assert page.is_disabled("#download")
+
+        page.fill("#find", community[0].text)
+        double(page, "#message-0 .text", way)
+        correct(page, 2, None)
+        if way != "uncounted click":  # which, on one button, is two clicks
+            double(page, "#undo", way)
+        else:
+            press(page, "u")
+        page.reload()
+        assert corrections(page, tmp_path) == {8: "1"}
+        double(page, "#next", way)
+        assert "Guess 3 " in page.inner_text("#progress")
+
+
+def test_a_reply_to_a_missing_message_is_shown_and_confirmed_as_such(page, show, tmp_path):
+    show(said(("Ana", "hi"), ("Bo", "as you said", {"reply_to": "gone"})))
+    assert "not in this chat" in page.inner_text("#message-1 .quote")
+    assert page.inner_text("#message-1 .link") == "reply"
+    page.click("#message-1 .link")
+    assert "not in this chat" in page.inner_text(".choice")
+    press(page, "y")
+    page.reload()
+    assert corrections(page, tmp_path) == {1: "gone"}
+
+
+def test_a_page_without_text_offers_nothing_that_needs_it(page, show):
+    show([line | {"text": ""} for line in untidy_chat(60, 1)])
+    assert "no text" in page.inner_text("#status")
+    for key in "goc":
+        press(page, key)
+        assert not page.locator(".text, .words, #search:visible, #find:visible").count()
+    press(page, "s")
+    assert page.is_enabled("#download")
+
+
+@pytest.mark.parametrize(
+    ("files", "given", "channels"),
+    [
+        (["chats/a.jsonl", "chats/b/c.jsonl"], ["chats"], ["chats/a.jsonl", "chats/b/c.jsonl"]),
+        (["chats/a.jsonl"], ["chats"], ["chats/a.jsonl"]),
+        (["x/a.jsonl", "y/a.jsonl", "y/b.jsonl"], None, ["x/a.jsonl", "y/a.jsonl", "b.jsonl"]),
+        (["help/2024-03-14.jsonl", "help/2024-03-15.jsonl"], None, ["help"]),
+        (["2024/03/14/help.jsonl"], ["2024"], ["help"]),
+    ],
+)
+def test_a_page_names_no_folder_above_its_inputs(save, tmp_path, files, given, channels):
+    for name in files:
+        save(f"secret/{name}", said(("Ana", "hi")))
+    paths = [tmp_path / "secret" / name for name in given or files]
+    towhom.write_report(paths, tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert "secret" not in html and tmp_path.name not in html
+    assert json.dumps({"channels": channels}, separators=",:")[1:-1] in html
+
+
+def test_only_the_paths_of_inputs_are_shortened_in_names():
+    names = ["team/general", "Us (2) (team/2023/chat.txt)", "team/2023/chat.txt", "/r/baking", None]
+    short = without_folders(names, ["team/2023/chat.txt"])
+    assert short == ["team/general", "Us (2) (chat.txt)", "chat.txt", "/r/baking", None]
 
 
 def test_whatever_users_wrote_stays_text(page, show, tmp_path):
@@ -290,10 +501,7 @@ def test_whatever_users_wrote_stays_text(page, show, tmp_path):
     page.click("#mark-start")
     check()
     rows = download(page, tmp_path / "corrections.jsonl")
-    assert any(
-        [{key: row[key] for key in chat[0]} for row in rows] == part
-        for part in (chat[:3], chat[3:])
-    )
+    assert [{key: row[key] for key in chat[0]} for row in rows] == chat
     show(chat[:3])
     assert page.title() == page.inner_text("h1") == visible
 

@@ -39,8 +39,10 @@ class Chat:
     """Each channel's messages stand together, in their order."""
 
     def __init__(self, rows: Iterable[AnalyzedMessage]) -> None:
+        self.rows = list(rows)
+        """In the order of the input, where channels may take turns."""
         channels: dict[str | None, list[AnalyzedMessage]] = {}
-        for row in rows:
+        for row in self.rows:
             channels.setdefault(row.channel, []).append(row)
         self.channels = list(channels)
         self.facts: list[Fact] = []

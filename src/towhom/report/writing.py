@@ -77,7 +77,7 @@ def write_rows(
         kept = list(fitting_a_page(rows) if kind == "page" else rows)
         chat = Chat(_anonymous(kept, paths) if anonymize else kept)
         if kind == "page":
-            write_page(chat, file, _title(chat.channels, () if anonymize else paths))
+            write_page(chat, file, _title(chat.channels, () if anonymize else paths), paths)
         else:
             (write_figures if kind == "figures" else write_graph)(chat, file)
     return chat

@@ -63,8 +63,8 @@ function drawArcs(canvas, list, shown, placeOf, selected) {
       const d = arcPath(x, level(index), level(target), bulge);
       if (n === selected) arcs.push(drawing("path", { d, class: `arc halo ${classes}` }));
       arcs.push(...strokes(kind, d, classes));
-    } else if (parent >= 0 && index < list.end) {
-      // Its parent is filtered out: a stub that points up.
+    } else if (parent !== NONE && index < list.end) {
+      // Its parent is filtered out or missing: a stub that points up.
       arcs.push(...strokes(kind, `M${x} ${level(index)}q-9 0 -9 -13`, classes));
     }
   }

@@ -97,7 +97,7 @@ function messageList(items) {
       "button",
       { onclick },
       element("span.about", element("bdi.name", speakerName(n)), element("span.note", remark)),
-      element("bdi.words", oneLine(messages.text[n], 300) || "(no text)"),
+      hasText && element("bdi.words", oneLine(messages.text[n], 300) || "(no text)"),
     );
   return arrowGroup(element("div.entries", items.map(entry)));
 }

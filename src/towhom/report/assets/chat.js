@@ -1,4 +1,7 @@
-// The chat as it was analysed. A message is its place `n` in the lists of `messages`; -1 is none.
+// The chat as it was analysed. A message is its place `n` in the lists of `messages`.
+
+/** In place of a message: none at all, and a stated parent that is not in the chat. */
+const [NONE, MISSING] = [-1, -2];
 
 const report = JSON.parse(byId("chat").textContent);
 byId("chat").remove();
@@ -20,6 +23,7 @@ messages.time.forEach(
 const isDated = (seconds) => seconds >= 365 * DAY;
 const hasTimes = clock.some((seconds) => !Number.isNaN(seconds));
 const hasDates = clock.some(isDated);
+const hasText = messages.text.some(Boolean);
 
 /** Each person's name. Those who share one are numbered. */
 const names = (() => {

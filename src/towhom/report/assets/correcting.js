@@ -11,9 +11,14 @@ const corrector = {
     on("next", () => corrector.step(1));
     on("previous", () => corrector.step(-1));
     on("confirm", () => corrector.pick(links.parent(corrector.subject)));
-    on("mark-start", () => corrector.pick(-1));
+    on("mark-start", () => corrector.pick(NONE));
     on("undo", corrector.undo);
     on("download", downloadCorrections);
+    on("adopt", () => {
+      corrections.adopt(corrections.overruled);
+      corrector.redraw();
+    });
+    byId("find").hidden = !hasText;
     byId("find").addEventListener("input", corrector.drawChat);
   },
 
@@ -21,7 +26,7 @@ const corrector = {
   open(chosen, subject = -1) {
     const guesses = chosen.filter((n) => isSpoken(n) && isGuess(analysedLink(n)));
     corrector.queue = guesses.sort((a, b) => messages.probability[a] - messages.probability[b]);
-    const open = corrector.queue.findIndex((n) => !links.corrections.has(n));
+    const open = corrector.queue.findIndex((n) => !corrections.parents.has(n));
     // After a message chosen by hand, the next is the first that is still open.
     corrector.place = Math.max(0, open) - (subject >= 0 && subject !== corrector.queue[open]);
     corrector.turnTo(subject >= 0 ? subject : (corrector.queue[corrector.place] ?? -1));
@@ -44,24 +49,45 @@ const corrector = {
   pick(parent) {
     const { subject } = corrector;
     if (subject < 0) return;
-    if (!links.allows(subject, parent)) {
+    if (!mayLink(subject, parent)) {
       byId("outcome").textContent =
         "A message can only answer an earlier, spoken one. Pick one above it.";
       return;
     }
-    links.correct(subject, parent);
-    corrector.drawPanel();
+    corrections.set(subject, parent);
+    corrector.redraw();
     if (byId("find").value) corrector.turnTo(subject);
-    else reader.list.refresh();
+  },
+
+  /** Picks a message by a click on its words, unless that is half of a double click on them. */
+  pickByWords(n) {
+    const before = corrections.parents;
+    corrector.pick(n);
+    ifDoubled(() => {
+      if (corrections.parents === before) return;
+      corrections.save(before);
+      links.rethread();
+      corrector.drawPanel();
+      reader.refreshKeepingSelection(n);
+      byId("outcome").textContent = "A double click selects a word. Click once to pick a message.";
+    });
+  },
+
+  /** Shows a change to the corrections. */
+  redraw() {
+    links.rethread();
+    corrector.drawPanel();
+    reader.list.refresh();
   },
 
   /** Takes back this message's correction, or else the latest one. */
   undo() {
-    const n = links.corrections.has(corrector.subject)
+    const n = corrections.parents.has(corrector.subject)
       ? corrector.subject
-      : [...links.corrections.keys()].at(-1);
+      : [...corrections.parents.keys()].at(-1);
     if (n === undefined) return;
-    links.correct(n, undefined);
+    corrections.set(n, undefined);
+    links.rethread();
     corrector.turnTo(n);
   },
 
@@ -69,7 +95,7 @@ const corrector = {
     const { subject } = corrector;
     const patterns = searchPatterns(byId("find").value);
     const isListed = patterns.length
-      ? (n) => n === subject || (links.mayAnswer(subject, n) && hasWords(n, patterns))
+      ? (n) => n === subject || (mayAnswer(subject, n) && hasWords(n, patterns))
       : (n) => isSpoken(n) && messages.channel[n] === messages.channel[subject];
     reader.selected = reader.subject = subject;
     byId("status").textContent = subject < 0 ? "" : "Click what the marked message answers.";
@@ -90,7 +116,7 @@ const corrector = {
     );
     byId("previous").disabled = place <= 0;
     byId("next").disabled = place + 1 >= queue.length;
-    byId("undo").disabled = !links.corrections.size;
+    byId("undo").disabled = !corrections.parents.size;
     byId("case").hidden = subject < 0;
     if (subject >= 0) {
       refill(byId("subject"), excerpt(subject, 400));
@@ -102,9 +128,12 @@ const corrector = {
     byId("download").textContent = count
       ? `Download ${plural(count, "correction")}`
       : "No corrections yet";
-    byId("saved").textContent = links.isStored
-      ? "Kept in this browser. The download is the corrected chat, for towhom to analyse or learn from."
+    byId("saved").textContent = corrections.isStored
+      ? "Kept in this browser. The download is the whole chat with them, for towhom to analyse or learn from."
       : "This browser cannot keep the corrections. Download them before you leave.";
+    const older = corrections.overruled.size;
+    byId("adopt").hidden = !older;
+    byId("adopt").textContent = `Use ${plural(older, "earlier correction")} in place of the file's`;
     const lostFocus =
       !byId("corrector").contains(document.activeElement) || document.activeElement.disabled;
     if (hadFocus && lostFocus) byId("messages").focus();
@@ -117,23 +146,23 @@ function excerpt(n, length) {
     element("bdi.name", speakerName(n)),
     element("span.note", hourOf(n)),
   );
-  return [about, element("bdi.words", oneLine(messages.text[n], length) || "(no text)")];
+  return [about, hasText && element("bdi.words", oneLine(messages.text[n], length) || "(no text)")];
 }
 
 function choice([parent, probability], rank) {
   const { subject } = corrector;
+  const absent = parent === MISSING ? MISSING_PARENT : "Nothing: it starts a thread";
   return element(
     "button.choice",
     { "aria-pressed": parent === links.parent(subject), onclick: () => corrector.pick(parent) },
     element("kbd", String(rank + 1)),
-    element("span.what", parent < 0 ? "Nothing: it starts a thread" : excerpt(parent, 160)),
+    element("span.what", parent < 0 ? absent : excerpt(parent, 160)),
     element("span.note", isGuess(analysedLink(subject)) ? percent(probability) : "stated"),
   );
 }
 
 function outcome(n) {
   if (links.kind(n) !== "user") return "Or click any earlier message in the chat.";
-  const parent = links.parent(n);
-  const what = parent < 0 ? "it starts a thread" : `it answers ${speakerName(parent)}`;
-  return `✓ Set: ${what}.${messages.staysInThread[n] ? " It stays in the thread that the platform states." : ""}`;
+  const stays = messages.staysInThread[n] ? " It stays in the thread that the platform states." : "";
+  return `✓ Set: it ${linkPhrase(n)}.${stays}`;
 }

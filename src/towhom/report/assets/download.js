@@ -1,13 +1,19 @@
-// The corrected channels as JSON Lines, for `towhom analyze`, `evaluate` and `train replies`.
+// The whole chat with its corrections, as JSON Lines, for `towhom analyze`, `evaluate` and `train replies`.
 
 const corrected = () => everything.filter((n) => links.kind(n) === "user");
+
+/** The id that a stated link names. A native one without a parent named the message itself. */
+function statedParent(n) {
+  const parent = links.parent(n);
+  if (parent === MISSING) return report.missingParents[n];
+  if (parent === NONE) return links.kind(n) === "native" ? messages.id[n] : null;
+  return messages.id[parent];
+}
 
 /** What the platform and the reader state. A guess is left out, so that it is never a label. */
 function statedRow(n) {
   const [speaker, speakerId, bot] = report.authors[messages.author[n]];
-  const parent = links.parent(n);
-  const isStated = links.kind(n) === "user" || links.kind(n) === "native";
-  const isKept = isStated && (parent >= 0 || links.kind(n) === "user");
+  const isStated = !isGuess(links.kind(n));
   return {
     id: messages.id[n],
     channel: report.channels[messages.channel[n]],
@@ -19,8 +25,8 @@ function statedRow(n) {
     bot,
     mentions: messages.mentions[n],
     thread_root: messages.threadRoot[n],
-    reply_to: isKept && parent >= 0 ? messages.id[parent] : null,
-    reply_source: isKept ? links.kind(n) : null,
+    reply_to: isStated ? statedParent(n) : null,
+    reply_source: isStated ? links.kind(n) : null,
   };
 }
 
@@ -31,13 +37,15 @@ const escapeBreaks = (json) =>
     (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 
+function line(n) {
+  const known = JSON.stringify(statedRow(n));
+  const extras = report.extras[n];
+  return `${escapeBreaks(extras ? `${known.slice(0, -1)},${extras}}` : known)}\n`;
+}
+
 function downloadCorrections() {
-  const channels = new Set(corrected().map((n) => messages.channel[n]));
-  if (!channels.size) return;
-  const lines = everything
-    .filter((n) => channels.has(messages.channel[n]))
-    .map((n) => `${escapeBreaks(JSON.stringify(statedRow(n)))}\n`);
-  const href = URL.createObjectURL(new Blob([lines.join("")], { type: "application/jsonl" }));
+  const lines = (report.order ?? everything).map(line);
+  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   element("a", { href, download: "corrections.jsonl" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

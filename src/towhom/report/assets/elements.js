@@ -35,6 +35,14 @@ function refill(parent, ...contents) {
 
 /** The browser's storage, which may be full or forbidden. */
 const storage = {
+  keys(start) {
+    try {
+      const found = Object.keys(localStorage).filter((key) => key.startsWith(`towhom:${start}`));
+      return found.map((key) => key.slice("towhom:".length));
+    } catch {
+      return [];
+    }
+  },
   read(key) {
     try {
       return JSON.parse(localStorage.getItem(`towhom:${key}`));

@@ -38,6 +38,7 @@ const filters = {
       );
     } else byId("channel").hidden = true;
     for (const label of document.querySelectorAll(".date")) label.hidden = !hasDates;
+    byId("search").hidden = !hasText;
     if (everything.every(isSpoken)) byId("kind").querySelector("[value=events]").remove();
 
     const form = byId("filters");
@@ -46,7 +47,7 @@ const filters = {
     byId("clear").addEventListener("click", () => {
       form.reset();
       onChange();
-      byId("search").focus();
+      byId(hasText ? "search" : "person").focus();
     });
     for (const type of ["focus", "input"]) byId("person").addEventListener(type, filters.suggest);
     byId("more-filters").addEventListener("click", ({ target }) => {

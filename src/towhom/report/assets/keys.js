@@ -17,7 +17,7 @@ function stepMessages(rows) {
 }
 
 const KEYS = {
-  "/": () => byId("search").focus(),
+  "/": () => byId(hasText ? "search" : "person").focus(),
   "?": press("open-help"),
   t: press("theme"),
   g: () => focusView("chat"),

@@ -3,6 +3,7 @@
 const [SHORT_TEXT, SHORT_LINES] = [600, 8];
 const NEAR = 12; // rows; a parent further up than this is quoted
 const MOST_HIGHLIGHTS = 200;
+const MISSING_PARENT = "A message that is not in this chat";
 
 const reader = {
   shown: [],
@@ -79,6 +80,17 @@ const reader = {
     reader.select(shown[Math.max(0, Math.min(shown.length - 1, index))]);
   },
 
+  /** Draws the rows again, and keeps the words that are selected in one of them. */
+  refreshKeepingSelection(n) {
+    const { anchorNode, anchorOffset, focusNode, focusOffset } = getSelection();
+    const words = () => reader.list.rowAt(reader.placeOf[n])?.querySelector(".text");
+    const before = words();
+    reader.list.refresh();
+    if (!before?.contains(anchorNode) || !before.contains(focusNode)) return;
+    words()?.replaceWith(before);
+    getSelection().setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
+  },
+
   toggleLength(n) {
     if (!reader.expanded.delete(n)) reader.expanded.add(n);
     reader.list.refresh();
@@ -143,20 +155,21 @@ function who(n) {
 /** The start of a parent that the arc alone would not show. */
 function quote(n, index) {
   const parent = links.parent(n);
+  if (parent === MISSING) return element("div.quote.missing", `↑ ${MISSING_PARENT}`);
   if (parent < 0 || (reader.placeOf[parent] >= 0 && index - reader.placeOf[parent] <= NEAR))
     return null;
-  const words = element("bdi", oneLine(messages.text[parent]));
+  const words = hasText ? [": ", element("bdi", oneLine(messages.text[parent]))] : ` ${hourOf(parent)}`;
   return element(
     "div.quote",
     { "data-action": "parent" },
     "↑ ",
     element("bdi", speakerName(parent)),
-    ": ",
     words,
   );
 }
 
 function text(n) {
+  if (!hasText) return null;
   const whole = messages.text[n].trim();
   const lines = whole.slice(0, SHORT_TEXT).split("\n", SHORT_LINES).join("\n");
   const isLong = whole.length > lines.length;
@@ -184,6 +197,8 @@ const slotName = ([name, value]) => `${oneLine(name)}: ${oneLine(value)}`;
 function tags(n) {
   const parse = report.parses?.[n];
   return [
+    !hasText && messages.asks[n] === 1 && element("span.tag", "question"),
+    !hasText && !isSpoken(n) && element("span.tag", "event"),
     isUnanswered(n) && !links.gainedReply(n) && element("span.tag.unanswered", "unanswered"),
     report.authors[messages.author[n]][2] && element("span.tag", "bot"),
     parse && parse[0] !== null && element("bdi.tag.intent", intentName(parse[0])),
@@ -191,13 +206,19 @@ function tags(n) {
   ];
 }
 
+/** Says what a message's link is, as in "answers Ana". */
+function linkPhrase(n) {
+  const parent = links.parent(n);
+  if (parent === NONE) return "starts a thread";
+  return `answers ${parent === MISSING ? MISSING_PARENT.toLowerCase() : speakerName(parent)}`;
+}
+
 function linkLabel(n) {
   const kind = links.kind(n);
-  const starts = links.parent(n) < 0;
+  const starts = links.parent(n) === NONE;
   const chance = percent(messages.probability[n]);
   const label = { native: "reply", sure: chance, doubtful: `${chance} ?`, user: "✓ set" }[kind];
-  const what = starts ? "starts a thread" : `answers ${speakerName(links.parent(n))}`;
-  const meaning = `${LINK_NAMES[kind][0]}${isGuess(kind) ? `, ${chance}` : ""}: ${what}`;
+  const meaning = `${LINK_NAMES[kind][0]}${isGuess(kind) ? `, ${chance}` : ""}: ${linkPhrase(n)}`;
   return element(
     `span.link.${kind}`,
     {

@@ -16,10 +16,10 @@ function drawOverview(chosen) {
   ];
   if (report.parses) cards.push(intentsCard, slotsCard);
   const stale =
-    links.corrections.size > 0 &&
+    corrections.parents.size > 0 &&
     element(
       "p.notice",
-      `These figures are from before your ${plural(links.corrections.size, "correction")}. ` +
+      `These figures are from before your ${plural(corrections.parents.size, "correction")}. ` +
         "Download the corrections and make a report of that file to count them.",
     );
   refill(

@@ -9,7 +9,7 @@ function onMessageClick({ target }) {
   if (action === "length") reader.toggleLength(n);
   else if (action === "parent") views.goTo(links.parent(n));
   else if (action === "correct") views.turnTo(n);
-  else views.activate(n);
+  else views.activate(n, !target.matches(".row, .line, .body"));
 }
 
 function setTheme(theme) {
@@ -25,8 +25,9 @@ function switchTheme() {
 
 /** Another tab with the same report has made a correction, which this one must not write over. */
 function onStorage({ key }) {
-  if (!key?.endsWith(report.fingerprint)) return;
-  links.load();
+  if (!key?.includes(report.fingerprint)) return;
+  corrections.load();
+  links.rethread();
   if (views.current.name === "correct") corrector.drawPanel();
   reader.list.refresh();
 }
@@ -34,7 +35,10 @@ function onStorage({ key }) {
 setTheme(storage.read("theme"));
 document.title = byId("title").textContent = oneLine(report.title);
 document.body.classList.toggle("untimed", !hasTimes);
-links.load();
+document.body.classList.toggle("textless", !hasText);
+corrections.load();
+links.rethread();
+guardClicks();
 reader.setUp();
 corrector.setUp();
 filters.setUp(views.refilter);

@@ -89,15 +89,19 @@ const views = {
         ? plural(distinct(links.thread), "thread")
         : plural(distinct(messages.speaker), "speaker"),
     ];
+    if (!hasText && spoken.length) counts.push("no text");
     refill(byId("status"), title && [element("bdi", title), " · "], counts.join(" · "));
     byId("nothing").textContent = nothingFound();
     reader.show(shown, filters.patterns, offset);
   },
 
   /** A click on a message, or Enter. */
-  activate(n) {
+  activate(n, isOnWords = false) {
     if (views.current.name === "correct") {
-      if (n !== corrector.subject) corrector.pick(n);
+      if (n === corrector.subject) return;
+      // A search result is picked for good, since the chat then takes the results' place.
+      if (isOnWords && !byId("find").value) corrector.pickByWords(n);
+      else corrector.pick(n);
     } else if (views.current.thread === undefined) views.openThread(n);
   },
 
