@@ -30,6 +30,16 @@ class Thread(msgspec.Struct, frozen=True):
         return threads_html([self], "messages")
 
 
+def as_given(rows: Iterable[AnalyzedMessage], provenance: Provenance) -> Iterator[AnalyzedMessage]:
+    """Put the rows of a frame or a list that was sorted back where their messages stood."""
+    remaining = iter(rows)
+    for first in remaining:
+        if (places := provenance.places) is None:
+            yield first
+        else:
+            yield from sorted([first, *remaining], key=lambda row: places[row.channel, row.id])
+
+
 class Analysis(Sequence[AnalyzedMessage]):
     """An analysed chat: one row for each message, in the order read."""
 
@@ -39,16 +49,18 @@ class Analysis(Sequence[AnalyzedMessage]):
         skipped: int = 0,
         provenance: Provenance | None = None,
     ) -> None:
-        self._rows = list(rows)
+        self.provenance = provenance or Provenance()
+        self.conversation = list(rows)
+        """The rows in the order in which they were said."""
+        self._rows = list(as_given(self.conversation, self.provenance))
         self.skipped = skipped
         """How many bad messages `skip_bad` passed over."""
-        self.provenance = provenance or Provenance()
 
     @cached_property
     def threads(self) -> list[Thread]:
         """The conversations, in order of their first message. Events are left out."""
         threads: dict[tuple[str | None, str], Thread] = {}
-        for row in self._rows:
+        for row in self.conversation:
             if row.kind == "message":
                 key = (row.channel, row.thread)
                 if key not in threads:

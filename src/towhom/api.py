@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
 from typing import TypedDict, Unpack
 
-from towhom.analysis import Analysis
+from towhom.analysis import Analysis, as_given
 from towhom.analyzer import analyze_messages
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError
@@ -67,8 +67,8 @@ def analyze(
             `if __name__ == "__main__":`, since each of them imports it.
         format: Such as `csv`, `slack` or `whatsapp`. By default it is told from the content.
         columns: The input's name for any of towhom's fields, as in `{"speaker": "Who"}`.
-        date_order: `dmy` or `mdy`, for dates such as 01/02/2024 where the file does not show it.
-        encoding: The files' encoding, if it is not a Unicode one.
+        date_order: `dmy`, `mdy` or `ymd`, for dates such as 01/02/24 that the file leaves open.
+        encoding: The files' encoding. By default it is told from the content.
         skip_bad: Pass over bad messages, counting them in the result's `skipped`.
         channels: The only channels to read, by name.
         since: The first day or moment to read.
@@ -105,7 +105,8 @@ def iter_analyze(
     """The rows of `analyze` as they become final, for chats too large to hold in memory."""
     reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
     reading.selection = select(channels, since, until, timezone)
-    return analyze_with(source, reading, model, top, intents, jobs)
+    reading.lazy = True
+    return as_given(analyze_with(source, reading, model, top, intents, jobs), reading.provenance)
 
 
 def rows_of(
@@ -126,7 +127,7 @@ def rows_of(
             "Give it to `towhom.analyze` instead."
         )
     hidden = () if private else source.provenance.private_channels
-    rows = (row for row in source if row.channel not in hidden)
+    rows = (row for row in source.conversation if row.channel not in hidden)
     return rows, Reading(provenance=source.provenance)
 
 

@@ -19,6 +19,7 @@ from towhom.conversation import (
 )
 from towhom.ledger import Ledger, Row, Topic
 from towhom.loading import Models
+from towhom.names.calls import mentions_room
 from towhom.names.me import Me
 from towhom.replies.lines import AHEAD, NAME_REACH, Listener, Turn
 from towhom.replies.linker import Linker
@@ -223,7 +224,7 @@ class Channel(Generic[Row]):
                 return _Audience(_each_once(native + naming.called), 1.0, "native")
         if naming.called and not naming.room:
             return _Audience(_each_once(naming.called), model.card.mention_probability, "mention")
-        if len(turn.mentioned) < len(turn.message.mentions):  # the platform lists `@here`
+        if len(turn.mentioned) < len(turn.message.mentions) and mentions_room(turn.message):
             return _Audience([], 1.0, "native")
         if naming.room:
             return _Audience([], 1.0, "mention")

@@ -21,6 +21,7 @@ _OWN_START = re.compile(
     | (.*\n){0,3}┌\ Thread
     | \{\s*"towhom_report"
     | <[\s\S]*(content="towhom\ report"|<graphml)
+    | <svg\ .*\ font-family="sans-serif"\ font-size="11">              # a confusion plot
     """,
     re.VERBOSE,
 )

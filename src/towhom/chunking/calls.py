@@ -6,7 +6,7 @@ from typing import Unpack
 from towhom.analysis import Analysis
 from towhom.api import Options, rows_of
 from towhom.chunking.cutting import FEWEST_CHARACTERS, cut
-from towhom.chunking.piece import Chunk, piece
+from towhom.chunking.piece import Chunk, piece, thread_key
 from towhom.chunking.spool import Spool
 from towhom.conversation import AnalyzedMessage
 from towhom.errors import TowhomError, excerpt
@@ -69,4 +69,6 @@ def chunks_of(
             spool.add(row)
         for thread in spool.threads():
             for number, (messages, text) in enumerate(cut(thread.messages, max_chars, thread.root)):
-                yield piece(thread, number, messages, text)
+                if number == 0:
+                    key = thread_key(thread, messages[0], provenance)
+                yield piece(thread, [*key, number], messages, text)

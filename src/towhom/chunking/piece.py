@@ -9,6 +9,7 @@ from uuid import UUID, uuid5
 import msgspec
 
 from towhom.chunking.spool import Said, SpooledThread, seconds
+from towhom.provenance import Provenance
 
 # Indexes hold these ids and hashes, so the way that they are made must never change.
 _NAMESPACE = UUID("6b0c1f0e-52d7-4c3a-9a41-7d3e8f25b9c4")
@@ -38,8 +39,14 @@ class Chunk(msgspec.Struct, frozen=True, kw_only=True):
         return fields
 
 
-def piece(thread: SpooledThread, number: int, messages: Sequence[Said], text: str) -> Chunk:
-    """The thread's piece of this number, from 0."""
+def thread_key(thread: SpooledThread, first: Said, provenance: Provenance) -> list[object]:
+    """Return what sets a thread apart from those of every chat, and stays as its own chat grows."""
+    if thread.channel is not None and thread.channel not in provenance.numbered_channels:
+        return [thread.channel, thread.id]
+    return [thread.channel, thread.id, first.person, first.time or first.text]
+
+
+def piece(thread: SpooledThread, key: list[object], messages: Sequence[Said], text: str) -> Chunk:
     names: dict[str, str] = {}
     for message in messages:
         names.setdefault(message.person, message.speaker)
@@ -47,7 +54,7 @@ def piece(thread: SpooledThread, number: int, messages: Sequence[Said], text: st
     times = [datetime.fromisoformat(message.time) for message in messages if message.time]
     start, end = min(times, key=seconds, default=None), max(times, key=seconds, default=None)
     return Chunk(
-        id=str(uuid5(_NAMESPACE, _encode([thread.channel, thread.id, number]).decode())),
+        id=str(uuid5(_NAMESPACE, _encode(key).decode())),
         thread=thread.id,
         channel=thread.channel,
         speakers=speakers,

@@ -68,6 +68,7 @@ def analyze(
         _check_corpus(output, paths)
     else:
         check_output(output, paths, reading, force)
+    reading.lazy = output is None
     on_screen = output is None and sys.stdout.isatty()
     write = writer_for(output, WRITERS) if output and not to else WRITERS.get(to or "jsonl")
     if write is parquet.write and on_screen:

@@ -68,14 +68,16 @@ Order = Annotated[
     DateOrder | None,
     typer.Option(
         "--date-order",
-        help="Whether 01/02/2024 starts with the day or the month.",
+        help="Whether 01/02/24 starts with the day, the month or the year.",
         rich_help_panel=_INPUT,
     ),
 ]
 Encoding = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="For files not in Unicode, such as cp1251.", rich_help_panel=_INPUT
+        metavar="NAME",
+        help="Such as cp1251. By default it is told from the content.",
+        rich_help_panel=_INPUT,
     ),
 ]
 SkipBad = Annotated[
@@ -112,6 +114,9 @@ Zone = Annotated[
 Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Chats: files or folders.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Write the scores as JSON.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")]
+ForceModel = Annotated[
+    bool, typer.Option("--force", help="Let the model replace one of another task.")
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="Random seed.")]
 Threshold = Annotated[
     float | None,

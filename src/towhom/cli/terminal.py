@@ -33,11 +33,13 @@ def plural(count: int, noun: str) -> str:
 def say_read(reading: Reading) -> None:
     """What was recognised, and how much was read or skipped."""
     tally = reading.tally
+    hidden = plural(len(reading.provenance.private_channels), "private channel")
     read = f"{plural(tally.messages, 'message')} by {plural(len(tally.speakers), 'speaker')}"
     read += f" in {plural(len(tally.channels), 'channel')}"
     read += f", and {plural(tally.events, 'event')}" if tally.events else ""
     counts = {
         f"{tally.left_out:,} outside the chosen channels and dates": tally.left_out,
+        f"{tally.private:,} in {hidden} (add --private to take them)": tally.private,
         plural(tally.repeats, "duplicate"): tally.repeats,
         f"{tally.blanks:,} deleted or empty": tally.blanks,
         plural(tally.other_files, "other file"): tally.other_files,

@@ -75,7 +75,7 @@ def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
 def resolve_mentions(
     message: Message, known: Sequence[Person | None], roster: Roster
 ) -> list[Person]:
-    """The people whom a platform lists by id or name. Calls to the room are left out."""
+    """The people whom a platform lists by id or name. The room, and a shared name, are left out."""
     people = []
     for mention, earlier in zip_longest(message.mentions, known):
         name = mention.removeprefix("@")
@@ -83,11 +83,15 @@ def resolve_mentions(
             people.append(person)
         elif fold(name) in cues.ROOM:
             continue
-        elif len(owners := roster.owners(fold(name))) == 1:
-            people += owners
+        elif owners := roster.owners(fold(name)):
+            people += owners if len(owners) == 1 else ()
         else:  # where people have ids, this is likely one, and its case matters
             people.append(Person(mention if message.speaker_id else name.casefold(), name))
     return people
+
+
+def mentions_room(message: Message) -> bool:
+    return any(fold(mention.removeprefix("@")) in cues.ROOM for mention in message.mentions)
 
 
 def _past_call(folded: str, words: list[str], call: Span) -> list[str]:

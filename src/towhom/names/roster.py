@@ -112,12 +112,12 @@ class Roster:
         return self._last_heard(person) >= self._now - RECENT
 
     def owners(self, form: str) -> list[Person]:
-        """Who is meant by a spelling, latest first. One whose full name it is comes before all."""
+        """Who is meant by a spelling, latest first. Those whose full name it is rule out others."""
         people = [p for f, p in self._by_word.get(_first_word(form), ()) if f == form]
         if len(people) < 2:
             return people
         in_full = [person for person in people if self._is_full_name(form, person)]
-        return self._likeliest(in_full)[:1] if in_full else self._likeliest(people)
+        return [self._me] if self._me and self._me in in_full else self._likeliest(in_full or people)
 
     def completions(self, prefix: str) -> list[Person]:
         """Whose name starts with these letters, latest first. More than one is ambiguous."""

@@ -64,7 +64,7 @@ class Part(NamedTuple):
 def cut(
     messages: Iterable[tuple[int, Message]], job: Job, on_repeat: Callable[[Message], None]
 ) -> Iterator[Part]:
-    """Takes messages with rising tickets. A channel's parts come in their order."""
+    """Takes messages in order, each with its ticket. A channel's parts come in their order."""
     with Shelf[list[bytes]]() as shelf:
         runs: dict[str | None, _Run] = {}
         unshelved: dict[str | None, _Run] = {}

@@ -3,12 +3,14 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import tee
 
 from towhom.conversation import Message
 from towhom.parallel.cutting import Part, cut
 from towhom.parallel.job import SLICE_BITS, Job, pack, unpack
-from towhom.readers import number_by_position
+from towhom.readers.ids import number_by_position, without_placeholders
 from towhom.readers.reading import Reading
+from towhom.readers.time_order import in_time_order
 
 
 def split(rows: Iterable[tuple[int, Message]], number: int, groups: int) -> dict[int, bytes]:
@@ -22,6 +24,11 @@ def split(rows: Iterable[tuple[int, Message]], number: int, groups: int) -> dict
 
 def cut_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[Part]:
     """The parts of one group, from what `split` gave it of each slice."""
-    number = number_by_position()
+    number = number_by_position(reading.provenance)
     rows = (row for data in packs for row in unpack(data, list[tuple[int, Message]]))
-    return cut(((ticket, number(message)) for ticket, message in rows), job, reading.reject_repeat)
+    numbered = ((ticket, number(message)) for ticket, message in rows)
+    tickets, messages = tee(in_time_order(numbered, on_disk=True))
+    cleaned = without_placeholders(message for _, message in messages)
+    return cut(
+        zip((ticket for ticket, _ in tickets), cleaned, strict=True), job, reading.reject_repeat
+    )

@@ -88,7 +88,7 @@ def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[Span]:
 
 def _needs_earlier_rows(schema: Any, reading: Reading) -> bool:
     """09:15 and 01/02/2024 are read in the light of other rows, and positions count bad ones."""
-    time = match_fields(schema.names, reading.columns, guess=True).get("time")
+    time = match_fields(schema.names, reading.columns).get("time")
     kind = schema.field(time).type if time in schema.names else pa.int64()
     is_whole = (
         pa.types.is_timestamp(kind) or pa.types.is_integer(kind) or pa.types.is_floating(kind)

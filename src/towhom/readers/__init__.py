@@ -1,20 +1,21 @@
 """Reads files, folders, standard input, frames and plain dicts as one stream of messages."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import chain
 from typing import Any
 
-from towhom.conversation import Message
+from towhom.conversation import Message, Person
 from towhom.errors import ChatFormatError, Origin
 from towhom.readers import frames
 from towhom.readers.files import checked, read_files
+from towhom.readers.ids import number_by_position, without_placeholders
 from towhom.readers.paths import Input, find_inputs
 from towhom.readers.reading import Reading
 from towhom.readers.source import open_source
+from towhom.readers.time_order import in_time_order
 
-__all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "with_ids"]
+__all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "read_rows"]
 
 PathLike = str | os.PathLike[str]
 ChatSource = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]] | frames.Frame
@@ -26,7 +27,7 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
     if isinstance(source, str | os.PathLike):
         source = [source]
     if frames.is_frame(source):
-        return with_ids(checked(frames.read(source, reading), reading), reading)
+        return read_rows(checked(frames.read(source, reading), reading), reading)
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise ChatFormatError(
             f"Expected a path, or a list of paths or of dicts, found one {type(source).__name__}. "
@@ -39,13 +40,15 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
             return _read_paths(reading.provenance.paths, reading)
         numbered = enumerate(chain([first], items))
         records = ((Origin("messages", n, "item"), item) for n, item in numbered)
-        return with_ids(checked(records, reading), reading)
+        return read_rows(
+            checked(records, reading), reading, reading.lazy and not isinstance(source, Sized)
+        )
     return iter(())
 
 
 def read_inputs(inputs: list[Input], reading: Reading) -> Iterator[Message]:
     """The messages of these files, each with an id."""
-    return with_ids(read_files(inputs, reading), reading)
+    return _chosen(read_files(inputs, reading), reading)
 
 
 def _read_paths(paths: list[str], reading: Reading) -> Iterator[Message]:
@@ -65,19 +68,35 @@ def _read_paths(paths: list[str], reading: Reading) -> Iterator[Message]:
         )
 
 
-def with_ids(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
-    """Those that are chosen. A position counts the others too, so that choosing moves no id."""
-    return reading.selection.apply(map(number_by_position(), messages), reading.tally)
+def read_rows(
+    messages: Iterable[Message], reading: Reading, lazy: bool = False
+) -> Iterator[Message]:
+    """Give ids to the messages of a frame or a list, and put them in order of time."""
+    provenance = reading.provenance
+
+    def on_sort() -> None:
+        provenance.places = {}
+
+    def ordered() -> Iterator[Message]:
+        rows = enumerate(map(number_by_position(provenance), messages))
+        for place, message in in_time_order(rows, on_disk=False, lazy=lazy, on_sort=on_sort):
+            if provenance.places is not None:
+                provenance.places.setdefault((message.channel, message.id), place)
+            yield message
+
+    return _chosen(ordered(), reading)
 
 
-def number_by_position() -> Callable[[Message], Message]:
-    """Gives each message that has no id its position in its channel."""
-    positions = defaultdict[str | None, int](int)
+def _chosen(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
+    def allowed() -> Iterator[Message]:
+        provenance, known = reading.provenance, set[Person]()
+        for message in without_placeholders(messages):
+            if (person := message.person) not in known:
+                known.add(person)
+                provenance.add_names(person.key, person.name)
+            if reading.private or message.channel not in provenance.private_channels:
+                yield message
+            else:
+                reading.tally.private += 1
 
-    def number(message: Message) -> Message:
-        position = positions[message.channel] + message.unread_before  # nor does skipping
-        message.id = message.id or str(position)
-        positions[message.channel] = position + 1
-        return message
-
-    return number
+    return reading.selection.apply(allowed(), reading.tally)

@@ -6,7 +6,7 @@ from typing import Any
 
 from towhom.conversation import HAS_ZONE
 from towhom.errors import ChatFormatError, Origin, excerpt
-from towhom.readers.fields import match_fields
+from towhom.readers.fields import match_fields, rivalry
 from towhom.readers.reading import Reading
 from towhom.readers.records import Record, passed_through
 from towhom.readers.rows import unique_names
@@ -27,7 +27,7 @@ def to_records(
     start: int = 0,
 ) -> Iterator[Record]:
     """A row that could not be decoded is its error. A frame's rows count from 0, as in Python."""
-    found = match_fields(names, reading.columns, guess=True)
+    found = match_fields(names, reading.columns)
     _check(names, found, name, reading)
     field_of = {column: field for field, column in found.items()}
     fields = [field_of.get(column) for column in names]
@@ -57,7 +57,7 @@ def to_records(
 
 def unknown_columns(names: list[str], name: str, reading: Reading) -> dict[str, str]:
     """Those that pass through, each with its name in the output."""
-    found = match_fields(names, reading.columns, guess=True)
+    found = match_fields(names, reading.columns)
     _check(names, found, name, reading)
     read = {*found.values(), *[HAS_ZONE] * ("reply_source" in names)}
     return passed_through([column for column in names if column not in read])
@@ -82,6 +82,9 @@ def _check(names: list[str], found: dict[str, str], name: str, reading: Reading)
             f"{name}: expected a column for the {' and the '.join(missing)}, "
             f"found {excerpt(names, 200)}. Name the columns: {option(missing)}"
         )
+    if problem := rivalry(names, found, reading.columns):
+        before, _, field = problem.removesuffix("=NAME").rpartition("--column ")
+        raise ChatFormatError(f"{name}: {before}{option([field])}")
     for column in found.values():
         if names.count(column) > 1:
             raise ChatFormatError(f"{name}: two columns are named {excerpt(column)}. Rename one.")

@@ -1,8 +1,8 @@
 """Reads a list of files, which may be archives or the parts of an app's export."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from towhom.conversation import Message
@@ -11,27 +11,35 @@ from towhom.readers import archives
 from towhom.readers.attachments import attachments_among, formats_of
 from towhom.readers.date_order import settle_dates
 from towhom.readers.formats import Format, choose_format
+from towhom.readers.ids import number_by_position
 from towhom.readers.ordering import Sorter
 from towhom.readers.paths import Input, channel_of, date_in
 from towhom.readers.reading import Reading, log
 from towhom.readers.records import Record, may_be_a_message, to_messages
 from towhom.readers.source import NotAChat, PartOfExport, Source, WrongExport, open_source
+from towhom.readers.time_order import in_time_order
 from towhom.readers.times import TimeReader
+from towhom.readers.zones import in_zone
 
 _MEDIA = (
     *(".jpg", ".jpeg", ".png", ".gif", ".webp", ".heic", ".svg", ".tgs", ".mp4", ".mov", ".webm"),
     *(".mp3", ".m4a", ".ogg", ".opus", ".wav", ".pdf", ".vcf", ".css", ".js", ".woff2", ".ttf"),
 )
 _SHOWN = 3
+_METADATA_LINES = 5
 
 
-def checked(records: Iterable[Record], reading: Reading, path: str = "") -> Iterator[Message]:
-    times = TimeReader(reading.date_order, date_in(path))
-    return settle_dates(to_messages(records, reading, times), times, reading)
+def checked(
+    records: Iterable[Record], reading: Reading, path: str = "", is_table: bool = True
+) -> Iterator[Message]:
+    """Make messages of one file's records, with their times settled."""
+    times, zone = TimeReader(reading.date_order, date_in(path)), reading.selection.zone
+    messages = settle_dates(to_messages(records, reading, times), times, reading, is_table)
+    return messages if zone is None else in_zone(messages, zone)
 
 
 def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
-    """Plain files come as they are read. Apps' exports follow, in order of channel and time."""
+    """Yield the messages of tables and logs, and then those of apps' exports, each with an id."""
     with ExitStack() as stack:
         files = _Files(reading, stack.enter_context(Sorter()))
         entries = [found for entry in inputs for found in files.expanded(entry, stack)]
@@ -39,13 +47,30 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
         sent = attachments_among(entries, formats, reading)
         entries = [entry for entry in entries if entry.name not in sent]
         reading.tally.other_files += len(sent)
-        if all(entry.opener or (entry.path and entry.path.is_file()) for entry in entries):
+        are_files = all(entry.opener or (entry.path and entry.path.is_file()) for entry in entries)
+        if are_files:
             reading.bytes_read, reading.bytes_total = 0, sum(map(_size, entries))
         reading.share_sorted = None
-        for entry in entries:
-            named = len(entries) > 1 or entry.in_folder
-            yield from files.read(entry, formats.get(entry.name), named)
-        yield from files.finish()
+        number = number_by_position(reading.provenance)
+        unsorted = (
+            number(message)
+            for entry in entries
+            for message in files.read(
+                entry, formats.get(entry.name), len(entries) > 1 or entry.in_folder
+            )
+        )
+        rows = in_time_order(
+            enumerate(unsorted),
+            on_disk=True,
+            lazy=reading.lazy and not are_files,
+            is_table=lambda _: files.is_table,
+            on_sort=lambda: reading.warn("order", "The rows are put in order of time."),
+        )
+        messages = chain((message for _, message in rows), map(number, files.finish()))
+        for count, message in enumerate(messages, 1):
+            if are_files or not reading.lazy:  # all is read, and most of the work is still to come
+                reading.share_sorted = count / files.count
+            yield message
 
 
 def holds_chat(path: Path, reading: Reading) -> bool:
@@ -62,7 +87,10 @@ class _Files:
         self._reading, self._sorter = reading, sorter
         self._passed_over: list[str] = []
         self._best_error: NotAChat | None = None
-        self._files_read = 0
+        self._unfinished: dict[Format | None, Callable[[Reading], Iterator[Record]]] = {}
+        self._files_read = self.count = 0
+        self.is_table = True
+        """Whether the file being read may be in any order, unlike a log or an app's export."""
 
     def expanded(self, entry: Input, stack: ExitStack) -> list[Input]:
         """An archive's files, or else the file itself. Pictures and the like are left out."""
@@ -83,13 +111,7 @@ class _Files:
     def read(self, entry: Input, known: Format | None, named: bool) -> Iterator[Message]:
         """With `named`, a file that states no channel is one, named by its path."""
         try:
-            for message, is_sorted in self._messages(entry, known):
-                if named and not message.channel:  # two days' meetings are two, unlike their logs
-                    message.channel = entry.name if is_sorted else channel_of(entry.name)
-                if is_sorted:
-                    self._sorter.add(message)
-                else:
-                    yield message
+            yield from self._read(entry, known, named)
             self._files_read += 1
         except NotAChat as error:
             is_part = isinstance(error, PartOfExport) and named
@@ -104,31 +126,60 @@ class _Files:
         self._passed_over.append(entry.name)
         self._reading.tally.other_files += 1
 
-    def _messages(self, entry: Input, known: Format | None) -> Iterator[tuple[Message, bool]]:
-        reading, skipped, count = self._reading, self._reading.skipped, 0
+    def _read(self, entry: Input, known: Format | None, named: bool) -> Iterator[Message]:
+        reading, skipped, count = self._reading, self._reading.skipped, self.count
         with ExitStack() as stack:
-            title, is_export, is_sorted, records = _records(entry, known, reading, stack)
-            for count, message in enumerate(checked(records, reading, entry.name), 1):
-                if count == 1:
-                    reading.tally.formats[title] = None
-                yield message, is_sorted
-        if not count:
+            format, records = _records(entry, known, reading, stack)
+            yield from self._messages(records, format, entry.name, named)
+        if finish := getattr(format, "finish", None):
+            if named:
+                self._unfinished[format] = finish
+                return
+            yield from self._messages(finish(reading), format, entry.name, named)
+        if self.count == count:
             found = "only bad lines" if reading.skipped > skipped else "none: it is empty"
-            raise (PartOfExport if is_export else NotAChat)(
+            raise (PartOfExport if format and format.IS_EXPORT else NotAChat)(
                 f"{entry.name}: expected messages, found {found}. "
                 "Check the path, or export it again."
             )
 
+    def _messages(
+        self, records: Iterator[Record], format: Format | None, path: str, named: bool
+    ) -> Iterator[Message]:
+        """Yield the messages of a table or a log, and hand an export's to the sorter."""
+        is_export = bool(format and format.IS_EXPORT)
+        keeps_order = getattr(format, "KEEPS_ORDER", False)
+        is_sorted, self.is_table = is_export and not keeps_order, not (is_export or keeps_order)
+        title, own_channel = format.TITLE if format else "Parquet", channel_of(path)
+        for message in checked(records, self._reading, path, self.is_table):
+            self._reading.tally.formats[title] = None
+            self.count += 1
+            if named and not message.channel:  # two days' meetings are two, unlike their logs
+                message.channel = message.origin.source if is_sorted else own_channel
+            if is_sorted:
+                self._sorter.add(message)
+            else:
+                yield message
+
     def finish(self) -> Iterator[Message]:
+        """Yield the exports' messages, in order of channel and time."""
+        reading = self._reading
+        for format, finish in self._unfinished.items():
+            yield from self._messages(finish(reading), format, "", named=True)
         if not self._files_read and self._best_error:
             raise self._best_error
         if self._files_read:
             say_passed_over(self._passed_over, "hold no chat")
-        if self._sorter.count:  # most of the work is still to come
-            for count, message in enumerate(self._sorter, 1):
-                self._reading.share_sorted = count / self._sorter.count
+        if not reading.selection.channels:
+            reading.provenance.private_channels |= reading.private_beside_public()
+        for message in self._sorter if self._sorter.count else ():
+            if amend := reading.amendments.get(message.channel):
+                amend(message)
+            if (message.channel, message.id) in reading.deleted:
+                reading.tally.blanks += 1
+            else:
                 yield message
-            self._reading.tally.repeats += self._sorter.repeats
+        reading.tally.repeats += self._sorter.repeats
 
 
 def say_passed_over(names: list[str], reason: str) -> None:
@@ -139,8 +190,8 @@ def say_passed_over(names: list[str], reason: str) -> None:
 
 def _records(
     entry: Input, known: Format | None, reading: Reading, stack: ExitStack
-) -> tuple[str, bool, bool, Iterator[Record]]:
-    """The format's title, whether it is an app's export, whether to sort it, and the records.
+) -> tuple[Format | None, Iterator[Record]]:
+    """Return a file's format, which is None for Parquet, and its records.
 
     `known` is the format that the file has been recognised as already.
     """
@@ -148,24 +199,29 @@ def _records(
     if entry.path and not entry.opener and "parquet" in (named, archives.kind_of(entry.path)):
         from towhom.readers import parquet  # its library is an extra
 
-        return "Parquet", False, False, parquet.read(entry.path, entry.name, reading)
+        return None, parquet.read(entry.path, entry.name, reading)
     source = stack.enter_context(open_source(entry, reading))
     if not source.head.strip():
-        return "", False, False, iter(())
+        return None, iter(())
     format = known if known and not named else choose_format(source)
     records = format.read(source)
-    if entry.in_folder and not format.IS_EXPORT:
-        records = _if_chat(records, source)
-    is_sorted = format.IS_EXPORT and not getattr(format, "KEEPS_ORDER", False)
-    return format.TITLE, format.IS_EXPORT, is_sorted, records
+    return format, records if format.IS_EXPORT else _from_first_message(records, source)
 
 
-def _if_chat(records: Iterator[Record], source: Source) -> Iterator[Record]:
-    for first in records:
-        if not may_be_a_message(first[1], source.reading):
-            raise NotAChat(source.name)
-        return chain([first], records)
-    return records
+def _from_first_message(records: Iterator[Record], source: Source) -> Iterator[Record]:
+    """Pass over lines of metadata above a chat. In a folder, a file of nothing else is no chat."""
+    above: list[Record] = []
+    for record in islice(records, _METADATA_LINES + 1):
+        if not may_be_a_message(record[1], source.reading):
+            above.append(record)
+        elif above and all(isinstance(found, dict) and found for _, found in above):
+            source.reading.warn("metadata", f"{above[0][0]}: passed over, as it is no message.")
+            return chain([record], records)
+        else:
+            return chain(above, [record], records)
+    if above and source.entry.in_folder:
+        raise NotAChat(source.name)
+    return chain(above, records)
 
 
 def _is_media(entry: Input) -> bool:

@@ -76,8 +76,21 @@ def _walk(folder: Path) -> list[Path]:
         raise ChatFormatError(f"{error.filename}: cannot be read: {error.strerror}.")
 
     found: list[Path] = []
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if name[0] != "." and name != "__MACOSX"]
+    roots = [folder.resolve()]
+
+    def leads_on(path: Path) -> bool:
+        """A link is followed unless it leads back into, or above, what is being read."""
+        if not path.is_symlink():
+            return True
+        target = path.resolve()
+        if any(target.is_relative_to(root) or root.is_relative_to(target) for root in roots):
+            return False
+        roots.append(target)
+        return True
+
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        visible = (name for name in sorted(folders) if name[0] != "." and name != "__MACOSX")
+        folders[:] = [name for name in visible if leads_on(Path(parent, name))]
         chats = (name for name in files if name[0] != "." and not _BOOKKEEPING.fullmatch(name))
         found += (Path(parent, name) for name in chats)
     return sorted(filter(Path.is_file, found), key=natural_order)

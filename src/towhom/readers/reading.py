@@ -12,7 +12,9 @@ from towhom.provenance import Provenance
 from towhom.readers.selection import Selection
 from towhom.readers.tally import Tally
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Access = tuple[str, bool]
+"""A channel's app, and whether the channel is private."""
 
 MAX_RECORD = 1_000_000
 """Characters in one message's line, row or object."""
@@ -43,6 +45,8 @@ class Reading:
     selection: Selection = field(default_factory=Selection)
     private: bool = True
     """Whether to read direct messages and private channels that lie beside public ones."""
+    lazy: bool = False
+    """Whether a pipe or a generator is passed on as it comes, which leaves no way to sort it."""
 
     skipped: int = 0
     unread: int = 0
@@ -54,7 +58,12 @@ class Reading:
     tally: Tally = field(default_factory=Tally)
     companions: dict[Hashable, object] = field(default_factory=dict)
     """What was loaded from the files beside a chat."""
+    deleted: set[tuple[str | None, str]] = field(default_factory=set)
+    """The channels and ids of messages that one page of an export shows and another deletes."""
+    amendments: dict[str | None, Callable[[Message], None]] = field(default_factory=dict)
+    """By channel, what completes each of its messages, in order, once the whole export is read."""
     provenance: Provenance = field(default_factory=Provenance)
+    _privacy: dict[Access, set[str]] = field(default_factory=dict)
     _channels: dict[str, str] = field(default_factory=dict)
     _channel_names: set[str] = field(default_factory=set)
     _warned: set[str] = field(default_factory=set)
@@ -66,9 +75,9 @@ class Reading:
                     f"There is no field {excerpt(name)} to name a column for. "
                     f"Use one of: {', '.join(self.fields)}."
                 )
-        if self.date_order not in (None, "dmy", "mdy"):
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise ChatFormatError(
-                f"Unknown date order {excerpt(self.date_order)}. Use 'dmy' or 'mdy'."
+                f"Unknown date order {excerpt(self.date_order)}. Use 'dmy', 'mdy' or 'ymd'."
             )
         try:
             "".encode(self.encoding or "utf-8")
@@ -92,13 +101,23 @@ class Reading:
             return self.share_sorted
         return self.bytes_read / self.bytes_total if self.bytes_total else None
 
-    def channel_for(self, key: str, title: str | None) -> str:
+    def channel_for(self, key: str, title: str | None, access: Access | None = None) -> str:
         """A channel's name, with the app's key for it if another channel has had that name."""
         name = (title or "").strip()[:200] or key
         if key not in self._channels:  # a renamed channel keeps the name that it had first
             self._channels[key] = f"{name} ({key[:200]})" if name in self._channel_names else name
             self._channel_names.add(name)
+        if access:
+            self._privacy.setdefault(access, set()).add(self._channels[key])
         return self._channels[key]
+
+    def private_beside_public(self) -> set[str]:
+        return {
+            channel
+            for (app, is_private), channels in self._privacy.items()
+            if is_private and (app, False) in self._privacy
+            for channel in channels
+        }
 
     def reject(self, origin: Origin, problem: object) -> None:
         """Stops at a bad message or, if bad ones are to be skipped, counts it."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from towhom.conversation import MESSAGE_FIELDS, Kind, Message
 from towhom.errors import ChatFormatError, Origin, excerpt
-from towhom.readers.fields import OUTPUT_FIELDS, match_fields, plain
+from towhom.readers.fields import DATE_NAMES, OUTPUT_FIELDS, match_fields, plain, rivalry
 from towhom.readers.reading import MAX_NESTING, MAX_RECORD, Reading
 from towhom.readers.source import TOO_LONG
 from towhom.readers.times import EitherDate, TimeReader
@@ -29,7 +29,9 @@ class _Layout(NamedTuple):
 
     fields: list[tuple[str, Any]]
     extras: list[tuple[str, Any]]
+    date_key: Any
     source_key: Any
+    missing_key: Any
 
 
 class RecordReader:
@@ -51,7 +53,7 @@ class RecordReader:
         if (layout := self._layouts.get(keys)) is None:
             if len(self._layouts) > 256:
                 self._layouts.clear()
-            layout = _lay_out(keys, self._reading, origin)
+            layout = _lay_out(record, self._reading, origin)
             self.fields_seen.update(field for field, _ in layout.fields)
             if len(keys) <= _MOST_KEPT_KEYS:
                 self._layouts[keys] = layout
@@ -64,10 +66,12 @@ class RecordReader:
         except ValueError as problem:
             raise ChatFormatError(f"{origin}: {without_options(problem)}") from None
         if either is not None:
-            raise ChatFormatError(
-                f"{origin}: expected a time whose day and month are clear, found "
-                f"{excerpt(either.written)}. Write it like 2024-03-14T17:05:09Z."
-            )
+            message.time, *others = set(either.usual.values())
+            if others:
+                raise ChatFormatError(
+                    f"{origin}: expected a time whose day and month are clear, found "
+                    f"{excerpt(either.written)}. Write it like 2024-03-14T17:05:09Z."
+                )
         return message
 
 
@@ -97,38 +101,50 @@ def may_be_a_message(record: object, reading: Reading) -> bool:
         return False
     if "message_ids" in record and "speakers" in record:  # a piece that `towhom chunks` wrote
         return False
-    found = match_fields([str(key) for key in record], reading.columns, guess=True)
+    found = match_fields([str(key) for key in record], reading.columns)
     return "text" in found or found.get("speaker") == "speaker"
 
 
-def _lay_out(keys: tuple[Any, ...], reading: Reading, origin: Origin) -> _Layout:
-    names = {whole_characters(str(key)): key for key in keys}
-    found = match_fields(list(names), reading.columns, guess=False)
-    guessed = match_fields(list(names), reading.columns, guess=True)
+def _lay_out(record: Mapping[Any, Any], reading: Reading, origin: Origin) -> _Layout:
+    names = {whole_characters(str(key)): key for key in record}
+    nested = [  # such as a "user" that is a whole profile
+        name
+        for name, key in names.items()
+        if isinstance(record[key], dict | list) and plain(name) not in _INPUT_NAMES
+        if plain(name) not in map(plain, reading.columns.values())
+    ]
+    flat = [name for name in names if name not in nested]
+    found = match_fields(flat, reading.columns)
     if "text" not in found or not ("speaker" in found or "speaker_id" in found):
         missing = [field for field in ("speaker", "text") if field not in found]
         wanted = " and ".join(repr(reading.columns.get(field, field)) for field in missing)
-        options = " ".join(f"--column {field}={guessed.get(field, 'NAME')}" for field in missing)
+        options = " ".join(f"--column {field}=NAME" for field in missing)
         fix = f"Add what is missing, or name the field that holds it: {options}"
         if "messages" in names:
             fix = "Give the list under 'messages' by itself."
         raise ValueError(f"expected {wanted}, found the fields {excerpt(list(names), 200)}. {fix}")
-    ours = {plain(name): name for name in names if plain(name) in _OUTPUT_NAMES}
-    if "replysource" not in ours:  # in towhom's own output, these are expected
-        for field in guessed.keys() - found.keys():
+    if problem := rivalry(flat, found, reading.columns):
+        raise ValueError(problem)
+    for field, name in match_fields(nested, reading.columns).items():
+        if field not in found:
             reading.warn(
                 field,
-                f"{origin}: the field {excerpt(guessed[field])} is passed through unread. "
-                f"If it is the {field}, add --column {field}={guessed[field]}",
+                f"{origin}: the field {excerpt(name)} is passed through unread, since it holds "
+                f"more than one value. If it gives the {field}, put that in '{field}'.",
             )
+    ours = {plain(name): name for name in names if plain(name) in _OUTPUT_NAMES}
+    dates = (names[n] for n in flat if plain(n) in DATE_NAMES and n != found.get("time"))
     extras = passed_through([name for name in names if name not in found.values()])
     return _Layout(
         [(field, names[found[field]]) for field in _READING_ORDER if field in found],
         [(free, names[name]) for name, free in extras.items()],
-        names.get(ours.get("replysource", "")),
+        next(dates, None),
+        names[ours["replysource"]] if "replysource" in ours else None,
+        names[ours["replytomissing"]] if "replytomissing" in ours else None,
     )
 
 
+_INPUT_NAMES = frozenset(map(plain, MESSAGE_FIELDS))
 _OUTPUT_NAMES = frozenset(map(plain, OUTPUT_FIELDS))
 _RESERVED = frozenset(MESSAGE_FIELDS + OUTPUT_FIELDS)
 _KEYS = frozenset(["id", "channel", "speaker", "speaker_id", "thread_root", "reply_to"])
@@ -137,8 +153,10 @@ _READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"
 
 def passed_through(unknown: list[str]) -> dict[str, str]:
     """Each field's name in the output. In towhom's own output, its answers are left out."""
-    is_own = "replysource" in map(plain, unknown)
-    kept = dict.fromkeys(name for name in unknown if not (is_own and plain(name) in _OUTPUT_NAMES))
+    plains = set(map(plain, unknown))  # a page's download has `reply_source` and no other answer
+    ours = _OUTPUT_NAMES if "addresseesource" in plains else {"replysource"}
+    answers = {name for name in unknown if plain(name) in ours or name in OUTPUT_FIELDS}
+    kept = dict.fromkeys(n for n in unknown if not ("replysource" in plains and n in answers))
     return {name: _free_name(name, _RESERVED, kept) for name in kept}
 
 
@@ -174,15 +192,19 @@ def _to_message(
             if value := value.strip():
                 setattr(message, field, value)
         elif field == "text":
-            message.text = "" if value is None and message.kind == "event" else text_of(value)
+            message.text = "" if value is None else text_of(value)
         elif _is_missing(value):
             continue
         elif field != "time":
             setattr(message, field, _READERS.get(field, key_of)(value, field))
-        elif isinstance(moment := times.read(value, message.channel), datetime):
-            message.time = moment
         else:
-            either = moment
+            value = (
+                value if layout.date_key is None else times.dated(value, record[layout.date_key])
+            )
+            if isinstance(moment := times.read(value, message.channel), datetime):
+                message.time = moment
+            else:
+                either = moment
     message.speaker = message.speaker or message.speaker_id or ""
     if not message.speaker and message.kind == "message":
         raise ValueError("expected a speaker, found none. Fill in the speaker's name.")
@@ -193,6 +215,8 @@ def _to_message(
         message.corrected = source == "user"
         if source == "model":  # an earlier guess is not something that the platform stated
             message.reply_to = None
+        elif not message.reply_to and not _is_missing(missing := record.get(layout.missing_key)):
+            message.reply_to = key_of(missing, "reply_to_missing")
     return message, either
 
 

@@ -25,8 +25,6 @@ class Selection:
         is_timely, has_times = self.since is None, False
         unfound, others = set(self.channels), dict[str, None]()
         for message in messages:
-            if self.zone and message.time:
-                message.time = self._placed(message.time)
             if self.channels:
                 names = _names_of(message.channel).intersection(self.channels)
                 unfound -= names
@@ -50,12 +48,6 @@ class Selection:
             raise ChatFormatError(
                 "Expected times to choose by, found none. Leave out --since and --until."
             )
-
-    def _placed(self, moment: datetime) -> datetime:
-        """A transcript's times count from 1970, and are in no zone."""
-        if moment.tzinfo or not 1970 < moment.year < 9999:
-            return moment
-        return moment.replace(tzinfo=self.zone).astimezone(UTC)
 
     def _is_timely(self, moment: datetime) -> bool:
         moment = moment if moment.tzinfo else moment.replace(tzinfo=self.zone or UTC)

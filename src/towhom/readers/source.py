@@ -18,16 +18,8 @@ from towhom.readers.reading import MAX_RECORD, Reading
 
 T = TypeVar("T")
 _HEAD_BYTES = 1 << 16
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
-_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
-_NOT_WESTERN = re.compile("[\udcc0-\udcff]{3}|.{5}")  # a whole word of accented letters
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 TOO_LONG = (
     f"expected a message of at most {MAX_RECORD:,} characters, found a longer one. "
     "Shorten or remove it."
@@ -55,7 +47,7 @@ class Source:
             stream = _Replay(raw, reading, live)
             if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # it would evade limits
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
-        encoding = _encoding(stream.head, reading.encoding)
+        encoding = self._encoding = reading.encoding or _detect_encoding(stream.head)
         self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
         if _looks_binary(self.head) and not (
             live and entry.path is None
@@ -104,38 +96,28 @@ class Source:
                     yield number, line
                 else:
                     try:
-                        repaired = self._repair(line)
+                        checked = self._checked(line)
                     except ValueError as problem:
                         self.reading.reject(self.at(number), problem)
                     else:
-                        yield number, repaired
+                        yield number, checked
 
     def chunks(self) -> Iterator[str]:
         """The text in pieces of any length, for formats whose lines mean nothing."""
         with self._read_errors():
             while chunk := self._text.read(_HEAD_BYTES):
                 try:
-                    yield chunk if chunk.isascii() else self._repair(chunk)
+                    yield chunk if chunk.isascii() else self._checked(chunk)
                 except ValueError as problem:
                     raise ChatFormatError(f"{self.name}: {problem}") from None
 
-    def _repair(self, text: str) -> str:
-        """Bytes that are not UTF-8 are Western accents if they stand alone among plain letters."""
-        text = text.removeprefix("\ufeff")  # also where files were joined end to end
-        stray = _STRAY_BYTES.findall(text)
-        if not stray:
-            return text
-        if self.reading.encoding or any(map(_NOT_WESTERN.search, stray)):
+    def _checked(self, text: str) -> str:
+        if _STRAY_BYTE.search(text):
             raise ValueError(
-                f"expected {self.reading.encoding or 'UTF-8'} text, found another encoding. "
+                f"expected {self._encoding} text, found another encoding. "
                 "Save the file as UTF-8, or name its encoding, as in --encoding cp1251."
             )
-        self.reading.warn(
-            "encoding",
-            f"{self.name} is not UTF-8, and is read as Windows-1252. "
-            "If accents look wrong, name the right encoding with --encoding.",
-        )
-        return _STRAY_BYTES.sub(_as_western, text)
+        return text.removeprefix("\ufeff")  # also where files were joined end to end
 
     @contextmanager
     def _read_errors(self) -> Iterator[None]:
@@ -197,22 +179,18 @@ class _Replay(io.RawIOBase):
         return len(data)
 
 
-def _encoding(head: bytes, named: str | None) -> str:
-    for mark, encoding in _BOMS:
-        if head.startswith(mark) and (encoding == "utf-8" or b"\0" in head or head == mark):
-            return encoding
-    if named:
-        return named
-    even, odd = head[0:400:2].count(0), head[1:400:2].count(0)
-    if max(even, odd) > len(head[:400]) // 8 and min(even, odd) * 8 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+def _detect_encoding(head: bytes) -> str:
+    """UTF-8 with a few damaged bytes is still UTF-8, though chardet would name another encoding."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if "\0" not in text and 4 * text.count("\ufffd") <= beyond_ascii:
+        return "UTF-8"
+    import chardet  # slow to import
+
+    found = chardet.detect(head, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    return "UTF-8" if found in (None, "ascii") else str(found)
 
 
 def _looks_binary(head: str) -> bool:
     sample = head[:4096]
     return len(_CONTROL.findall(sample)) * 50 > len(sample) or sample.startswith(("PK\3", "%PDF"))
-
-
-def _as_western(stray: re.Match[str]) -> str:
-    return stray[0].encode("utf-8", "surrogateescape").decode("cp1252", "replace")

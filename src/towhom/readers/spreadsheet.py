@@ -5,16 +5,14 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from towhom.errors import excerpt
-from towhom.readers.fields import plain
+from towhom.readers.ids import NOTHING
 from towhom.readers.source import Source
 
-_NOTHING = frozenset(["null", "none", "nan", "nat", "na", "n/a", "#n/a", "\\n", "<na>", "-"])
 _MAY_BE_NOTHING = ("time", "speaker_id", "reply_to", "thread_root", "mentions", "kind", "bot")
 _IDS = ("id", "speaker_id", "reply_to", "thread_root")
 _CARRIAGE_RETURN = re.compile(r"\r\n?")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]00?)?")  # Slack's 1710435900.000000 is left alone
 _EXPONENT = re.compile(r"\d[.,](\d+)[Ee]\+(\d\d)")
-_TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:\.\d+)?)?(?: ?[A-Za-z.]+)?")
 _SERIAL_DAY = re.compile(r"[345]\d{4}(?:[.,]\d+)?")  # 1982 to 2064
 _DAY_ZERO = datetime(1899, 12, 30)
 
@@ -22,15 +20,8 @@ _DAY_ZERO = datetime(1899, 12, 30)
 class Repair:
     """Mends the rows of one table, in place. `key_of` gives the column of each field."""
 
-    def __init__(self, keys: list[str], key_of: dict[str, str], source: Source) -> None:
+    def __init__(self, key_of: dict[str, str], source: Source) -> None:
         self._key_of, self._source = key_of, source
-        dates = (
-            key
-            for key in keys
-            if plain(key) in ("date", "dateutc", "messagedate") and key != key_of.get("time")
-        )
-        self._date_key = next(dates, None)
-        self._date = ""
         self._serial_days: bool | None = None
 
     def apply(self, record: dict[str, str], own_output: bool) -> None:
@@ -39,21 +30,18 @@ class Repair:
             cell = record[key].strip()
             if field in _IDS and (rounded := _EXPONENT.fullmatch(cell)):
                 record[key] = _written_out(rounded, field)
-            elif field == "time" and cell and cell.lower() not in _NOTHING:
-                record[key] = self._time(cell, record)
+            elif field == "time" and cell and cell.lower() not in NOTHING:
+                record[key] = self._time(cell)
             elif own_output:
                 continue
             elif field == "text":
                 record[key] = _CARRIAGE_RETURN.sub("\n", record[key])
-            elif field in _MAY_BE_NOTHING and cell.lower() in _NOTHING:
+            elif field in _MAY_BE_NOTHING and cell.lower() in NOTHING:
                 record[key] = ""
             elif field in _IDS and (whole := _WHOLE_NUMBER.fullmatch(cell)):
                 record[key] = "".join(str(int(digit)) for digit in whole[1])  # of any script
 
-    def _time(self, cell: str, record: dict[str, str]) -> str:
-        if self._date_key and _TIME_OF_DAY.fullmatch(cell):
-            self._date = record[self._date_key].strip() or self._date  # blank means "as above"
-            return f"{self._date} {cell}"
+    def _time(self, cell: str) -> str:
         if self._serial_days is None:  # the first time decides for the table
             self._serial_days = bool(_SERIAL_DAY.fullmatch(cell))
             if self._serial_days:

@@ -16,6 +16,8 @@ class Tally:
     repeats: int = 0
     left_out: int = 0
     """By the choice of channels and dates."""
+    private: int = 0
+    """In direct messages and private channels that were not asked for."""
     blanks: int = 0
     """An export's entries that are neither speech nor an event, such as deleted messages."""
     other_files: int = 0

@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?|\d[.,]\d{9,}[eE]\+?\d+")
 _COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:[0-2]\d[0-5]\d[0-5]\d|[0-2]\d[0-5]\d)?")
 _CLOCK = re.compile(r"(\d?\d):(\d\d)(?::(\d\d)([.,]\d+)?)?(?: ?([ap])\.? ?m\.?)?", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?(?:[\s,T]+|$)(.*)")
+_TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:\.\d+)?)?(?: ?[A-Za-z.]+)?")
+_MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 _ZONE_HOURS = {
     "UT": 0, "WET": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
@@ -25,11 +27,16 @@ _ZONE_HOURS = {
 
 
 class EitherDate(NamedTuple):
-    """01/02/2024: two readings, until the rest of the file settles the order."""
+    """01/02/2024 or 24-03-14: several readings, until the rest of the file settles the order."""
 
     written: str
-    dmy: datetime
-    mdy: datetime
+    readings: dict[DateOrder, datetime]
+
+    @property
+    def usual(self) -> dict[DateOrder, datetime]:
+        """Without dashes a short year seldom comes first, so only other dates can show that."""
+        has_dashes = self.written[2] == "-"
+        return {o: time for o, time in self.readings.items() if o != "ymd" or has_dashes}
 
 
 class Clock:
@@ -59,9 +66,18 @@ class TimeReader:
     """Reads the times of one file. An instant comes out in UTC; any other time as written."""
 
     def __init__(self, order: DateOrder | None, day: date | None = None) -> None:
-        self.order = order
+        self.orders: list[DateOrder] = [order] if order else ["dmy", "mdy", "ymd"]
+        """Those that fit every date so far."""
+        self._date = ""
         self._clocks: defaultdict[str | None, Clock] = defaultdict(lambda: Clock(day))
         self._channel: str | None = None
+
+    def dated(self, time: object, day: object) -> object:
+        """Join a time of day to the date in the column beside it. A blank date is "as above"."""
+        if not (isinstance(time, str) and _TIME_OF_DAY.fullmatch(time.strip())):
+            return time
+        self._date = _MIDNIGHT.sub("", str(day or "").strip()) or self._date
+        return f"{self._date} {time.strip()}"
 
     def read(self, value: object, channel: str | None) -> datetime | EitherDate:
         self._channel = channel
@@ -69,9 +85,10 @@ class TimeReader:
             moment = self._read(value)
             return _in_utc(moment) if isinstance(moment, datetime) else moment
         except (ValueError, OverflowError, TypeError, ArithmeticError):
-            order = {"dmy": ", with the day first", "mdy": ", with the month first"}
+            first = {"d": "day", "m": "month", "y": "year"}[self.orders[0][0]]
+            order = f", with the {first} first" if len(self.orders) == 1 else ""
             raise ValueError(
-                f"expected a time{order.get(self.order or '', '')}, found {excerpt(value)}. "
+                f"expected a time{order}, found {excerpt(value)}. "
                 "Write it like 2024-03-14T17:05:09Z, or as seconds from 1970."
             ) from None
 
@@ -112,25 +129,31 @@ class TimeReader:
         )
 
     def _read_numeric_date(
-        self, text: str, first: str, mark: str, second: str, year: str, clock: str
+        self, text: str, first: str, mark: str, second: str, last: str, clock: str
     ) -> datetime | EitherDate:
-        if len(year) == 2:
-            year = f"{20 if int(year) < 70 else 19}{year}"
-
-        def reading(order: DateOrder) -> datetime:
-            day, month = (first, second) if order == "dmy" else (second, first)
-            midnight = datetime(int(year), int(month), int(day))
-            return _in_utc(_read_spelled_out(f"{midnight.date()} {clock}"))
-
-        order = self.order
-        if order is None and (int(first) > 12 or int(second) > 12 or mark == "."):
-            order = "mdy" if int(second) > 12 else "dmy"  # dots are written day first
-        if order is None:
-            dmy, mdy = reading("dmy"), reading("mdy")
-            return dmy if dmy == mdy else EitherDate(text, dmy, mdy)
-        moment = reading(order)
-        self.order = order
-        return moment
+        numbers = {
+            "dmy": (last, second, first),
+            "mdy": (last, first, second),
+            "ymd": (first, second, last),
+        }
+        is_open, readings = len(self.orders) > 1, dict[DateOrder, datetime]()
+        for order in self.orders:
+            year, month, day = numbers[order]
+            full_year = int(year) + (len(year) == 2) * (2000 if int(year) < 70 else 1900)
+            if is_open and order == "mdy" and mark == "." and readings:
+                continue  # dots are written day first
+            if is_open and order == "ymd" and (len(year) < 2 or full_year > date.today().year):
+                continue
+            try:
+                midnight = date(full_year, int(month), int(day))
+            except ValueError:
+                continue
+            readings[order] = _in_utc(_read_spelled_out(f"{midnight} {clock}"))
+        if not readings:
+            raise ValueError
+        self.orders = list(readings)
+        moment, *others = set(readings.values())
+        return EitherDate(text, readings) if others else moment
 
 
 def _in_utc(moment: datetime) -> datetime:

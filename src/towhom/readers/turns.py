@@ -126,7 +126,7 @@ def _match(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
 
 @lru_cache(maxsize=256)
 def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    return match_fields(names, dict(chosen), guess=True, fields=TURN_FIELDS, usual=_USUAL_NAMES)
+    return match_fields(names, dict(chosen), fields=TURN_FIELDS, usual=_USUAL_NAMES)
 
 
 def is_turn(record: object, reading: Reading) -> bool:

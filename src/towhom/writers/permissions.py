@@ -22,13 +22,14 @@ def mode_for(inputs: Inputs, *, folder: bool = False) -> int:
 
 
 def _statuses(inputs: Inputs) -> Iterator[os.stat_result]:
-    for given in inputs:
+    waiting, seen = list(inputs), set[tuple[int, int]]()
+    while waiting:
         with suppress(OSError):  # the reader says what is wrong with it
-            status = os.stat(0 if given == "-" else given)
+            path = waiting.pop()
+            status = os.stat(0 if path == "-" else path)
             if stat.S_ISREG(status.st_mode):
                 yield status
-            elif stat.S_ISDIR(status.st_mode):
-                for parent, folders, files in os.walk(given):
-                    folders[:] = [name for name in folders if name[0] != "."]
-                    yield os.stat(parent)
-                    yield from _statuses(os.path.join(parent, n) for n in files if n[0] != ".")
+            elif stat.S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in seen:
+                seen.add((status.st_dev, status.st_ino))
+                yield status
+                waiting += (os.path.join(path, name) for name in os.listdir(path) if name[0] != ".")

@@ -37,7 +37,18 @@ class Entry(NamedTuple):
     event: Event
     relation: Relation
     export: int | None
-    """Which of the file's Element exports it is in."""
+    """Which of the Element exports it is in."""
+
+
+class _File(Struct):
+    start: int
+    count: int = 0
+    last_time: float = 0
+    trend: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + self.count
 
 
 class Timeline(Scratch):
@@ -48,15 +59,17 @@ class Timeline(Scratch):
             "CREATE TABLE edits (target BLOB, sender BLOB, time REAL, id BLOB, content BLOB);"
             "CREATE INDEX by_target ON edits (target, sender, time, id)"
         )
-        self._last: float | None = None
-        self._trend = 0
+        self._files: list[_File] = []
+
+    def start_file(self) -> None:
+        self._files.append(_File(self._files[-1].end if self._files else 0))
 
     def add(self, entry: Entry) -> None:
+        file, time = self._files[-1], entry.event.origin_server_ts
         self._run("INSERT INTO entries VALUES (?)", [pickle.dumps(entry)])
-        time = entry.event.origin_server_ts
-        if self._last is not None:
-            self._trend += (time > self._last) - (time < self._last)
-        self._last = time
+        if file.count:
+            file.trend += (time > file.last_time) - (time < file.last_time)
+        file.count, file.last_time = file.count + 1, time
 
     def mark(self, event_id: str, mark: str) -> None:
         self._run("INSERT OR IGNORE INTO marks VALUES (?, ?)", [_key(event_id), mark])
@@ -82,10 +95,12 @@ class Timeline(Scratch):
         return content
 
     def __iter__(self) -> Iterator[Entry]:
-        """Oldest first, which settles the order of events that share a time."""
-        order = "DESC" if self._trend < 0 else "ASC"
-        for (entry,) in self._run(f"SELECT entry FROM entries ORDER BY rowid {order}"):
-            yield pickle.loads(entry)
+        """Each file's oldest first, which settles the order of events that share a time."""
+        for file in self._files:
+            order = "DESC" if file.trend < 0 else "ASC"
+            query = f"SELECT entry FROM entries WHERE rowid BETWEEN ? AND ? ORDER BY rowid {order}"
+            for (entry,) in self._run(query, [file.start + 1, file.end]):
+                yield pickle.loads(entry)
 
 
 def _key(text: str) -> bytes:

@@ -15,6 +15,9 @@ _USER_FILES = (
     *("../../org_users.json", "../../../org_users.json"),
 )
 _CHANNEL_FILES = ("../channels.json", "../groups.json", "../dms.json", "../mpims.json")
+_NAME_PARTS = ("first_name", "last_name")
+_PRIVATE_FLAGS = ("is_private", "is_im", "is_mpim", "is_group")
+_PRIVATE_KEY = re.compile(r"(?:.*/)?(?:[DG](?=[A-Z]*\d)[A-Z0-9]{6,}|mpdm-.*)")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -28,6 +31,7 @@ class Room(NamedTuple):
     name: str
     members: list[str]
     """Listed only where there is no name, as for direct messages."""
+    is_private: bool
 
 
 class Workspace:
@@ -41,8 +45,8 @@ class Workspace:
 
     def meet(self, user_id: str, profile: dict[str, Any]) -> None:
         """Notes the profile that a message carries, for those who are in no list."""
-        if user_id not in self._met and (name := _name_in(profile)):
-            self._met[user_id] = User(name, None)
+        if name := _name_in(profile, user_id, self._source):
+            self._met.setdefault(user_id, User(name, None))
 
     def user(self, user_id: str) -> User | None:
         for users in self._users:
@@ -61,7 +65,8 @@ class Workspace:
         if room := self.room(key):
             people = ", ".join(self.name_of(member) or member for member in room.members)
             key, title = room.id, room.name or (people and f"DM: {people}")
-        return self._source.reading.channel_for(key, title)
+        is_private = room.is_private if room else bool(_PRIVATE_KEY.fullmatch(key))
+        return self._source.reading.channel_for(key, title, ("slack", is_private))
 
     def folder_channel(self) -> str | None:
         """A day file's channel is its folder."""
@@ -80,7 +85,7 @@ def _load_users(source: Source) -> dict[str, User]:
     return {
         user["id"]: User(name, user.get("is_bot") is True)
         for user in _listed(source)
-        if (name := _name_in(user))
+        if (name := _name_in(user, user["id"], source))
     }
 
 
@@ -89,7 +94,10 @@ def _load_rooms(source: Source) -> dict[str, Room]:
     for entry in _listed(source):
         name, members = _string(entry.get("name")), entry.get("members")
         people = members[:10] if isinstance(members, list) and not name else []
-        room = Room(entry["id"], name, list(filter(None, map(_string, people))))
+        is_private = Path(source.name).name != "channels.json" or any(
+            entry.get(flag) is True for flag in _PRIVATE_FLAGS
+        )
+        room = Room(entry["id"], name, list(filter(None, map(_string, people))), is_private)
         rooms[room.id] = rooms[name or room.id] = room
     return rooms
 
@@ -109,12 +117,14 @@ def _lists_within(cursor: Cursor) -> Iterator[str]:
             yield key
 
 
-def _name_in(user: dict[str, Any]) -> str:
+def _name_in(user: dict[str, Any], user_id: str, source: Source) -> str:
+    """Return the name to show, and note all the others."""
     profile = user["profile"] if isinstance(user.get("profile"), dict) else user
     names = (
         *map(profile.get, ("display_name", "real_name")),
         *map(user.get, ("real_name", "name")),
     )
+    source.reading.provenance.add_names(user_id, *names, *map(profile.get, _NAME_PARTS))
     return next(filter(None, map(_string, names)), "")
 
 

@@ -1,12 +1,60 @@
 """Which topic each message of a Telegram forum is in."""
 
 from array import array
+from collections import Counter
+from math import inf
+
+from towhom.conversation import Message
 
 _PAGE = 1024
 _MOST_PAGES = 8192
+_FEW, _MANY = 3, 8
 
 
-class Topics:
+class Forum:
+    """A post in a topic is exported as a reply to the message that created the topic.
+
+    If that message is older than the export, only the number of such replies shows what it was.
+    """
+
+    def __init__(self, chat_type: str) -> None:
+        self._may_be_forum = "supergroup" in chat_type or not chat_type
+        self._created: set[int] = set()
+        self._early_parents = Counter[int]()
+        self._lowest, self._count = inf, 0
+        self._topics: _Topics | None = None
+
+    def note(self, message: int, parent: int | None, starts_topic: bool) -> None:
+        """Call this for every message of the chat, before `place` is called for any."""
+        self._lowest, self._count = min(self._lowest, message), self._count + 1
+        if starts_topic:
+            self._created.add(message)
+        if parent and parent < self._lowest and self._may_be_forum:
+            self._early_parents[parent] += 1
+
+    def place(self, message: Message) -> None:
+        """Set a message's topic, and drop a link that only stood for the topic."""
+        if not message.id.isdecimal():  # another export's channel of the same name
+            return
+        if self._topics is None:
+            self._topics = _Topics()
+            for root in self._created.union(filter(self._was_topic, self._early_parents)):
+                self._topics.start(root)
+        if int(message.id) in self._created:
+            message.thread_root = message.id
+        elif message.reply_to and message.reply_to.isdecimal():
+            topic = self._topics.follow(int(message.id), int(message.reply_to))
+            message.thread_root = None if topic is None else str(topic)
+        if message.kind == "event" or message.reply_to == message.thread_root:
+            message.reply_to = None
+
+    def _was_topic(self, parent: int) -> bool:
+        posts = self._early_parents[parent]
+        is_likely = bool(self._created) or 2 * posts >= self._count
+        return parent < self._lowest and posts >= (_FEW if is_likely else _MANY)
+
+
+class _Topics:
     """A forum's ids are consecutive, so pages of them take 4 bytes a message, and 32 MB at most."""
 
     def __init__(self) -> None:

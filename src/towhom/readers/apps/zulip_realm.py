@@ -19,6 +19,7 @@ class _Row(Struct):
     email: str | None = None
     is_bot: bool | None = None
     name: str | None = None
+    invite_only: bool | None = None
     type: int = 0
     type_id: int = 0
 
@@ -29,6 +30,7 @@ class Realm:
     bots: set[int] = field(default_factory=set)
     system: set[int] = field(default_factory=set)
     streams: dict[int, str] = field(default_factory=dict)
+    private_streams: set[int] = field(default_factory=set)
     recipients: dict[int, tuple[int, int]] = field(default_factory=dict)
     """Each one's kind, and the id of the person, stream or group."""
     ids: dict[str, int | None] = field(default_factory=dict)
@@ -43,12 +45,16 @@ def load_realm(source: Source) -> Realm:
         for origin, item in cursor.items() if cursor.peek() == "[" else ():
             if is_wanted and (row := shaped(source, origin, item, _Row)):
                 _add(realm, table, row)
+                if table in _PEOPLE:
+                    source.reading.provenance.add_names(str(row.id), row.full_name)
     return realm
 
 
 def _add(realm: Realm, table: str, row: _Row) -> None:
     if table == "zerver_stream":
         realm.streams[row.id] = row.name or ""
+        if row.invite_only:
+            realm.private_streams.add(row.id)
     elif table == "zerver_recipient":
         realm.recipients[row.id] = row.type, row.type_id
     else:

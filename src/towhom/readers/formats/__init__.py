@@ -20,8 +20,8 @@ class Format(Protocol):
     TITLE: str
     """As in "Read a Slack export"."""
     IS_EXPORT: bool
-    """An app wrote it. Its files are merged, sorted by time and rid of repeated ids, unless the
-    module sets `KEEPS_ORDER`, and other files inside it are taken for attachments."""
+    """An app wrote it. Its files are merged, sorted by time and rid of repeated ids, and other
+    files inside it are taken for attachments. A module that sets `KEEPS_ORDER` is never sorted."""
 
     def recognise(self, source: Source) -> float:
         """From `source.head`: 0 if this is not the format, 1 if it is, more if that is certain.
@@ -30,7 +30,11 @@ class Format(Protocol):
         """
 
     def read(self, source: Source) -> Iterator[Record]:
-        """Each message as a dict of towhom's fields, with its place in the file."""
+        """Each message as a dict of towhom's fields, with its place in the file.
+
+        Where a later file can change a message, `read` yields nothing, and the module's
+        `finish(reading)` yields the messages of all its files.
+        """
 
 
 _MODULES = [

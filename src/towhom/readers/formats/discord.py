@@ -114,9 +114,12 @@ def _place(channel: object, source: Source) -> _Place:
     own, name, parent, parent_name, kind = (
         str(channel.get(key) or "") for key in ("id", "name", "categoryId", "category", "type")
     )
+    access = "discord", "Direct" in kind or "Private" in kind
     if "Thread" in kind and own and parent:
-        return _Place(own, source.reading.channel_for(parent, parent_name), own)
-    title = source.reading.channel_for(own or name, name) if own or name else None
+        if "Private" in kind:  # it is not for the readers of its parent
+            return _Place(own, source.reading.channel_for(own, name, access), own)
+        return _Place(own, source.reading.channel_for(parent, parent_name, access), own)
+    title = source.reading.channel_for(own or name, name, access) if own or name else None
     return _Place(own or None, title, None)
 
 
@@ -125,6 +128,9 @@ def _record(message: _Message, kind: str, place: _Place, source: Source) -> dict
     speaker_id = str(author.id)
     if author.is_bot and author.name:
         speaker_id = persona_id(source.reading, speaker_id, author.name)
+    for user in (author, *(message.mentions or ())[:_MOST_MENTIONS]):
+        key = speaker_id if user is author else str(user.id)
+        source.reading.provenance.add_names(key, user.name, user.nickname)
     text, mentions = _text(message)
     if message.interaction and message.interaction.user:
         mentions = list(dict.fromkeys([str(message.interaction.user.id), *mentions]))

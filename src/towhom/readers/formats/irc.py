@@ -19,6 +19,7 @@ NAMES = ("irc", "irssi", "weechat", "znc", "hexchat")
 SUFFIXES = ()
 TITLE = "an IRC log"
 IS_EXPORT = False
+KEEPS_ORDER = True
 
 _DAY = r"\d{4}-\d\d-\d\d"
 _LINE = re.compile(

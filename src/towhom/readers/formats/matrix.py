@@ -10,6 +10,7 @@ from towhom.readers.apps.matrix_events import Entry, Event, Relation, Timeline
 from towhom.readers.apps.matrix_text import dig, poll, text_at, words
 from towhom.readers.apps.pages import Found, entries
 from towhom.readers.json_stream import Cursor, has_keys, shaped
+from towhom.readers.reading import Reading
 from towhom.readers.records import TOO_DEEP, Record
 from towhom.readers.source import Source
 
@@ -38,31 +39,42 @@ def recognise(source: Source) -> float:
 
 
 def read(source: Source) -> Iterator[Record]:
-    with Timeline() as timeline:
-        events = _Events(source, timeline)
-        for found in entries(Cursor(source), ("messages", "chunk", "events", "state")):
-            try:
-                events.take(found)
-            except RecursionError:
-                source.reading.reject(found.origin, TOO_DEEP)
+    """Any page may edit or redact a message of another, so `finish` gives the messages."""
+    companions = source.reading.companions
+    if _Events not in companions:
+        companions[_Events] = _Events(source.reading)
+    events = cast(_Events, companions[_Events])
+    events.timeline.start_file()
+    for found in entries(Cursor(source), ("messages", "chunk", "events", "state")):
+        try:
+            events.take(found, source)
+        except RecursionError:
+            source.reading.reject(found.origin, TOO_DEEP)
+    return iter(())
+
+
+def finish(reading: Reading) -> Iterator[Record]:
+    events = cast(_Events, reading.companions.pop(_Events))
+    with events.timeline as timeline:
         for entry in timeline:
             if record := events.record(entry):
                 yield entry.origin, record
             else:
-                source.reading.tally.blanks += 1
+                reading.tally.blanks += 1
 
 
 class _Events:
-    def __init__(self, source: Source, timeline: Timeline) -> None:
-        self._source, self._timeline = source, timeline
-        self._names = cast(_Names, source.reading.companions.setdefault(__name__, {}))
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self.timeline = reading, Timeline()
+        self._names: _Names = {}
         self._exports: list[tuple[dict[str, Any], str | None]] = []
+        self._private_rooms: set[str | None] = set()
 
-    def take(self, found: Found) -> None:
+    def take(self, found: Found, source: Source) -> None:
         """Notes what an event says about others, and keeps it if it is one to show."""
-        origin, timeline = found.origin, self._timeline
+        origin, timeline = found.origin, self.timeline
         item = dig(found.item, "decrypted") or found.item
-        if (event := shaped(self._source, origin, item, Event)) is None:
+        if (event := shaped(source, origin, item, Event)) is None:
             return
         export = None
         if found.key == "messages":
@@ -72,6 +84,8 @@ class _Events:
             event.room_id = event.room_id or self._exports[export][1]
         if event.type == "m.room.member":
             self._note_name(event)
+        if dig(event.content, "is_direct") is True or dig(event.content, "join_rule") == "invite":
+            self._private_rooms.add(event.room_id)
         if found.key == "state":
             return
         relation = _relation(event)
@@ -80,31 +94,35 @@ class _Events:
         elif relation.rel_type == "m.replace":
             timeline.add_edit(relation.event_id or "", event)
         else:
-            self._note_bundled(origin, event)
+            self._note_bundled(origin, event, source)
+            if event.type in _SPEECH and not event.content:  # an older dump may still hold its text
+                timeline.mark(event.event_id, "redacted")
             if relation.rel_type == "m.thread" and relation.event_id:
                 timeline.mark(relation.event_id, "root")
             timeline.add(Entry(origin, event, relation, export))
             return
-        self._source.reading.tally.blanks += 1
+        self._reading.tally.blanks += 1
 
     def _note_name(self, event: Event) -> None:
         name = text_at(event.content, "displayname")
         name = name or text_at(event.unsigned, "prev_content", "displayname")
         key, time = (event.room_id, event.state_key or event.sender), event.origin_server_ts
+        earlier = text_at(event.unsigned, "prev_content", "displayname")
+        self._reading.provenance.add_names(key[1], name, earlier)
         if name and time >= self._names.get(key, (time, ""))[0]:
             self._names[key] = time, name[:200]
 
-    def _note_bundled(self, origin: Origin, event: Event) -> None:
+    def _note_bundled(self, origin: Origin, event: Event, source: Source) -> None:
         """The server sends an event with its thread and its last edit, wherever those are."""
         if dig(event.unsigned, "m.relations", "m.thread"):
-            self._timeline.mark(event.event_id, "root")
+            self.timeline.mark(event.event_id, "root")
         bundled = dig(event.unsigned, "m.relations", "m.replace")
-        if dig(bundled, "content") and (edit := shaped(self._source, origin, bundled, Event)):
-            self._timeline.add_edit(event.event_id, edit)
+        if dig(bundled, "content") and (edit := shaped(source, origin, bundled, Event)):
+            self.timeline.add_edit(event.event_id, edit)
 
     def record(self, entry: Entry) -> dict[str, Any] | None:
-        event, relation, reading = entry.event, entry.relation, self._source.reading
-        marks = self._timeline.marks(event.event_id)
+        event, relation, reading = entry.event, entry.relation, self._reading
+        marks = self.timeline.marks(event.event_id)
         if event.type == "m.room.encrypted" or dig(event.content, "msgtype") == "m.bad.encrypted":
             reading.warn(
                 "encrypted",
@@ -113,14 +131,13 @@ class _Events:
             )
             return None
         is_speech = event.type in _SPEECH
-        is_gone = "redacted" in marks or not event.content
-        if event.type in _UNSEEN or (is_speech and is_gone):
+        if event.type in _UNSEEN or (is_speech and "redacted" in marks):
             return None
 
         def name_of(user: str) -> str | None:
             return self._names.get((event.room_id, user), (0, None))[1]
 
-        content = self._timeline.content_of(event)
+        content = self.timeline.content_of(event)
         mentions: list[str] = []
         if not is_speech:
             text = f"{event.type} {text_at(content, 'membership')}".strip()
@@ -151,7 +168,8 @@ class _Events:
         """Few of a dump's pages hold the room's name, so all of them go by its id."""
         title = "" if entry.export is None else text_at(self._exports[entry.export][0], "room_name")
         key = entry.event.room_id or title
-        return self._source.reading.channel_for(key, title) if key else None
+        is_private = entry.event.room_id in self._private_rooms
+        return self._reading.channel_for(key, title, ("matrix", is_private)) if key else None
 
 
 def _relation(event: Event) -> Relation:

@@ -49,6 +49,7 @@ class _Message(msgspec.Struct):
     username: str | None = None
     bot_id: str | None = None
     text: str | None = None
+    deleted_ts: str | float | None = None
     thread_ts: str | float | None = None
     channel: str | dict[str, Any] | None = None
     user_profile: dict[str, Any] | None = None
@@ -84,6 +85,9 @@ def read(source: Source) -> Iterator[Record]:
         for origin, message in messages:
             if message.subtype in _BLANK or message.type != "message":
                 source.reading.tally.blanks += 1
+                if gone := message.ts if message.subtype == "tombstone" else message.deleted_ts:
+                    place = channel or _stated_channel(message, workspace)
+                    source.reading.deleted.add((place, str(gone)))
                 continue
             try:
                 record = _record(message, workspace, source)

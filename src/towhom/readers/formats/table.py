@@ -5,7 +5,7 @@ from functools import partial
 
 from towhom.cells import restore
 from towhom.errors import ChatFormatError, excerpt
-from towhom.readers.fields import match_fields
+from towhom.readers.fields import match_fields, rivalry
 from towhom.readers.records import Record
 from towhom.readers.rows import Header, check_columns, full_rows, possible_headers, unique_names
 from towhom.readers.source import NotAChat, Source
@@ -33,11 +33,13 @@ def read(source: Source) -> Iterator[Record]:
             f"Add a header, or name the columns: {options}"
         )
     names, found = header.names, header.found
+    if problem := rivalry(names, found, source.reading.columns):
+        raise ChatFormatError(f"{source.at(header.line)}: {problem}")
     fields = {name: field for field, name in found.items() if field not in source.reading.columns}
     keys = unique_names([fields.get(name, restore(name)) for name in names])
     key_of = {field: keys[names.index(name)] for field, name in found.items()}
     needed = max(names.index(found[f]) for f in ("speaker", "speaker_id", "text") if f in found)
-    repair = Repair(keys, key_of, source)
+    repair = Repair(key_of, source)
     own_output = "reply_source" in keys
     for origin, cells in full_rows(source, header, needed):
         record = dict(zip(keys, map(restore, cells) if own_output else cells, strict=False))
@@ -52,7 +54,7 @@ def read(source: Source) -> Iterator[Record]:
 def _find_header(source: Source) -> Header:
     """The first line that names a speaker and a text or, failing that, the one nearest to it."""
     best = Header(1, ",", [], {})
-    match = partial(match_fields, chosen=source.reading.columns, guess=True)
+    match = partial(match_fields, chosen=source.reading.columns)
     for header in possible_headers(source, match):
         if not _missing(header):
             return header

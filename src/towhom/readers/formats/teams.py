@@ -108,11 +108,19 @@ class _Pages:
         sender = message.sender.identity if message.sender else None
         is_event = message.message_type != "message" or bool(message.event_detail)
         text, mentions, parent = (message.event_name, [], None) if is_event else words(message)
-        if message.deleted_date_time or not text:
-            self._source.reading.tally.blanks += 1
-            return
-        name = sender and ((sender.display_name or "").strip() or sender.id)
+        reading = self._source.reading
         channel = message.channel_identity and message.channel_identity.channel_id
+        if place := channel or message.chat_id:
+            place = reading.channel_for(place, None, ("teams", not channel))
+        if message.deleted_date_time:
+            reading.deleted.add((place, str(message.id)))
+        if message.deleted_date_time or not text:
+            reading.tally.blanks += 1
+            return
+        for mention in message.mentions or ():
+            if (user := mention.mentioned and mention.mentioned.user) and user.id:
+                reading.provenance.add_names(user.id, user.display_name)
+        name = sender and ((sender.display_name or "").strip() or sender.id)
         root = message.reply_to_id or (message.id if channel or has_replies else None)
         record = {
             "id": message.id,
@@ -122,7 +130,7 @@ class _Pages:
             "time": message.created_date_time,
             "kind": "event" if is_event else "message",
             "bot": bool(message.sender and message.sender.application and not message.sender.user),
-            "channel": channel or message.chat_id,
+            "channel": place,
             "reply_to": parent,
             "mentions": mentions,
             "thread_root": None if is_event else root,

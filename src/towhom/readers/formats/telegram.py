@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
-from towhom.readers.apps.telegram_topics import Topics
+from towhom.readers.apps.telegram_topics import Forum
 from towhom.readers.json_stream import Cursor, has_keys, shaped
 from towhom.readers.reading import MAX_NESTING
 from towhom.readers.records import Record
@@ -51,6 +51,7 @@ class _Entry(msgspec.Struct, rename={"sender": "from"}):
     actor_id: str | int | None = None
     action: str | None = None
     title: str | None = None
+    members: list[Any] | None = None
     text: str | list[str | _Piece] | None = None
     reply_to_message_id: int | None = None
     reply_to_peer_id: str | int | None = None
@@ -106,6 +107,12 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
             elif key == "messages":
                 for item in cursor.items():
                     waiting = shelf.put(item)
+            elif key == "personal_information" and is_top:
+                _note_person(cursor.value(), source)
+            elif key == "contacts" and is_top and cursor.peek() == "{":
+                for inner in cursor.fields():
+                    for _, contact in cursor.items() if inner == "list" else ():
+                        _note_person(contact, source)
             elif key in ("chats", "left_chats") and is_top:
                 for inner in cursor.fields():
                     for _ in cursor.places() if inner == "list" else ():
@@ -114,15 +121,22 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
             yield from _messages(map(shelf.take, range(1, waiting + 1)), about, source)
 
 
+def _note_person(person: object, source: Source) -> None:
+    if isinstance(person, dict):
+        name = " ".join(str(person.get(part) or "") for part in ("first_name", "last_name")).strip()
+        key = f"user{person['user_id']}" if person.get("user_id") else name.casefold()
+        handle = str(person.get("username") or "").removeprefix("@")
+        source.reading.provenance.add_names(key, name, handle)
+
+
 def _messages(items: Iterable[Record], about: dict[str, str], source: Source) -> Iterator[Record]:
     reading = source.reading
     chat_id, chat_type = about.get("id", ""), about.get("type", "")
     title = about.get("name") or _NAMELESS.get(chat_type, "")
-    channel = reading.channel_for(chat_id or title, title) if chat_id or title else None
-    # A forum may come in several files. Only the latest chat's topics are kept.
-    latest: Any = reading.companions.get(Topics)
-    topics: Topics = latest[1] if latest and latest[0] == chat_id else Topics()
-    reading.companions[Topics] = chat_id, topics
+    access = ("telegram", not chat_type.startswith("public")) if chat_type else None
+    channel = reading.channel_for(chat_id or title, title, access) if chat_id or title else None
+    forum = cast(Forum, reading.companions.setdefault((Forum, channel), Forum(chat_type)))
+    reading.amendments[channel] = forum.place
     bot_id = f"user{chat_id}" if chat_type == "bot_chat" else ""
     this_chat = (None, f"channel{chat_id}")
     for origin, item in items:
@@ -132,7 +146,7 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
             reading.tally.blanks += 1
             continue
         parent = entry.reply_to_message_id if entry.reply_to_peer_id in this_chat else None
-        topic = topics.follow(entry.id, parent) if parent else None
+        forum.note(entry.id, parent, starts_topic=entry.action == "topic_created")
         if is_speech := entry.type != "service":
             name, person = entry.sender, entry.from_id
             text, mentions = _text(entry.text, item)
@@ -140,8 +154,8 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
             name, person, mentions = entry.actor, entry.actor_id, None
             text = (entry.action or "event").replace("_", " ")
             text += f": {entry.title}" if entry.title else ""
-            if entry.action == "topic_created":
-                topics.start(topic := entry.id)
+            for member in entry.members or ():
+                reading.provenance.add_names(str(member).casefold(), member)
         person = f"user{person}" if isinstance(person, int) else person
         record = {
             "id": str(entry.id),
@@ -152,9 +166,8 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
             "kind": "message" if is_speech else "event",
             "bot": person == bot_id or None,
             "channel": channel,
-            "reply_to": str(parent) if is_speech and parent and parent != topic else None,
+            "reply_to": str(parent) if parent else None,
             "mentions": mentions,
-            "thread_root": None if topic is None else str(topic),
         }
         yield origin, record
 

@@ -118,11 +118,14 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
     words = from_html(html) if html else from_markdown(message.content)
     kind, target = realm.recipients.get(message.recipient, (None, 0))
     if kind == STREAM:
-        channel = source.reading.channel_for(f"stream {target}", realm.streams.get(target))
+        access = "zulip", target in realm.private_streams
+        channel = source.reading.channel_for(f"stream {target}", realm.streams.get(target), access)
     elif kind == PERSON:
         channel = _direct(source, {user: realm.names.get(user, "") for user in (sender, target)})
+    elif kind:
+        channel = source.reading.channel_for(f"group {target}", None, ("zulip", True))
     else:
-        channel = f"group {target}" if kind else f"recipient {message.recipient}"
+        channel = f"recipient {message.recipient}"
     called = [user or str(realm.ids.get(name.lower()) or name) for user, name in words.people]
     return _record(message.id, words, called, message.subject) | {
         "speaker": realm.names.get(sender) or str(sender),
@@ -173,13 +176,16 @@ def _channel(source: Source, message: _Served) -> str | None:
     to, stream = message.display_recipient, message.stream_id
     if isinstance(to, list):
         return _direct(source, {person.id: person.full_name for person in to})
-    return to if stream is None else source.reading.channel_for(f"stream {stream}", to)
+    key = to if stream is None else f"stream {stream}"
+    return key and source.reading.channel_for(key, to, ("zulip", False))
 
 
 def _direct(source: Source, people: dict[int, str]) -> str:
     users = sorted(people)
+    for user, name in people.items():
+        source.reading.provenance.add_names(str(user), name)
     names = ", ".join(people[user] or str(user) for user in users)
-    return source.reading.channel_for(f"direct {','.join(map(str, users))}", names)
+    return source.reading.channel_for(f"direct {','.join(map(str, users))}", names, ("zulip", True))
 
 
 def _record(number: int, words: Words, called: list[str], topic: str | None) -> dict[str, Any]:
