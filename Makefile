@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+TSC := npm exec --yes --prefer-offline --package typescript@7.1.2 -- tsc
 
 .PHONY: demo test lint benchmarks model
 
@@ -11,11 +12,12 @@ demo: $(VENV)/.base  ## Set up, and analyse the bundled chat
 test: $(VENV)/.dev  ## Set up with every extra, and run the tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: $(VENV)/.dev  ## Style, types and import rules
+lint: $(VENV)/.dev  ## Style, types and import rules; the page's types need npm
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(TSC) --project tsconfig.json
 
 benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/training.md
 	$(BIN)/python benchmarks/accuracy.py

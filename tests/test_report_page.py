@@ -16,7 +16,12 @@ from towhom.conversation import DOUBTFUL
 from towhom.overwriting import check_output
 from towhom.readers.reading import Reading
 from towhom.report import page as page_file
+from towhom.report.bundling import bundle
 from towhom.report.channel_names import without_folders
+from towhom.report.facts import Chat
+from towhom.report.figures import figures as figures_of
+from towhom.report.page_data import page_data
+from towhom.writers.jsonl import to_json
 
 COMMUNITY = Path(__file__).parents[1] / "examples/community.jsonl"
 STORED = Path(__file__).parent / "fixtures/stored_corrections"
@@ -29,6 +34,25 @@ SEEN = """() => {
     .filter(([, box]) => box.bottom > screen.top && box.top < screen.bottom)
     .map(([row, box]) => [Number(row.dataset.n), box.top - screen.top, box.bottom - screen.bottom]);
 }"""
+
+SUMS = """
+  const sums = $sums.addUp($chat.everything);
+  const { people, linkKinds, waitSteps } = $chat.report;
+  const table = (counts, name) => Object.fromEntries([...counts].map(([k, n]) => [name(k), n]));
+  return {
+    totals: [sums.spoken, [...sums.threads], [...sums.speakers], sums.questions, sums.unanswered]
+      .map((items) => items.length),
+    links: linkKinds.map((kind) => sums.links.get(kind) ?? 0),
+    waits: [sums.medianWait ?? null, sums.longWait ?? null],
+    histogram: [...waitSteps, null].map((_, step) => sums.waits.get(step) ?? 0),
+    messages: table(sums.speakers, (person) => people[person]),
+    answers: table(sums.answers, (person) => people[person]),
+    pairs: table(sums.pairs, (key) => $sums.pairOf(key).map((person) => people[person]).join()),
+    threads: [...sums.threads.values()],
+    unanswered: sums.unanswered.map((n) => $chat.messages.id[n]),
+    intents: $sums.ranked(sums.intents),
+    slots: $sums.ranked(sums.slots).map(([key, count]) => [...JSON.parse(key), count]),
+  };"""
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +146,57 @@ def double(page, selector, way):
                 session.send("Input.dispatchMouseEvent", {"type": kind} | click | point | when)
         page.evaluate(NEXT_FRAME)
     press(page, "Shift")  # whatever follows is no third press
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_script_adds_up_what_the_figures_do(page, seed):
+    rng, seconds, lines = Random(seed), 1710406800, untidy_chat(70 * seed, seed)
+    for line in lines:
+        seconds += rng.choice([0, 7, 60, 300, 3600, 90000])
+        line |= {"time": line["time"] and seconds, "channel": rng.choice("aaab")}
+    rows = list(towhom.analyze(lines))
+    for row in rows[::2]:
+        row.intent, row.intent_probability = rng.choice(["order", "greet", None]), 0.9
+        row.slots = [towhom.Slot("item", 0, 1, rng.choice("xy")) for _ in range(rng.randrange(3))]
+    chat = Chat(rows)
+    figures = figures_of(chat)
+    people, waits = figures["people"], figures["first_reply"]
+    names = {person["id"]: person["name"] for person in people}
+
+    page.set_content("<pre id=chat></pre>")
+    data = to_json(page_data(chat, "", [])).decode()
+    page.eval_on_selector("#chat", "(holder, data) => holder.append(data)", data)
+    assert page.evaluate(f"() => {{ {bundle('sums', page_file.asset)} {SUMS} }}") == {
+        "totals": [count for name, count in figures["totals"].items() if name != "events"],
+        "links": [*figures["links"].values()],
+        "waits": [waits["median_seconds"], waits["p90_seconds"]],
+        "histogram": [step["questions"] for step in waits["histogram"]],
+        "messages": {one["name"]: one["messages"] for one in people if one["messages"]},
+        "answers": {one["name"]: one["answers"] for one in people if one["answers"]},
+        "pairs": {
+            f"{names[pair['speaker_id']]},{names[pair['addressee_id']]}": pair["messages"]
+            for pair in figures["who_to_whom"]
+        },
+        "threads": [thread["messages"] for thread in figures["threads"]],
+        "unanswered": [question["id"] for question in figures["unanswered"]],
+        "intents": [[*entry.values()] for entry in figures["intents"]],
+        "slots": [[*entry.values()] for entry in figures["slots"]],
+    }
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'import { a } from "./a.js";',
+        'import { b as c } from "./b.js";',
+        'import * as b from "./b.js";',
+        "export let a = 1;",
+        "export default 1;",
+    ],
+)
+def test_modules_that_one_script_cannot_stand_for_are_refused(source):
+    with pytest.raises(ValueError, match=r"circle|plain named"):
+        bundle("a", {"a.js": source, "b.js": "export const b = 1;"}.__getitem__)
 
 
 def test_the_overview_shows_the_figures_of_the_json(page, show, tmp_path):

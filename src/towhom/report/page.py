@@ -8,6 +8,7 @@ from string import Template
 from typing import BinaryIO
 
 from towhom.errors import TowhomError
+from towhom.report.bundling import bundle
 from towhom.report.facts import Chat
 from towhom.report.page_data import page_data
 from towhom.writers.jsonl import to_json
@@ -15,24 +16,18 @@ from towhom.writers.jsonl import to_json
 MOST_BYTES = 400_000_000
 """A browser cannot read a string of much over 500 million characters."""
 _STYLES = ("theme", "frame", "messages", "overview", "correcting")
-_SCRIPTS = (
-    *("elements", "wording", "chat", "corrections", "links", "filters", "sums", "download"),
-    *("clicks", "list", "arcs", "messages", "charts", "overview", "correcting"),
-    *("views", "keys", "start"),
-)
-"""They share one scope, in this order."""
 
 
 def write_page(chat: Chat, file: BinaryIO, title: str, paths: Sequence[str]) -> None:
-    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
-    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    style = "\n".join(asset(f"{name}.css") for name in _STYLES)
+    script = bundle("start", asset)
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     before, after = (
         Template(part).substitute(policy=policy, style=style, script=script).encode()
-        for part in _asset("page.html").split("$chat")
+        for part in asset("page.html").split("$chat")
     )
     # All that users wrote is in this JSON, where without a `<` nothing can end the element.
     data = to_json(page_data(chat, title, paths)).replace(b"<", rb"\u003c")
@@ -44,7 +39,7 @@ def write_page(chat: Chat, file: BinaryIO, title: str, paths: Sequence[str]) -> 
     file.writelines([before, data, after])
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files("towhom.report") / "assets" / name).read_text("utf-8")
 
 

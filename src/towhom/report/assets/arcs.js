@@ -1,6 +1,11 @@
 // The arcs from replies to their parents, and the legend that explains them.
 
-const LINK_NAMES = {
+import { isSpoken, NONE, report } from "./chat.js";
+import { drawing, element, refill } from "./elements.js";
+import { links } from "./links.js";
+import { percent } from "./wording.js";
+
+export const LINK_NAMES = {
   native: ["Stated reply", "the platform records it"],
   sure: ["Guess", `the model is at least ${percent(report.doubtful)} sure`],
   doubtful: ["Doubtful", "a guess that is less sure"],
@@ -23,7 +28,7 @@ function strokes(kind, d, classes = "") {
 const mark = (kind, x, y, classes = "") =>
   drawing("path", { d: `M${x} ${y}${MARKS[kind]}`, class: `mark ${kind} ${classes}` });
 
-function legendItem(kind, isExplained) {
+export function legendItem(kind, isExplained) {
   const [name, meaning] = LINK_NAMES[kind];
   const sample = drawing(
     "svg",
@@ -42,14 +47,15 @@ function arcPath(x, low, high, bulge) {
 }
 
 /** `shown` lists the messages of `list`, and `placeOf` finds one in it. */
-function drawArcs(canvas, list, shown, placeOf, selected) {
+export function drawArcs(canvas, list, shown, placeOf, selected) {
   if (!list.rows.length) return refill(canvas);
   const lines = list.rows.map((row) => row.lastChild);
   const levels = lines.map((line) => line.offsetTop + 14);
   const x = lines[0].offsetLeft - 12;
   const beyond = list.block.offsetHeight + 200;
   const level = (index) => (index < list.first ? -200 : (levels[index - list.first] ?? beyond));
-  const [arcs, marks] = [[], []];
+  const arcs = [];
+  const marks = [];
   for (let index = list.first; index < Math.min(shown.length, list.end + FARTHEST); index++) {
     const n = shown[index];
     if (!isSpoken(n)) continue;

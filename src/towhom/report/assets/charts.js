@@ -1,6 +1,11 @@
 // The overview's kinds of chart. Every mark is a button that leads to its messages.
 
-function card(id, title, note, ...contents) {
+import { hasText, messages, names, speakerName } from "./chat.js";
+import { element } from "./elements.js";
+import { pairKey, pairOf, ranked } from "./sums.js";
+import { number, oneLine, plural } from "./wording.js";
+
+export function card(id, title, note, ...contents) {
   const heading = element("h2", { id: `${id}-title` }, title);
   const described = { id, "aria-labelledby": heading.id };
   return element("section.card", described, heading, element("p.note", note), ...contents);
@@ -14,7 +19,7 @@ function arrowGroup(group) {
 }
 
 /** Each item has a `name`, a `count` and an `onclick`. */
-function barList(items) {
+export function barList(items) {
   const most = Math.max(1, ...items.map((item) => item.count));
   const bar = ({ name, count, onclick }) =>
     element(
@@ -28,7 +33,7 @@ function barList(items) {
 }
 
 /** Each item has a `name`, a `count`, a `label` that says both, and an `onclick`. */
-function columnChart(items) {
+export function columnChart(items) {
   const most = Math.max(1, ...items.map((item) => item.count));
   const column = ({ label, count, onclick }) =>
     element("button", { onclick, title: label, "aria-label": label, "--share": count / most });
@@ -51,7 +56,7 @@ function columnChart(items) {
 }
 
 /** The people of the busiest pairs, against each other. */
-function pairMatrix(pairs, onPick) {
+export function pairMatrix(pairs, onPick) {
   const busiest = ranked(pairs);
   const most = innerWidth < 560 ? 6 : 12;
   const chosen = new Set();
@@ -91,7 +96,7 @@ function pairMatrix(pairs, onPick) {
 }
 
 /** Each item has a message `n`, a `remark` and an `onclick`. */
-function messageList(items) {
+export function messageList(items) {
   const entry = ({ n, remark, onclick }) =>
     element(
       "button",

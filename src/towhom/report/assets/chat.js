@@ -1,32 +1,36 @@
 // The chat as it was analysed. A message is its place `n` in the lists of `messages`.
 
-/** In place of a message: none at all, and a stated parent that is not in the chat. */
-const [NONE, MISSING] = [-1, -2];
+import { byId } from "./elements.js";
+import { DAY, oneLine } from "./wording.js";
 
-const report = JSON.parse(byId("chat").textContent);
+/** In place of a message: none at all, and a stated parent that is not in the chat. */
+export const [NONE, MISSING] = [-1, -2];
+
+/** @type {import("./report").Report} */
+export const report = JSON.parse(byId("chat").textContent);
 byId("chat").remove();
 
-const { messages } = report;
-const everything = messages.id.map((_, n) => n);
-const isSpoken = (n) => messages.speaker[n] >= 0;
-const isUnanswered = (n) => messages.asks[n] === 1 && messages.answer[n] < 0;
-const isGuess = (kind) => kind === "sure" || kind === "doubtful";
-const analysedLink = (n) => report.linkKinds[messages.link[n]];
+export const { messages } = report;
+export const everything = messages.id.map((_, n) => n);
+export const isSpoken = (n) => messages.speaker[n] >= 0;
+export const isUnanswered = (n) => messages.asks[n] === 1 && messages.answer[n] < 0;
+export const isGuess = (kind) => kind === "sure" || kind === "doubtful";
+export const analysedLink = (n) => report.linkKinds[messages.link[n]];
 
 /** The seconds from 1970 on the clock that each message states, or NaN. */
-const clock = new Float64Array(everything.length);
+export const clock = new Float64Array(everything.length);
 messages.time.forEach(
   (time, n) => (clock[n] = time ? Date.parse(`${time.slice(0, 19)}Z`) / 1000 : NaN),
 );
 
 /** Transcripts and some logs have no dates, and count from 1970. */
-const isDated = (seconds) => seconds >= 365 * DAY;
-const hasTimes = clock.some((seconds) => !Number.isNaN(seconds));
-const hasDates = clock.some(isDated);
-const hasText = messages.text.some(Boolean);
+export const isDated = (seconds) => seconds >= 365 * DAY;
+export const hasTimes = clock.some((seconds) => !Number.isNaN(seconds));
+export const hasDates = clock.some(isDated);
+export const hasText = messages.text.some(Boolean);
 
 /** Each person's name. Those who share one are numbered. */
-const names = (() => {
+export const names = (() => {
   const uses = new Map();
   return report.people.map((given) => {
     const name = oneLine(given, 80) || "(no name)";
@@ -36,7 +40,7 @@ const names = (() => {
 })();
 
 /** Channels that are named by their paths are shown without the folders that all of them share. */
-const channelNames = (() => {
+export const channelNames = (() => {
   const paths = report.channels.map((name) => (name ?? "").split("/"));
   let shared = 0;
   while (
@@ -47,15 +51,18 @@ const channelNames = (() => {
   return paths.map((path) => oneLine(path.slice(shared).join("/")) || "(no channel)");
 })();
 
-function speakerName(n) {
+export function speakerName(n) {
   return isSpoken(n)
     ? names[messages.speaker[n]]
     : oneLine(report.authors[messages.author[n]][0], 80);
 }
 
-/** The model's likeliest parents, as `[parent, probability]`. */
-function candidatesOf(n) {
+/**
+ * The model's likeliest parents.
+ * @returns {[parent: number, probability: number][]}
+ */
+export function candidatesOf(n) {
   const flat = messages.candidates[n];
   if (!flat.length) return [[messages.parent[n], messages.probability[n]]];
-  return Array.from({ length: flat.length / 2 }, (_, k) => flat.slice(2 * k, 2 * k + 2));
+  return Array.from({ length: flat.length / 2 }, (_, k) => [flat[2 * k], flat[2 * k + 1]]);
 }

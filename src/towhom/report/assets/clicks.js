@@ -3,25 +3,29 @@
 const DOUBLE_CLICK_MS = 500;
 const [MOUSE_SLIP, FINGER_SLIP] = [5, 30]; // pixels
 
-/** The latest click. A choice from a field's own menu counts as one, whose place is unknown. */
+/**
+ * The latest click. A choice from a field's own menu counts as one, whose place is unknown.
+ * @typedef {{target: Element, x: number, y: number}} Spot
+ * @type {{time: number, at?: Spot, onDouble?: () => void} | null}
+ */
 let first = null;
 
 /** Phones and some pointers do not count their clicks, so time and distance tell too. */
 function isSecond(event, isTap) {
   if (event.detail > 1) return true;
   if (!first || event.timeStamp - first.time > DOUBLE_CLICK_MS) return false;
-  if (!first.target) return true;
-  if (!isTap && event.target === first.target) return false;
-  const distance = Math.hypot(event.clientX - first.x, event.clientY - first.y);
+  if (!first.at) return true;
+  if (!isTap && event.target === first.at.target) return false;
+  const distance = Math.hypot(event.clientX - first.at.x, event.clientY - first.at.y);
   return distance <= (isTap ? FINGER_SLIP : MOUSE_SLIP);
 }
 
 /** Says what to do if the click that is being handled turns out to be half of a double click. */
-function ifDoubled(action) {
+export function ifDoubled(action) {
   if (first) first.onDouble = action;
 }
 
-function guardClicks() {
+export function guardClicks() {
   let isTap = false;
   const listen = (type, listener) => addEventListener(type, listener, { capture: true });
   listen("pointerdown", (event) => (isTap = event.pointerType !== "mouse"));
@@ -35,15 +39,15 @@ function guardClicks() {
     if (!detail) return; // from the keyboard
     const isHarmless =
       target.closest("input, select, label") ||
-      target.closest("[data-repeats]")?.contains(first?.target ?? null);
+      target.closest("[data-repeats]")?.contains(first?.at?.target ?? null);
     if (isHarmless || !isSecond(event, isTap)) {
-      first = { target, time, x, y };
+      first = { time, at: { target, x, y } };
       return;
     }
     event.stopPropagation();
     event.preventDefault();
     if (first?.onDouble) first.onDouble();
-    else if (first?.target?.isConnected === false) getSelection()?.removeAllRanges();
-    first = { time, x, y, target: document.body }; // a third click is passed over too
+    else if (first?.at?.target.isConnected === false) getSelection()?.removeAllRanges();
+    first = { time, at: { target: document.body, x, y } }; // a third click is passed over too
   });
 }

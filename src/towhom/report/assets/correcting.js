@@ -1,7 +1,28 @@
 // The correcting view: one message at a time, beside the chat from which its parent is picked.
 
-const corrector = {
-  /** The guesses among the chosen messages, the least sure first. */
+import {
+  analysedLink,
+  candidatesOf,
+  everything,
+  hasText,
+  isGuess,
+  isSpoken,
+  messages,
+  MISSING,
+  NONE,
+  speakerName,
+} from "./chat.js";
+import { ifDoubled } from "./clicks.js";
+import { corrections, mayAnswer, mayLink } from "./corrections.js";
+import { corrected, downloadCorrections } from "./download.js";
+import { byId, element, refill } from "./elements.js";
+import { hasWords, searchPatterns } from "./filters.js";
+import { links } from "./links.js";
+import { hourOf, linkPhrase, MISSING_PARENT, reader } from "./messages.js";
+import { number, oneLine, percent, plural } from "./wording.js";
+
+export const corrector = {
+  /** @type {number[]} The guesses among the chosen messages, the least sure first. */
   queue: [],
   place: -1,
   subject: -1,
@@ -28,7 +49,8 @@ const corrector = {
     corrector.queue = guesses.sort((a, b) => messages.probability[a] - messages.probability[b]);
     const open = corrector.queue.findIndex((n) => !corrections.parents.has(n));
     // After a message chosen by hand, the next is the first that is still open.
-    corrector.place = Math.max(0, open) - (subject >= 0 && subject !== corrector.queue[open]);
+    const isByHand = subject >= 0 && subject !== corrector.queue[open];
+    corrector.place = Math.max(0, open) - Number(isByHand);
     corrector.turnTo(subject >= 0 ? subject : (corrector.queue[corrector.place] ?? -1));
   },
 
@@ -134,8 +156,7 @@ const corrector = {
     const older = corrections.overruled.size;
     byId("adopt").hidden = !older;
     byId("adopt").textContent = `Use ${plural(older, "earlier correction")} in place of the file's`;
-    const lostFocus =
-      !byId("corrector").contains(document.activeElement) || document.activeElement.disabled;
+    const lostFocus = !byId("corrector").querySelector(":focus:enabled");
     if (hadFocus && lostFocus) byId("messages").focus();
   },
 };
@@ -163,6 +184,8 @@ function choice([parent, probability], rank) {
 
 function outcome(n) {
   if (links.kind(n) !== "user") return "Or click any earlier message in the chat.";
-  const stays = messages.staysInThread[n] ? " It stays in the thread that the platform states." : "";
+  const stays = messages.staysInThread[n]
+    ? " It stays in the thread that the platform states."
+    : "";
   return `✓ Set: it ${linkPhrase(n)}.${stays}`;
 }

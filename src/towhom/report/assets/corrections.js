@@ -4,14 +4,17 @@
 // stands for the corrections that its file holds, so a page made from a download has its own.
 // Format 1 was one list under the fingerprint alone, for all those pages. It is never written.
 
+import { analysedLink, everything, isSpoken, messages, NONE, report } from "./chat.js";
+import { storage } from "./storage.js";
+
 const OWN_KEY = `${report.fingerprint}:${report.revision}`;
 const isCorrectedFile = everything.some((n) => analysedLink(n) === "user");
 
-const mayAnswer = (n, parent) =>
+export const mayAnswer = (n, parent) =>
   parent < n && isSpoken(parent) && messages.channel[parent] === messages.channel[n];
 
 /** Besides an earlier message: a start, or the link as it was, to an event or a missing parent. */
-const mayLink = (n, parent) =>
+export const mayLink = (n, parent) =>
   isSpoken(n) && (parent === NONE || parent === messages.parent[n] || mayAnswer(n, parent));
 
 /** Reads a stored list of `[message, parent]`, without what cannot be a link in this chat. */
@@ -30,7 +33,7 @@ function changedSinceAdopted() {
   });
 }
 
-const corrections = {
+export const corrections = {
   /** From a message to its parent. The latest correction is last. */
   parents: new Map(),
   /** The corrections of format 1 that this page has taken over. */

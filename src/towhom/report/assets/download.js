@@ -1,6 +1,10 @@
-// The whole chat with its corrections, as JSON Lines, for `towhom analyze`, `evaluate` and `train replies`.
+// The whole chat with its corrections, as JSON Lines for towhom to analyse or learn from.
 
-const corrected = () => everything.filter((n) => links.kind(n) === "user");
+import { everything, isGuess, isSpoken, messages, MISSING, NONE, report } from "./chat.js";
+import { element } from "./elements.js";
+import { links } from "./links.js";
+
+export const corrected = () => everything.filter((n) => links.kind(n) === "user");
 
 /** The id that a stated link names. A native one without a parent named the message itself. */
 function statedParent(n) {
@@ -43,7 +47,7 @@ function line(n) {
   return `${escapeBreaks(extras ? `${known.slice(0, -1)},${extras}}` : known)}\n`;
 }
 
-function downloadCorrections() {
+export function downloadCorrections() {
   const lines = (report.order ?? everything).map(line);
   const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
   element("a", { href, download: "corrections.jsonl" }).click();

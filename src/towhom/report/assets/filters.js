@@ -1,5 +1,21 @@
 // The search box and the filters beside it. They choose the messages for every view.
 
+import {
+  channelNames,
+  clock,
+  everything,
+  hasDates,
+  hasText,
+  isSpoken,
+  isUnanswered,
+  messages,
+  names,
+} from "./chat.js";
+import { byId, element, refill } from "./elements.js";
+import { links } from "./links.js";
+import { countBy, ranked } from "./sums.js";
+import { DAY } from "./wording.js";
+
 const SUGGESTIONS = 30;
 const KINDS = {
   all: isSpoken,
@@ -11,12 +27,13 @@ const KINDS = {
 };
 
 /** A pattern for each word of a search. */
-function searchPatterns(query) {
+export function searchPatterns(query) {
   const words = query.split(/\s+/).filter(Boolean);
   return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
 }
 
-const hasWords = (n, patterns) => patterns.every((pattern) => pattern.test(messages.text[n]));
+export const hasWords = (n, patterns) =>
+  patterns.every((pattern) => pattern.test(messages.text[n]));
 
 /** The person of that name or else all whose name holds it. */
 function peopleCalled(name) {
@@ -27,8 +44,11 @@ function peopleCalled(name) {
   return [same, exact, near].find((people) => people.length) ?? [];
 }
 
-const filters = {
+export const filters = {
+  /** @type {RegExp[]} */
   patterns: [],
+  /** @type {[name: string, messages: number][] | null} Counted when it is first needed. */
+  busiest: null,
   areSet: false,
 
   setUp(onChange) {
@@ -37,9 +57,10 @@ const filters = {
         byId("channel").append(element("option", { value }, name)),
       );
     } else byId("channel").hidden = true;
-    for (const label of document.querySelectorAll(".date")) label.hidden = !hasDates;
+    for (const label of document.querySelectorAll(".date"))
+      label.toggleAttribute("hidden", !hasDates);
     byId("search").hidden = !hasText;
-    if (everything.every(isSpoken)) byId("kind").querySelector("[value=events]").remove();
+    if (everything.every(isSpoken)) byId("kind").querySelector("[value=events]")?.remove();
 
     const form = byId("filters");
     form.addEventListener("submit", (event) => event.preventDefault());
@@ -50,8 +71,8 @@ const filters = {
       byId(hasText ? "search" : "person").focus();
     });
     for (const type of ["focus", "input"]) byId("person").addEventListener(type, filters.suggest);
-    byId("more-filters").addEventListener("click", ({ target }) => {
-      target.ariaExpanded = String(form.classList.toggle("open"));
+    byId("more-filters").addEventListener("click", () => {
+      byId("more-filters").ariaExpanded = String(form.classList.toggle("open"));
     });
   },
 
@@ -69,10 +90,9 @@ const filters = {
 
   /** The messages that pass. */
   apply() {
-    const [person, channel, kind] = ["person", "channel", "kind"].map((id) =>
-      byId(id).value.trim(),
-    );
-    const [since, until] = ["since", "until"].map((id) => byId(id).valueAsNumber / 1000);
+    const person = byId("person").value.trim();
+    const [channel, kind] = [byId("channel").value, byId("kind").value];
+    const [since, until] = [byId("since"), byId("until")].map((day) => day.valueAsNumber / 1000);
     const tests = [KINDS[kind]];
     if (channel) tests.push((n) => messages.channel[n] === Number(channel));
     if (!Number.isNaN(since)) tests.push((n) => clock[n] >= since);
@@ -84,7 +104,7 @@ const filters = {
           people.has(messages.speaker[n]) || messages.addressees[n].some((to) => people.has(to)),
       );
     }
-    const count = tests.length - (kind === "all");
+    const count = tests.length - Number(kind === "all");
     byId("more-filters").textContent = count ? `Filters (${count})` : "Filters";
 
     filters.patterns = searchPatterns(byId("search").value);
@@ -94,3 +114,6 @@ const filters = {
     return tests.reduce((passed, test) => passed.filter(test), everything);
   },
 };
+
+export const nothingFound = () =>
+  filters.areSet ? "No message passes these filters." : "There are no messages.";

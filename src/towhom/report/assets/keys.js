@@ -1,5 +1,11 @@
 // The keyboard. The help in page.html lists these keys.
 
+import { everything, hasText } from "./chat.js";
+import { buttonsIn, byId } from "./elements.js";
+import { links } from "./links.js";
+import { reader } from "./messages.js";
+import { views } from "./views.js";
+
 const PAGE_ROWS = 10;
 const press = (id) => () => byId(id).click();
 const withSelected = (action) => () =>
@@ -55,7 +61,7 @@ const CORRECTING_KEYS = {
   p: press("previous"),
   d: press("download"),
   ...Object.fromEntries(
-    [1, 2, 3].map((key) => [key, () => byId("choices").children[key - 1]?.click()]),
+    [1, 2, 3].map((key) => [key, () => buttonsIn("choices")[key - 1]?.click()]),
   ),
 };
 
@@ -89,7 +95,7 @@ function actionFor(event) {
   );
 }
 
-function onKey(event) {
+export function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId("help").open)
     return;
   const action = actionFor(event);

@@ -1,8 +1,11 @@
 // Links and threads as they stand with the reader's corrections.
 
+import { analysedLink, everything, isSpoken, messages, MISSING, report } from "./chat.js";
+import { corrections } from "./corrections.js";
+
 const COLOURS = 8;
 
-const links = {
+export const links = {
   thread: new Int32Array(everything.length),
   threadSize: new Int32Array(everything.length),
   colours: new Int8Array(everything.length).fill(-1),
@@ -31,9 +34,10 @@ const links = {
       if (missing && !firstReplies.has(missing)) firstReplies.set(missing, n);
       if (messages.staysInThread[n]) thread[n] = messages.thread[n];
       else if (parent >= 0) thread[n] = thread[parent];
-      else if (missing) thread[n] = firstReplies.get(missing) === n ? n : thread[firstReplies.get(missing)];
+      else if (missing)
+        thread[n] = firstReplies.get(missing) === n ? n : thread[firstReplies.get(missing)];
       else thread[n] = corrections.parents.has(n) ? n : messages.thread[n];
-      threadSize[thread[n]] += isSpoken(n);
+      threadSize[thread[n]] += Number(isSpoken(n));
     }
     links.paint();
   },

@@ -3,20 +3,26 @@
 // They stand in one block, within a tall empty track that gives the scrollbar its size. Scrolling
 // adds and drops rows at the block's ends; a leap past it starts a new block.
 
+import { element } from "./elements.js";
+
 const TALLEST_TRACK = 6e6; // pixels; browsers stop at 17 million or more, and fewer when zoomed in
 const USUAL_ROW = 36;
 const SPARE = 500; // pixels of rows beyond each edge of the screen
 const BATCH = 8;
 
-class VirtualList {
+export class VirtualList {
   count = 0;
   first = 0;
+  /** @type {HTMLElement[]} */
   rows = [];
   #top = 0;
 
   /** `makeRow(index)` gives a row's element. `onChange()` follows every change to the rows. */
   constructor(viewport, makeRow, onChange) {
-    Object.assign(this, { viewport, makeRow, onChange });
+    /** @type {HTMLElement} */
+    this.viewport = viewport;
+    this.makeRow = makeRow;
+    this.onChange = onChange;
     this.block = element("div.block", { role: "presentation" });
     this.track = element("div.track", { role: "presentation" }, this.block);
     viewport.append(this.track);

@@ -1,14 +1,38 @@
 // The list of messages, which the chat and the correcting view share.
 
+import { drawArcs, legendItem, LINK_NAMES } from "./arcs.js";
+import {
+  channelNames,
+  clock,
+  everything,
+  hasText,
+  isDated,
+  isGuess,
+  isSpoken,
+  isUnanswered,
+  messages,
+  MISSING,
+  names,
+  NONE,
+  report,
+  speakerName,
+} from "./chat.js";
+import { byId, drawing, element, refill } from "./elements.js";
+import { links } from "./links.js";
+import { VirtualList } from "./list.js";
+import { cut, DAY, dayName, number, oneLine, percent, printable } from "./wording.js";
+
 const [SHORT_TEXT, SHORT_LINES] = [600, 8];
 const NEAR = 12; // rows; a parent further up than this is quoted
 const MOST_HIGHLIGHTS = 200;
-const MISSING_PARENT = "A message that is not in this chat";
+export const MISSING_PARENT = "A message that is not in this chat";
 
-const reader = {
+export const reader = {
+  /** @type {number[]} */
   shown: [],
   placeOf: new Int32Array(everything.length),
   selected: -1,
+  /** @type {RegExp[]} */
   patterns: [],
   expanded: new Set(),
   /** The message that is being corrected. */
@@ -82,13 +106,15 @@ const reader = {
 
   /** Draws the rows again, and keeps the words that are selected in one of them. */
   refreshKeepingSelection(n) {
-    const { anchorNode, anchorOffset, focusNode, focusOffset } = getSelection();
+    const selection = getSelection();
+    if (!selection?.anchorNode || !selection.focusNode) return reader.list.refresh();
+    const { anchorNode, anchorOffset, focusNode, focusOffset } = selection;
     const words = () => reader.list.rowAt(reader.placeOf[n])?.querySelector(".text");
     const before = words();
     reader.list.refresh();
     if (!before?.contains(anchorNode) || !before.contains(focusNode)) return;
     words()?.replaceWith(before);
-    getSelection().setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
+    selection.setBaseAndExtent(anchorNode, anchorOffset, focusNode, focusOffset);
   },
 
   toggleLength(n) {
@@ -127,7 +153,7 @@ function messageRow(index) {
   return row;
 }
 
-const hourOf = (n) => messages.time[n]?.slice(11, 16) ?? "";
+export const hourOf = (n) => messages.time[n]?.slice(11, 16) ?? "";
 
 /** Stands where the channel or the day changes. */
 function heading(n, before) {
@@ -158,7 +184,9 @@ function quote(n, index) {
   if (parent === MISSING) return element("div.quote.missing", `↑ ${MISSING_PARENT}`);
   if (parent < 0 || (reader.placeOf[parent] >= 0 && index - reader.placeOf[parent] <= NEAR))
     return null;
-  const words = hasText ? [": ", element("bdi", oneLine(messages.text[parent]))] : ` ${hourOf(parent)}`;
+  const words = hasText
+    ? [": ", element("bdi", oneLine(messages.text[parent]))]
+    : ` ${hourOf(parent)}`;
   return element(
     "div.quote",
     { "data-action": "parent" },
@@ -191,8 +219,8 @@ function highlighted(words) {
   return [...pieces.map((piece, k) => (k % 2 ? element("mark", piece) : piece)), rest];
 }
 
-const intentName = (intent) => (intent === null ? "out of scope" : oneLine(intent));
-const slotName = ([name, value]) => `${oneLine(name)}: ${oneLine(value)}`;
+export const intentName = (intent) => (intent === null ? "out of scope" : oneLine(intent));
+export const slotName = ([name, value]) => `${oneLine(name)}: ${oneLine(value)}`;
 
 function tags(n) {
   const parse = report.parses?.[n];
@@ -207,7 +235,7 @@ function tags(n) {
 }
 
 /** Says what a message's link is, as in "answers Ana". */
-function linkPhrase(n) {
+export function linkPhrase(n) {
   const parent = links.parent(n);
   if (parent === NONE) return "starts a thread";
   return `answers ${parent === MISSING ? MISSING_PARENT.toLowerCase() : speakerName(parent)}`;

@@ -1,10 +1,34 @@
 // The overview: the figures of the messages that pass the filters.
 
+import { LINK_NAMES } from "./arcs.js";
+import { barList, card, columnChart, messageList, pairMatrix } from "./charts.js";
+import { analysedLink, clock, hasTimes, isUnanswered, messages, names, report } from "./chat.js";
+import { corrections } from "./corrections.js";
+import { byId, element, refill } from "./elements.js";
+import { nothingFound } from "./filters.js";
+import { intentName, slotName } from "./messages.js";
+import { addUp, momentName, ranked, slotKeys, timeline, waitStep } from "./sums.js";
+import { duration, number, plural } from "./wording.js";
+
 const [LISTED, QUOTED] = [10, 7];
 
-function drawOverview(chosen) {
+/**
+ * Where a click on a figure leads.
+ * @typedef {object} Views
+ * @property {(name: string) => void} open
+ * @property {(n: number) => void} openThread
+ * @property {(title: string, listed: number[]) => void} list
+ */
+
+/** @type {Views} */
+let views;
+
+/** @param {number[]} chosen @param {Views} destinations */
+export function drawOverview(chosen, destinations) {
+  views = destinations;
   const sums = addUp(chosen);
   if (!sums.spoken.length) return refill(byId("overview"), element("p.empty", nothingFound()));
+  /** @type {((sums: ReturnType<typeof addUp>) => HTMLElement)[]} */
   const cards = [
     timelineCard,
     unansweredCard,
@@ -33,7 +57,10 @@ function drawOverview(chosen) {
   );
 }
 
-/** A click handler that lists those of `among` that pass `test`. */
+/**
+ * A click handler that lists those of `among` that pass `test`.
+ * @param {(n: number) => unknown} test
+ */
 const listing =
   (title, among, test = () => true) =>
   () =>
@@ -221,7 +248,7 @@ function linksCard({ spoken, links: counts }) {
 }
 
 function intentsCard({ spoken, intents }) {
-  const has = (n, intent) => report.parses[n]?.[0] === intent;
+  const has = (n, intent) => report.parses?.[n]?.[0] === intent;
   return rankingCard(
     "intents",
     "Intents",

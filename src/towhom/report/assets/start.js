@@ -1,8 +1,21 @@
 // Connects the parts, and shows the chat.
 
+import { hasText, hasTimes, report } from "./chat.js";
+import { guardClicks } from "./clicks.js";
+import { corrector } from "./correcting.js";
+import { corrections } from "./corrections.js";
+import { buttonsIn, byId } from "./elements.js";
+import { filters } from "./filters.js";
+import { onKey } from "./keys.js";
+import { links } from "./links.js";
+import { reader } from "./messages.js";
+import { storage } from "./storage.js";
+import { views } from "./views.js";
+import { oneLine } from "./wording.js";
+
 function onMessageClick({ target }) {
   const row = target.closest(".row");
-  if (!row || !getSelection().isCollapsed) return; // a drag selects text, to copy it
+  if (!row || getSelection()?.isCollapsed === false) return; // a drag selects text, to copy it
   const n = Number(row.dataset.n);
   const action = target.closest("[data-action]")?.dataset.action;
   reader.select(n);
@@ -43,7 +56,7 @@ reader.setUp();
 corrector.setUp();
 filters.setUp(views.refilter);
 
-for (const tab of byId("tabs").children)
+for (const tab of buttonsIn("tabs"))
   tab.addEventListener("click", () => views.open(tab.dataset.view));
 byId("messages").addEventListener("click", onMessageClick);
 byId("back").addEventListener("click", views.back);

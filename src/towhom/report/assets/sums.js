@@ -1,8 +1,31 @@
 // Adds up the facts of the chosen messages, as figures.py does for all of them.
 
+import {
+  analysedLink,
+  clock,
+  hasDates,
+  isDated,
+  isSpoken,
+  isUnanswered,
+  messages,
+  names,
+  report,
+} from "./chat.js";
+import {
+  dateName,
+  DAY,
+  HOUR,
+  hourName,
+  MINUTE,
+  monthName,
+  number,
+  plural,
+  yearName,
+} from "./wording.js";
+
 const MOST_BARS = 100;
 
-function countBy(items, keyOf) {
+export function countBy(items, keyOf) {
   const counts = new Map();
   for (const item of items) {
     const key = keyOf(item);
@@ -12,19 +35,21 @@ function countBy(items, keyOf) {
 }
 
 /** `[key, count]`, the largest first. */
-const ranked = (counts) => [...counts].sort((a, b) => b[1] - a[1]);
+export const ranked = (counts) => [...counts].sort((a, b) => b[1] - a[1]);
 
-const pairKey = (speaker, addressee) => speaker * names.length + addressee;
-const pairOf = (key) => [Math.floor(key / names.length), key % names.length];
-const waitStep = (n) => report.waitSteps.filter((limit) => limit <= messages.wait[n]).length;
-const slotKeys = (n) => [...new Set(report.parses[n]?.[1].map((slot) => JSON.stringify(slot)))];
+export const pairKey = (speaker, addressee) => speaker * names.length + addressee;
+export const pairOf = (key) => [Math.floor(key / names.length), key % names.length];
+export const waitStep = (n) => report.waitSteps.filter((limit) => limit <= messages.wait[n]).length;
+export const slotKeys = (n) => [
+  ...new Set(report.parses?.[n]?.[1].map((slot) => JSON.stringify(slot))),
+];
 
-function addUp(chosen) {
+export function addUp(chosen) {
   const spoken = chosen.filter(isSpoken);
   const questions = spoken.filter((n) => messages.asks[n]);
   const timed = questions.filter((n) => messages.wait[n] >= 0);
   const waits = Float64Array.from(timed, (n) => messages.wait[n]).sort();
-  const parsed = report.parses ? spoken.filter((n) => report.parses[n]) : [];
+  const parsed = spoken.filter((n) => report.parses?.[n]);
   const pairs = [];
   for (const n of spoken)
     for (const to of messages.addressees[n]) pairs.push(pairKey(messages.speaker[n], to));
@@ -43,7 +68,7 @@ function addUp(chosen) {
     waits: countBy(timed, waitStep),
     medianWait: waits[Math.floor((waits.length - 1) / 2)],
     longWait: waits[Math.floor((9 * waits.length - 1) / 10)],
-    intents: countBy(parsed, (n) => report.parses[n][0]),
+    intents: countBy(parsed, (n) => report.parses?.[n]?.[0]),
     slots: countBy(parsed.flatMap(slotKeys), (key) => key),
   };
 }
@@ -67,7 +92,7 @@ function calendarPeriods(unit, months, name) {
   };
 }
 
-const momentName = (time) => (isDated(time) ? `${dateName(time)}, ` : "") + hourName(time);
+export const momentName = (time) => (isDated(time) ? `${dateName(time)}, ` : "") + hourName(time);
 const PERIODS = [
   evenPeriods("minute", MINUTE, momentName),
   evenPeriods("10 minutes", 10 * MINUTE, momentName),
@@ -80,7 +105,7 @@ const PERIODS = [
 ];
 
 /** The finest periods that fit a chart. Without times, stretches of the chat take their place. */
-function timeline(spoken) {
+export function timeline(spoken) {
   const timed = spoken.filter((n) => (hasDates ? isDated(clock[n]) : !Number.isNaN(clock[n])));
   const placed = timed.length ? timed : spoken;
   const moment = timed.length ? (n) => clock[n] : (n) => n;
@@ -89,11 +114,12 @@ function timeline(spoken) {
   const stretch = (size) =>
     evenPeriods(plural(size, "message"), size, (n) => `From message ${number(n + 1)}`);
   const choices = timed.length ? PERIODS : [5, 10, 50, 100, 500, 1000, 5000].map(stretch);
-  const periods = choices.find(({ of }) => of(end) - of(start) < MOST_BARS) ?? choices.at(-1);
+  const fitting = choices.find(({ of }) => of(end) - of(start) < MOST_BARS);
+  const periods = fitting ?? choices[choices.length - 1];
   const first = periods.of(start);
   const bars = Array.from({ length: periods.of(end) - first + 1 }, (_, k) => ({
     name: periods.name(first + k),
-    held: [],
+    held: /** @type {number[]} */ ([]),
     threads: 0,
   }));
   for (const n of placed) {

@@ -1,13 +1,31 @@
 // What the page shows, and the way back from there.
 
-const nothingFound = () =>
-  filters.areSet ? "No message passes these filters." : "There are no messages.";
+import { everything, hasText, isSpoken, messages } from "./chat.js";
+import { corrector } from "./correcting.js";
+import { buttonsIn, byId, element, refill } from "./elements.js";
+import { filters, nothingFound } from "./filters.js";
+import { links } from "./links.js";
+import { reader } from "./messages.js";
+import { drawOverview } from "./overview.js";
+import { plural } from "./wording.js";
 
-const views = {
-  /** `name` is a tab's. The chat may show a `thread` alone, or a figure's `listed` messages. */
+/**
+ * @typedef {object} View
+ * @property {string} name A tab's name.
+ * @property {number} [thread] A message whose thread the chat shows alone.
+ * @property {number[]} [listed] A figure's messages, which the chat shows under `title`.
+ * @property {string} [title]
+ * @property {number} [subject] The message to correct first.
+ *
+ * @typedef {{selected: number, offset?: number, scrolled: number, focused: number}} Place
+ */
+
+export const views = {
+  /** @type {View} */
   current: { name: "chat" },
-  /** The views that Back returns to, each with the place that was left. */
+  /** @type {[View, Place][]} The views that Back returns to, each with the place that was left. */
   trail: [],
+  /** @type {number[]} */
   chosen: [],
 
   open(name, more = {}) {
@@ -20,12 +38,11 @@ const views = {
   correct: (n) => views.descend({ name: "correct", subject: n }, n),
 
   descend(view, selected) {
-    const buttons = [...byId("overview").querySelectorAll("button")];
     const place = {
       selected: reader.selected,
       offset: reader.offset,
       scrolled: byId("overview").scrollTop,
-      focused: buttons.indexOf(document.activeElement),
+      focused: buttonsIn("overview").findIndex((button) => button === document.activeElement),
     };
     views.trail.push([views.current, place]);
     reader.selected = selected;
@@ -34,13 +51,14 @@ const views = {
   },
 
   back() {
-    if (!views.trail.length) return;
-    const [view, { selected, offset, scrolled, focused }] = views.trail.pop();
+    const last = views.trail.pop();
+    if (!last) return;
+    const [view, { selected, offset, scrolled, focused }] = last;
     reader.selected = selected;
     views.enter(view, offset);
     if (view.name !== "overview") return byId("messages").focus();
     byId("overview").scrollTop = scrolled;
-    (byId("overview").querySelectorAll("button")[focused] ?? byId("overview")).focus({
+    (buttonsIn("overview")[focused] ?? byId("overview")).focus({
       preventScroll: true,
     });
   },
@@ -60,7 +78,7 @@ const views = {
   enter(view, offset) {
     if (views.current.name === "correct") views.chosen = filters.apply(); // some go by the links
     const { name } = (views.current = view);
-    for (const tab of byId("tabs").children) {
+    for (const tab of buttonsIn("tabs")) {
       tab.ariaSelected = String(tab.dataset.view === name);
       tab.tabIndex = tab.dataset.view === name ? 0 : -1;
     }
@@ -70,7 +88,7 @@ const views = {
     byId("corrector").hidden = name !== "correct";
     byId("back").hidden = !views.trail.length;
     reader.subject = -1;
-    if (name === "overview") drawOverview(views.chosen);
+    if (name === "overview") drawOverview(views.chosen, views);
     else if (name === "correct") corrector.open(views.chosen, view.subject);
     else views.drawChat(view, offset);
   },

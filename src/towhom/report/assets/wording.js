@@ -2,22 +2,23 @@
 
 const ESCAPE_CODES = /(?:\x1b\[|\x9b)[0-9;?]*[ -/]*[@-~]/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
-const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
+export const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
 
 /** Without direction overrides, with which a text could pass for another. */
-const printable = (text) => text.replace(ESCAPE_CODES, "").replace(CONTROLS, "");
+export const printable = (text) => text.replace(ESCAPE_CODES, "").replace(CONTROLS, "");
 
-function cut(text, length) {
+export function cut(text, length) {
   return text.length > length ? text.slice(0, length).replace(/[\ud800-\udbff]$/, "") + "…" : text;
 }
 
-const oneLine = (text, length = 200) => printable(cut(text, length)).replace(/\s+/g, " ").trim();
-const number = new Intl.NumberFormat("en").format;
-const plural = (count, noun, nouns = `${noun}s`) =>
+export const oneLine = (text, length = 200) =>
+  printable(cut(text, length)).replace(/\s+/g, " ").trim();
+export const number = new Intl.NumberFormat("en").format;
+export const plural = (count, noun, nouns = `${noun}s`) =>
   `${number(count)} ${count === 1 ? noun : nouns}`;
-const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
+export const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 
-function duration(seconds) {
+export function duration(seconds) {
   const [size, unit] =
     seconds < MINUTE
       ? [1, "s"]
@@ -38,8 +39,13 @@ function clockFormat(options) {
   };
 }
 
-const dayName = clockFormat({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
-const dateName = clockFormat({ day: "numeric", month: "short", year: "numeric" });
-const monthName = clockFormat({ month: "short", year: "numeric" });
-const yearName = clockFormat({ year: "numeric" });
-const hourName = clockFormat({ hour: "2-digit", minute: "2-digit" });
+export const dayName = clockFormat({
+  weekday: "short",
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+});
+export const dateName = clockFormat({ day: "numeric", month: "short", year: "numeric" });
+export const monthName = clockFormat({ month: "short", year: "numeric" });
+export const yearName = clockFormat({ year: "numeric" });
+export const hourName = clockFormat({ hour: "2-digit", minute: "2-digit" });
