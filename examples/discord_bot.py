@@ -30,8 +30,6 @@ async def on_message(message: discord.Message):
         me = message.guild.me if message.guild else client.user
         rooms[message.channel.id] = towhom.Room(me=[me.display_name, me.name, str(me.id)])
     room, id = rooms[message.channel.id], str(message.id)
-    if id in room:
-        return
     is_reply = message.type is discord.MessageType.reply  # forwards and pins have references too
     row = room.add(
         {
@@ -46,7 +44,7 @@ async def on_message(message: discord.Message):
             "mentions": [user.id for user in message.mentions],
         }
     )
-    if row.for_me == "yes":
+    if row.for_me == "yes" and not row.repeat:
         text = await answer(room.context(id))
         await message.reply(text[:2000])  # Discord's limit
 

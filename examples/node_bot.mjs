@@ -18,7 +18,7 @@ async function request(method, url, body, token) {
   const response = await fetch(url, { method, headers, body: JSON.stringify(body) });
   const data = await response.json();
   if (!response.ok) throw new Error(`${response.status}: ${data.error ?? data.description}`);
-  return { ...data, repeat: response.headers.has("Towhom-Repeat") };
+  return data;
 }
 
 const telegram = async (method, body = {}) =>

@@ -48,7 +48,7 @@ def on_message(event, say):
         room.edit(event["message"]["ts"], text_of(event["message"]))
     elif subtype == "message_deleted" and event["deleted_ts"] in room:
         room.delete(event["deleted_ts"])
-    elif not event.get("hidden") and ts not in room:  # Slack retries events
+    elif not event.get("hidden"):
         user, bot = event.get("user"), event.get("bot_id")  # a bot's message may have no user
         message = {
             "id": ts,
@@ -61,7 +61,8 @@ def on_message(event, say):
             "thread_root": event.get("thread_ts"),  # the thread, not the message it answers
             "mentions": MENTION.findall(event.get("text", "")),
         }
-        if room.add(message).for_me == "yes":
+        row = room.add(message)
+        if row.for_me == "yes" and not row.repeat:  # Slack retries events
             text = html.escape(answer(room.context(ts)), quote=False)  # or <!channel> would ping
             say(text, thread_ts=event.get("thread_ts"), mrkdwn=False)
 

@@ -6,6 +6,11 @@ import pytest
 from chats import assert_same, busy_chat
 
 from towhom import Room
+from towhom.errors import Origin
+from towhom.names.me import Me
+from towhom.readers.reading import Reading
+from towhom.rooms import listening
+from towhom.rooms.setup import set_up
 
 COMMAND = [sys.executable, "-m", "towhom", "listen", "--me", "Pip"]
 CALL = {"id": "a", "speaker": "Ana", "text": "Pip, is the café open?"}
@@ -54,6 +59,37 @@ def test_context_edits_and_deletions():
     ]
     assert rows[4]["context"] == "Ana: Pip, is the bar open?\nAna: Pip: and tomorrow?"
     assert rows[4]["input_context"] == 7
+
+
+def test_the_usual_field_names_serve_messages_edits_and_deletions():
+    place = {"message_id": 1, "chat_id": 7}
+    first = place | {"user_id": "u1", "username": "Ana", "content": "Pip, hi", "timestamp": 1.7e9}
+    added, repeated, clash, answer, edited, textless, deleted = listen(
+        [
+            first,
+            first,
+            first | {"user_id": "u2"},
+            {"chat_id": 7, "user_id": "u2", "text": None, "in_reply_to": 1},
+            place | {"action": "edit", "content": "hello"},
+            place | {"action": "edit"},
+            place | {"action": "delete"},
+        ]
+    )
+    assert (added["channel"], added["speaker_id"], added["time"][:4]) == ("7", "u1", "2023")
+    assert (added["repeat"], repeated["repeat"]) == (False, True)
+    assert "another speaker" in clash["error"] and (clash["id"], clash["for_me"]) == ("1", None)
+    assert (answer["text"], answer["reply_to"]) == ("", "1")
+    assert (edited["text"], deleted["text"]) == ("hello", "") and "'text'" in textless["error"]
+
+
+@pytest.mark.parametrize("dropped_first", [False, True])
+def test_a_deletion_outlasts_its_dropped_room(monkeypatch, dropped_first):
+    monkeypatch.setattr(listening, "MOST_CHANNELS", 1)
+    pipe = listening.Listening(Me("Pip"), set_up(), Reading(), 10, 200)
+    between = [{"action": "delete", "id": "a"}, CALL | {"channel": "other"}]
+    records = [CALL, *between[:: -1 if dropped_first else 1], CALL]
+    *_, row = [pipe.answer(dict(record), Origin("test", 1)) for record in records]
+    assert (row["text"], row["for_me"], row["context"], row["repeat"]) == ("", "no", None, True)
 
 
 def test_a_broken_line_gets_an_error_row_and_the_next_an_answer():

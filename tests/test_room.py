@@ -1,4 +1,5 @@
 import gc
+import re
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -63,8 +64,36 @@ def test_a_repeat_gets_its_first_answer_and_changes_nothing():
     rows = []
     for n, message in enumerate(chat):
         rows.append(room.add(message))
-        assert room.add(chat[n // 2] | {"text": "other words"}) == rows[n // 2]
+        again = room.add(chat[n // 2] | {"text": "as it reads after an edit"})
+        assert again.to_dict() == rows[n // 2].to_dict() | {"repeat": True}
     assert rows == [plain.add(message) for message in chat]
+    assert not any(row.repeat for row in rows + room.thread("m0"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"speaker": "Bo", "speaker_id": None},
+        {"speaker_id": "u2"},
+        {"text": "another question", "time": None},
+        {"text": "another question", "time": "2024-03-14T09:05:00"},
+    ],
+    ids=str,
+)
+def test_another_message_with_a_known_id_is_refused_and_learns_nothing_of_the_first(change):
+    room, (first,) = Room("Pip"), said((*QUESTION, {"id": "a", "speaker_id": "u1"}))
+    room.add(first)
+    with pytest.raises(ChatFormatError, match="expected a new 'id', found 'a'") as raised:
+        room.add(first | change)
+    assert "Ana" not in str(raised.value) and "router" not in str(raised.value)
+    assert room.add(first | {"speaker": "Ana B.", "time": None}).repeat
+
+
+def test_a_repeat_after_an_edit_does_not_bring_the_old_text_back():
+    room, message = Room(), {"id": "a", "speaker": "Ana", "text": "the code is 4471", "repeat": 1}
+    assert room.add(message).to_dict().items() >= {"repeat": False, "input_repeat": 1}.items()
+    room.edit("a", None)
+    assert (room.add(message).text, room.add(message).repeat) == ("", True)
 
 
 def test_a_position_that_is_taken_as_an_id_loses_no_message():
@@ -80,9 +109,9 @@ def test_a_late_message_makes_no_pause():
     assert rows[2].reply_to == "0" and rows[1].time.day == 1
 
 
-def test_a_reply_that_comes_before_its_parent_is_guessed_and_stays():
+def test_a_reply_that_comes_before_its_parent_keeps_its_id_and_stays():
     room, rows = filled((*ANSWER, {"reply_to": "q"}), (*QUESTION, {"id": "q"}))
-    assert (rows[0].reply_to, rows[0].reply_source) == (None, "model")
+    assert (rows[0].reply_to_missing, rows[0].reply_source) == ("q", "native")
     assert room.thread("0")[0].reply_to is None
 
 
@@ -101,7 +130,8 @@ def test_a_deleted_message_is_gone_and_a_repeat_does_not_bring_it_back():
     assert "0" in room and "2" not in room and room.context("0") == ""
     assert "router" not in str(room.add({"id": "0", "speaker": "Ana", "text": QUESTION[1]}))
     row = room.add({"speaker": "Cy", "text": "I know how to reset the router", "reply_to": "0"})
-    assert row.reply_to != "0" and row.reply_source == "model"
+    assert (row.reply_to, row.reply_to_missing) == (None, "0")
+    assert (row.thread, row.addressees) == ("0", ["Ana"])
     assert room.context("1") == f"Bo: {ANSWER[1]}" and room.thread("1")[0].thread == "0"
     with pytest.raises(UnknownMessageError, match="which was deleted"):
         room.edit("0", "again")
@@ -128,7 +158,80 @@ def test_native_links_reach_as_far_as_is_remembered():
     for message in busy_chat(300):
         room.add(message)
     kept, lost = (room.add({"speaker": "Z", "text": "?", "reply_to": id}) for id in ("m100", "m99"))
-    assert (kept.reply_to, kept.reply_source, lost.reply_source) == ("m100", "native", "model")
+    assert (kept.reply_to, lost.reply_to, lost.reply_to_missing) == ("m100", None, "m99")
+
+
+def reply(parent, text="same here", **fields):
+    return {"speaker": "Cy", "text": text, "reply_to": parent} | fields
+
+
+def test_replies_to_one_missing_message_share_a_thread_for_as_long_as_one_is_remembered():
+    room = Room(remember=3)
+    rows = [room.add(reply(parent)) for parent in "xyxyxyx"]
+    assert [row.thread for row in rows] == list("0101010")
+
+
+def test_a_reply_to_the_forgotten_start_of_a_thread_joins_it():
+    room, _ = filled((*QUESTION, {"id": "q"}), (*ANSWER, {"reply_to": "q"}), remember=1)
+    row = room.add(reply("q"))
+    assert (row.reply_to_missing, row.thread) == ("q", "q")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_room_that_is_read_again_answers_as_before(seed):
+    chat, room, plain = untidy_chat(60, seed), Room("user3x"), Room("user3x")
+    for n in range(3, 60, 4):
+        chat[n]["reply_to"] = ["gone", f"m{n + 2}", f"m{n}"][n % 3]
+    for n, message in enumerate(chat):
+        assert_same([room.add(message)], [plain.add(message)], "for_me_probability")
+        if n % 6 == 5:
+            room.edit("m0", f"{chat[0]['text']} "), room.edit("m0", chat[0]["text"])
+
+
+def test_a_reply_to_a_missing_message_is_not_guessed_to_be_for_me():
+    def answer(*line):
+        talk = ("Ana", "Pip, book a table"), ("Pip", "Ana, for how many people?")
+        return filled(*talk, ("Ana", *line), me="Pip")[1][-1].for_me
+
+    assert answer("six", {"reply_to": "gone"}) != "yes" == answer("six")
+    assert answer("Pip, six", {"reply_to": "gone"}) == "yes"
+
+
+def test_a_reply_to_a_deleted_message_is_still_for_its_author():
+    room, _ = filled(QUESTION, ("Pip", "Ana, which router?"), me="Pip")
+    room.delete("0"), room.delete("1")
+    assert [room.add(reply(parent)).for_me for parent in "01"] == ["no", "yes"]
+
+
+@pytest.mark.parametrize("nothing", [0, -1, "null"])
+def test_a_placeholder_is_no_reply_unless_a_message_has_that_id(nothing):
+    room, _ = filled((*QUESTION, {"id": "q"}))
+    row = room.add(reply(nothing, id=nothing))
+    assert (row.reply_to_missing, row.reply_source) == (None, "model")
+    assert room.add(reply(nothing)).reply_to == str(nothing)
+
+
+def test_an_edit_leaves_the_removed_words_in_no_field(bakery):
+    text = "@Zanzibar can you deliver six doughnuts?"
+    more = {"raw": {"blocks": [f"<b>{text}</b>"]}, "client": "web", "mentions": ["Zanzibar", "U7"]}
+    lines = ("Ana", text, more), ("Ana", "and some lemon tarts")
+    room, rows = filled(*lines, intents=bakery)
+    assert "doughnuts" in [slot.value for slot in rows[0].slots]
+    assert "Zanzibar" in rows[0].addressees and "Zanzibar" in rows[1].addressees
+    row = room.edit("0", "deliver two doughnuts?")
+    assert [(row.text[s.start : s.end], s.value) for s in row.slots] == [("doughnuts",) * 2]
+    assert (row.extra, row.mentions) == ({"client": "web"}, ["U7"])
+    assert not re.search("six|zanzibar", str(room.thread("0") + room.thread("1")).lower())
+
+
+def test_a_deleted_message_stays_deleted_after_it_is_forgotten_or_if_it_comes_late():
+    room, (first, late) = Room("Pip", remember=1), said(QUESTION, QUESTION)
+    room.add(first | {"id": "a"}), room.delete("a"), room.add(reply(None))
+    with pytest.raises(UnknownMessageError):
+        room.delete("b")
+    for row in room.add(first | {"id": "a"}), room.add(late | {"id": "b"}):
+        assert (row.text, row.for_me, row.repeat) == ("", "no", True)
+    assert room.add(reply(None, id="a")).text == "same here"
 
 
 def test_memory_stops_growing():

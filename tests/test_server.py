@@ -44,7 +44,10 @@ def test_a_messages_life(server):
     first = server.post("life", MESSAGE | {"id": "a/b"}, context=100)
     assert (first.json()["for_me"], first.json()["context"]) == ("yes", f"Ana: {MESSAGE['text']}")
     again = server.post("life", MESSAGE | {"id": "a/b"}, context=100, routed="by FastAPI")
-    assert again.json() == first.json() and again.headers["Towhom-Repeat"] == "true"
+    assert again.json() == first.json() | {"repeat": True} != first.json()
+    assert again.headers["Towhom-Repeat"] == "true"
+    other = server.post("life", {"id": "a/b", "speaker": "Bo", "text": "hello", "me": "Rex"})
+    assert other.status_code == 409 and not re.search("Ana|Pip|zebra", other.text)
     answer = server.post("life", {"speaker": "Pip", "text": "It is.", "reply_to": "a/b"}).json()
     assert (answer["id"], answer["channel"], answer["for_me"]) == ("1", "life", None)
     assert http.patch(route, json={"text": "never mind"}).json()["for_me"] == "yes"
@@ -53,6 +56,24 @@ def test_a_messages_life(server):
     assert [http.request(method, route).status_code for method in ("DELETE", "GET")] == [204, 404]
     assert server.messages("life") == [answer]
     assert http.delete("/v1/rooms/life").status_code == 204 and server.messages("life") == []
+
+
+def test_the_example_on_the_docs_page_can_be_sent_by_anyone_again(server):
+    route = server.http.get("/openapi.json").json()["paths"]["/v1/rooms/{room}/messages"]
+    example = route["post"]["requestBody"]["content"]["application/json"]["schema"]["example"]
+    rows = [server.post("docs", example | {"speaker": name}).json() for name in ("Ana", "Bo")]
+    assert [(row["speaker"], row["repeat"]) for row in rows] == [("Ana", False), ("Bo", False)]
+
+
+def test_the_usual_field_names_are_read(server):
+    message = {"message_id": 1, "chat_id": 7, "user_id": "u1", "text": None, "in_reply_to": 9}
+    expected = {"id": "1", "channel": "7", "speaker_id": "u1", "text": "", "reply_to_missing": "9"}
+    (analyzed,) = server.http.post("/v1/analyze", json=[message]).json()["messages"]
+    for row in analyzed, server.post("usual", message).json():
+        assert row.items() >= expected.items()
+    edits = {"content": "hello"}, {}, {"content": "a", "body": "b"}, {"text": None}
+    answers = [server.http.patch("/v1/rooms/usual/messages/1", json=edit) for edit in edits]
+    assert [answer.json().get("text") for answer in answers] == ["hello", None, None, ""]
 
 
 def test_each_message_is_judged_for_its_own_me(server):

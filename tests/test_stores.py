@@ -21,7 +21,8 @@ pytest.importorskip("fastapi", reason="needs the server extra")
 
 from towhom.server.keeper import Keeper
 from towhom.server.stores import open_store
-from towhom.server.stores.store import Retention, StoreDown
+from towhom.server.stores.retention import ALL_MESSAGES, DAY, Options, Retention
+from towhom.server.stores.store import StoreDown
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SECRET = "the vault code is zebra"
@@ -45,6 +46,15 @@ class OnSqlite:
             db.executescript((FIXTURES / "store-v1/rooms.sql").read_text("utf-8"))
             db.execute(f"PRAGMA user_version = {version}")
 
+    def pass_days(self, days):
+        with closing(sqlite3.connect(self.url)) as db, db:
+            db.execute("UPDATE rooms SET active_at = active_at - ?", (days * DAY,))
+
+    def add_old_messages(self, count):
+        with closing(sqlite3.connect(self.url)) as db, db:
+            rows = [(n, n) for n in range(count)]
+            db.executemany("INSERT INTO entries (room, number, id) VALUES ('big', ?, ?)", rows)
+
     def kill(self):
         pass
 
@@ -66,6 +76,16 @@ class OnRedis(Redis):
             self.client.execute_command(*command)
         self.client.set("towhom:format_version", version)
 
+    def pass_days(self, days):
+        for key in self.client.scan_iter():
+            if (left := self.client.ttl(key)) > 0:
+                self.client.expire(key, left - days * DAY)
+        for room in self.client.zrange("towhom:active", 0, -1):
+            self.client.zincrby("towhom:active", -days * DAY, room)
+
+    def add_old_messages(self, count):
+        self.client.hset("towhom:room:big", mapping={"start": 0, "end": count})
+
 
 @pytest.fixture(params=[OnSqlite, OnRedis], ids=["sqlite", "redis"])
 def place(request, tmp_path):
@@ -74,13 +94,13 @@ def place(request, tmp_path):
     place.kill()
 
 
-def keeper_of(place, **retention):
-    return Keeper(open_store(place.url, Retention(**retention)), set_up())
+def keeper_of(place, **options):
+    return Keeper(open_store(place.url, Options(**options)), set_up())
 
 
 def add(keeper, message, room="r", me="user3x"):
     (one,) = read([message])
-    return keeper.add(room, one, Me(me), None)[0]
+    return keeper.add(room, one, Me(me), None)
 
 
 def ids(keeper, after=None, limit=100, room="r"):
@@ -116,12 +136,71 @@ def test_pages_keep_to_the_retention_and_pass_over_deleted_messages(place):
     assert b"<m4>" in place.contents() and b"<m3>" not in place.contents()
 
 
-def test_idle_rooms_are_erased(place):
-    brief = keeper_of(place, idle_seconds=0.01)
-    add(brief, {"speaker": "Ana", "text": SECRET})
-    time.sleep(0.05)
-    brief.store.expire()
-    assert ids(brief) == ([], None) and b"zebra" not in place.contents()
+def started(place, **options):
+    keeper = keeper_of(place, **options)
+    keeper.store.check(), keeper.expire()
+    return keeper
+
+
+def test_a_store_remembers_its_retention_until_an_option_changes_it(place, caplog):
+    running = started(place)
+    add(running, {"id": "a", "speaker": "Ana", "text": SECRET})
+    started(place, idle_days=365, messages=20_000)
+    place.pass_days(100)
+    running.expire()
+    assert ids(plain := started(place)) == (["a"], None) and not caplog.text
+    assert plain.store.retention == Retention(20_000, 365)
+    assert started(place, messages=2).store.retention == Retention(2, 365)
+    for id in "bcd":
+        add(running, {"id": id, "speaker": "Ana", "text": "hello"}, room="r2")
+    assert ids(plain, room="r2") == (["c", "d"], None)
+    assert ids(started(place, idle_days=90)) == ([], None) and b"zebra" not in place.contents()
+    assert caplog.messages == ["Erased 1 room without a message for 90 days (--idle-days)."]
+    place.pass_days(91)
+    assert ids(started(place), room="r2") == ([], None) and len(caplog.messages) == 2
+
+
+def test_a_store_of_the_first_format_loses_nothing_to_a_default(place):
+    place.load(version=1)
+    place.add_old_messages(10_001)
+    if isinstance(place, OnRedis):  # where the old retention shows in the time that is left
+        place.client.expire("towhom:room:lobby", 300 * DAY)
+    place.pass_days(200)
+    keeper = started(place)
+    days = keeper.store.retention.idle_days
+    assert keeper.store.retention == (ALL_MESSAGES, 100 if isinstance(place, OnRedis) else 30)
+    place.pass_days(days - 1)
+    assert ids(started(place), room="lobby") == (["a", "b", "d"], None)
+    place.pass_days(2)
+    assert ids(started(place), room="lobby") == ([], None)
+
+
+def test_a_store_of_the_first_format_takes_the_options_given(place):
+    place.load(version=1)
+    started(place, idle_days=36500, messages=50)
+    assert started(place).store.retention == Retention(50, 36500)
+
+
+def test_replies_to_a_missing_message_share_a_thread_across_restarts(place):
+    replies = [{"id": f"r{n}", "speaker": "Bo", "text": "yes"} for n in range(7)]
+    rows = [
+        add(keeper_of(place, messages=3), reply | {"reply_to": parent})
+        for reply, parent in zip(replies, "xyxyxyx", strict=True)
+    ]
+    assert [row["thread"] for row in rows] == ["r0", "r1"] * 3 + ["r0"]
+    assert keeper_of(place).get("r", "r6", None)["reply_to_missing"] == "x"
+
+
+def test_removed_text_is_not_in_the_store_and_does_not_come_back(place):
+    keeper = keeper_of(place, messages=1)
+    secret = {"speaker": "Ana", "text": SECRET, "raw": SECRET}
+    with pytest.raises(UnknownMessageError):
+        keeper.delete("r", "late")
+    add(keeper, secret | {"id": "a"}), keeper.delete("r", "a")
+    add(keeper, secret | {"id": "b"}), keeper.edit("r", "b", "never mind")
+    assert b"zebra" not in place.contents()
+    rows = [add(keeper_of(place), secret | {"id": id}) for id in ("late", "a", "b")]
+    assert all(row["repeat"] for row in rows) and "zebra" not in f"{rows} {place.contents()}"
 
 
 def test_erasing_leaves_no_text_and_other_processes_forget_too(place):
@@ -142,6 +221,7 @@ def test_a_store_of_the_first_format_still_opens(place):
     place.load(version=1)
     keeper = keeper_of(place)
     expected = json.loads((FIXTURES / "store-v1/rows.json").read_text("utf-8"))
+    expected = [row | {"reply_to_missing": None, "repeat": False} for row in expected]
     assert [row.to_dict() for row in keeper.page("lobby", None, 10)[0]] == expected
     row = add(keeper, {"id": "e", "speaker": "Bo", "text": "me too", "thread_root": "t"}, "lobby")
     assert (row["reply_to"], row["thread"]) == ("d", "d")
@@ -149,8 +229,8 @@ def test_a_store_of_the_first_format_still_opens(place):
 
 
 def test_a_newer_store_is_refused(place):
-    place.load(version=2)
-    with pytest.raises(TowhomError, match="version 1 or lower, found 2"):
+    place.load(version=3)
+    with pytest.raises(TowhomError, match="version 2 or lower, found 3"):
         keeper_of(place).store.check()
 
 
@@ -161,20 +241,20 @@ def test_another_file_is_refused_and_left_as_it_is(tmp_path):
     for path in list(tmp_path.iterdir()):
         before = path.read_bytes()
         with pytest.raises(TowhomError, match="cannot be opened"):
-            open_store(str(path), Retention())
+            open_store(str(path), Options())
         assert path.read_bytes() == before
 
 
 def test_a_misspelt_redis_option_is_refused_without_showing_the_password():
     with pytest.raises(TowhomError, match="cannot be read") as raised:
-        open_store("redis://:s3cret@127.0.0.1:1/0?tiemout=1", Retention())
+        open_store("redis://:s3cret@127.0.0.1:1/0?tiemout=1", Options())
     assert "s3cret" not in str(raised.value)
 
 
 def test_a_process_that_lost_its_lock_writes_nothing(tmp_path):
     place = Redis(tmp_path)
     try:
-        store = open_store(place.url, Retention())
+        store = open_store(place.url, Options())
         with pytest.raises(StoreDown), store.open("r", write=True):
             store.writes.append(["HSET", "towhom:room:r", "end", "1"])
             place.client.set("towhom:lock:r", "another's")
@@ -189,12 +269,16 @@ def test_concurrent_posts_to_two_servers_lose_nothing_and_survive_sigkill(place)
         posts = [(server, message) for message in chat for server in (one, other)]
         with ThreadPoolExecutor(8) as pool:
             rows = list(pool.map(lambda post: post[0].post("r", post[1]).json(), posts))
+    assert all(a["repeat"] != b["repeat"] for a, b in zip(rows[::2], rows[1::2], strict=True))
+    rows = [row | {"repeat": False} for row in rows]
     assert rows[::2] == rows[1::2]
     with place.down():
         pass
     with Server("--store", place.url) as again:
         assert sorted(again.messages("r"), key=lambda row: int(row["id"][1:])) == rows[::2]
-        assert again.post("r", chat[5] | {"text": "changed"}).json() == rows[10]
+        assert again.post("r", chat[5]).json() == rows[10] | {"repeat": True}
+    assert f"Made the store {place.url}." in one.log
+    assert f"Opened the store {place.url}. It keeps the last 10,000 messages" in again.log
 
 
 def test_the_server_answers_503_while_the_store_is_down_and_recovers(place):

@@ -159,8 +159,10 @@ class AnalyzedMessage(msgspec.Struct):
 
 
 class RoomMessage(AnalyzedMessage, kw_only=True):
-    """A row of a live room. These three are None unless it listens for someone."""
+    """A row of a live room. The `for_me` fields are None unless it listens for someone."""
 
     for_me: ForMe | None = None
     for_me_probability: float | None = None
     for_me_reason: str | None = None
+    repeat: bool = False
+    """The message had come before, and nothing was added. A bot must not answer it again."""

@@ -55,14 +55,14 @@ class Room:
         self._reader, self._times = RecordReader(Reading()), TimeReader(None)
 
     def add(self, message: Mapping[str, Any]) -> RoomMessage:
-        """Takes a dict with at least `speaker` and `text`. A repeated id gets its first answer."""
+        """Takes a dict with at least `speaker` and `text`. A repeat gets its first answer."""
         with self._lock:
             origin = Origin("the room", self._memory.head().end, "message")
             read = self._reader.read_alone(message, origin, self._times)
-            return copy(self._follower.add(read)[0].row)
+            return copy(self._follower.add(read).row)
 
     def edit(self, id: str, text: str) -> RoomMessage:
-        """Later messages and contexts see the new text. The row keeps its answers."""
+        """Later messages and contexts see the new text. The row loses only the removed words."""
         with self._lock:
             return revisions.edit(self._memory, id, text)
 

@@ -9,7 +9,6 @@ from towhom.cli import options
 from towhom.cli.terminal import say
 from towhom.errors import TowhomError
 from towhom.intents.model import load_intents
-from towhom.rooms.memory import REMEMBERED
 from towhom.rooms.setup import set_up
 
 
@@ -37,11 +36,23 @@ def serve(
     intents: options.Intents = None,
     threshold: options.Threshold = None,
     model: options.Model = "default",
-    remember: options.Remember = REMEMBERED,
+    remember: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=10**9,
+            metavar="N",
+            help="How many messages each room keeps. The store remembers it: 10,000 at first.",
+        ),
+    ] = None,
     idle_days: Annotated[
-        float,
-        typer.Option(metavar="DAYS", help="Erase a room after this long without a message."),
-    ] = 30,
+        float | None,
+        typer.Option(
+            metavar="DAYS",
+            help="Erase a room after this long without a message. The store remembers it: 30 at "
+            "first.",
+        ),
+    ] = None,
     rate: Annotated[
         int, typer.Option(min=1, max=10**9, metavar="N", help="The most requests a second.")
     ] = 2000,
@@ -51,16 +62,16 @@ def serve(
     """Answer over HTTP: live rooms, whole chats, and intents, also for Rasa."""
     from towhom.server import serving
     from towhom.server.stores import open_store
-    from towhom.server.stores.store import Retention
+    from towhom.server.stores.retention import Options
 
-    if not 0 < idle_days <= 36500:
+    if idle_days is not None and not 0 < idle_days <= 36500:
         raise TowhomError(f"Expected --idle-days above 0 and up to 36500, found {idle_days}.")
     with serving.listen_on(host, port, token) as listener:
         parser = load_intents(intents, threshold=threshold) if intents else None
         setup = set_up(model, parser, yes_threshold, no_threshold)
-        rooms = open_store(store, Retention(remember, idle_days * 86400))
-        serving.check_store(rooms)
+        rooms = open_store(store, Options(remember, idle_days))
+        say(serving.check_store(rooms))
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        say(f"Listening on {url}, with rooms in {rooms.name}. The routes are at {url}/docs")
+        say(f"Listening on {url}, with the routes at {url}/docs")
         with suppress(KeyboardInterrupt):
             serving.serve(listener, rooms, setup, token, rate)

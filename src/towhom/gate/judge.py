@@ -9,6 +9,7 @@ from towhom.gate.loops import is_loop
 from towhom.gate.remarks import Remark, remark_of
 from towhom.gate.signals import has_surname, signals
 from towhom.hashed import Index
+from towhom.names.calls import mentions_room
 from towhom.names.me import Me
 from towhom.names.spans import Span
 from towhom.names.uses import After, Use, after
@@ -21,6 +22,8 @@ GATE_REACH = 24
 _FAINT, _NO_SIGN = 0.002, "no sign that it is for me"
 _PLAIN_CALL = 0.9
 """The least probability of a line that opens with `Name,` or `@Name`, whatever came before."""
+_UNKNOWN_AUTHOR = 0.5
+"""The greatest probability of a reply to a missing message, unless it names me."""
 
 
 class Answer(NamedTuple):
@@ -51,7 +54,9 @@ class Gate:
             return _no("an event")
         line = remark_of(verdict, turn, self._me, self._common)
         past = [remark for remark in self._past if line.topic in (remark.topic, remark.id)]
-        answer = self._by_rule(line, turn, past) or self._by_network(line, turn, past)
+        is_blind = verdict.row.reply_to_missing is not None and not (line.names_me or line.my_use)
+        most = _UNKNOWN_AUTHOR if is_blind else 1.0
+        answer = self._by_rule(line, turn, past) or self._by_network(line, turn, past, most)
         self._keep(line)
         return answer
 
@@ -64,7 +69,7 @@ class Gate:
             return _no("my own message")
         mentions_me = any(person in me for person in turn.mentioned)
         named = mentions_me or any(person in me for person in naming.called)
-        if (naming.room or len(turn.mentioned) < len(turn.message.mentions)) and not named:
+        if (naming.room or mentions_room(turn.message)) and not named:
             return _no("a call to the whole room")
         if (line.names_me or line.for_me > 0.02) and is_loop(line, past):
             return _no("a loop with another bot")
@@ -78,9 +83,9 @@ class Gate:
             return _no("addresses someone else" if line.others else _NO_SIGN)  # most lines, quickly
         return None
 
-    def _by_network(self, line: Remark, turn: Turn, past: list[Remark]) -> Answer:
+    def _by_network(self, line: Remark, turn: Turn, past: list[Remark], most: float) -> Answer:
         found = signals(line, turn, past, self._me, self._common)
-        chance, use = round(self._network(found), 4), line.my_use
+        chance, use = min(round(self._network(found), 4), most), line.my_use
         if use and _is_plain_call(use[0], turn, self._me) and not _is_relayed(use[0], past):
             chance = max(chance, _PLAIN_CALL)
         if chance < self._thresholds.no:

@@ -3,12 +3,34 @@
 from collections.abc import Mapping
 from typing import Any
 
-from towhom.conversation import Message, Person
+from towhom.conversation import Message, Person, RoomMessage, zoned
 from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.names.me import Me
+from towhom.readers.fields import match_fields, rivalry
+from towhom.readers.records import without_options
 from towhom.rooms.memory import Entry
+from towhom.script import fold
 
 _REVISIONS = ("edit", "delete")
+
+
+class IdTakenError(ChatFormatError):
+    """A new message has the id of another one."""
+
+
+def named_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
+    """Return the fields of an edit or a deletion, under towhom's names for them."""
+    found = match_fields(list(record), columns)
+    return {field: record[name] for field, name in found.items()}
+
+
+def edited_text(record: Mapping[str, Any], columns: Mapping[str, str]) -> Any:
+    found = match_fields(list(record), columns, fields=["text"])
+    if problem := rivalry(list(record), found, columns):
+        raise ChatFormatError(f"The edit: {without_options(ValueError(problem))}")
+    if "text" not in found:
+        raise ChatFormatError("Expected the new 'text' in an edit, found none. Add it.")
+    return record[found["text"]]
 
 
 def take_action(record: dict[str, Any], origin: Origin) -> str:
@@ -43,16 +65,37 @@ def _action_in(fields: Mapping[str, Any]) -> tuple[str, str]:
 
 def check_repeat(message: Message, known: Entry, me: Me | None) -> None:
     """The first answer must not be given for another message, or to another bot."""
-    is_same = message.speaker == known.row.speaker and (
-        known.deleted or message.text == known.row.text
-    )
-    if known.by_position and not is_same:
-        raise ChatFormatError(
-            f"{message.origin}: expected a new 'id', found {excerpt(message.id)}, which an earlier "
-            "message got as its position. Give every message an id, or none."
+    if clash := _clash(message, known):  # the error must tell nothing of the first message
+        fix = "Give every message an id, or none" if known.by_position else "Give each its own id"
+        raise IdTakenError(
+            f"{message.origin}: expected a new 'id', found {excerpt(message.id)}, which {clash}. "
+            f"{fix}. This message was not added."
         )
     if me and known.me and not any(Person(name, name) in me for name in known.me):
         raise ChatFormatError(
             f"{message.origin}: expected 'me' to be {excerpt(known.me[0])}, as when this id first "
             f"came, found {excerpt(me.names[0])}. Give each bot a room of its own."
         )
+
+
+def _clash(message: Message, known: Entry) -> str | None:
+    """Say how the known message differs from this one, or return None if they are the same."""
+    row = known.row
+    same_speaker, same_text = _is_same_speaker(message, row), message.text == row.text
+    text_is_gone = known.deleted or known.edited
+    if known.by_position and not (same_speaker and (same_text or text_is_gone)):
+        return "an earlier message got as its position"
+    if not same_speaker:
+        return "another speaker's message has"
+    if same_text:
+        return None
+    if message.time and row.time:  # a platform may send a message again as it reads after an edit
+        is_same = zoned(message.time) == zoned(row.time)
+        return None if is_same else "a message with another text and time has"
+    return None if text_is_gone else "a message with another text has"
+
+
+def _is_same_speaker(message: Message, row: RoomMessage) -> bool:
+    if message.speaker_id and row.speaker_id:
+        return message.speaker_id == row.speaker_id
+    return fold(message.speaker) == fold(row.speaker)

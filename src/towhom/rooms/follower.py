@@ -5,7 +5,7 @@ So it survives a restart, an edit, and another process adding to the same room.
 
 from collections.abc import Sequence
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from towhom.addressees.chains import CHAIN_REACH
 from towhom.channel import Channel
@@ -14,20 +14,23 @@ from towhom.errors import ChatFormatError, excerpt
 from towhom.gate.judge import GATE_REACH, Gate
 from towhom.intents.interpreting import Dialogues, interpret, recall
 from towhom.names.me import Me
+from towhom.readers.ids import is_placeholder
 from towhom.readers.records import set_aside
 from towhom.replies.lines import NAME_REACH
 from towhom.replies.window import REACH
 from towhom.rooms.checks import check_repeat, refuse_action
 from towhom.rooms.ledger import LiveLedger
 from towhom.rooms.memory import Entry, Head, Memory
+from towhom.rooms.revisions import was_deleted
 from towhom.rooms.setup import Setup
 from towhom.rooms.threads import thread_rows
 
 _REPLAYED = GATE_REACH + CHAIN_REACH + REACH
 """The messages that the next answer rests on. Of those before them, only the speakers matter."""
 _OPEN_THREADS, _TURNS_RECALLED = 16, 64
-_RESERVED = (*GATE_FIELDS, "context", "error")
+_RESERVED = (*GATE_FIELDS, "context", "error", "repeat")
 _ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
+_NO_SUCH_ID = " "  # ids are stripped of spaces
 
 
 class Follower:
@@ -39,8 +42,8 @@ class Follower:
         self._head: Head | None = None  # what the memory held when this last agreed with it
         self._stated_channel: str | None = None
 
-    def add(self, message: Message) -> tuple[Entry, bool]:
-        """The message's entry, and whether it is new. One without an id gets its position."""
+    def add(self, message: Message) -> Entry:
+        """Return the message's entry. A message without an id gets its position."""
         refuse_action(message)
         memory, head, by_position = self._memory, self._memory.head(), not message.id
         if by_position:
@@ -50,7 +53,11 @@ class Follower:
         elif known := memory.get(message.id):
             self._check_channel(message, known.row.channel)
             check_repeat(message, known, self._me)
-            return known, False
+            return replace(known, row=replace(known.row, repeat=True))
+        elif was_deleted(memory, message):
+            return Entry(head.end, self._erased(message), deleted=True)
+        if (parent := message.reply_to) and is_placeholder(parent) and not memory.get(parent):
+            message.reply_to = None
         self._catch_up(head)
         self._check_channel(message, self._stated_channel)
         self._meet_myself(message, head)
@@ -61,7 +68,38 @@ class Follower:
         entry = Entry(head.end, self._answer(message, head.end), False, by_position, names)
         memory.append(entry)
         self._head = memory.head()
-        return entry, True
+        return entry
+
+    def _erased(self, message: Message) -> RoomMessage:
+        """Build the row for a deleted message of which only the id is remembered."""
+        row = RoomMessage(
+            id=message.id,
+            channel=message.channel or self._name,
+            time=message.time,
+            speaker=message.speaker,
+            speaker_id=message.speaker_id,
+            text="",
+            kind=message.kind,
+            bot=message.bot,
+            mentions=[],
+            thread_root=message.thread_root,
+            reply_to=None,
+            reply_probability=1.0,
+            reply_source="model",
+            addressees=[],
+            addressee_ids=[],
+            addressee_probability=1.0,
+            addressee_source="model",
+            thread=message.id,
+            reply_candidates=None,
+            extra={},
+            repeat=True,
+        )
+        if self._me:
+            row.for_me, row.for_me_probability, row.for_me_reason = "no", 0.0, "a deleted message"
+        if self._setup.intents:
+            row.intent_ranking, row.slots = [], []
+        return row
 
     def _note_channel(self, channel: str | None) -> None:
         if channel not in (None, self._name):
@@ -79,6 +117,9 @@ class Follower:
         (verdict,) = self._channel.settle(self._setup.models)
         row = RoomMessage(**asdict(verdict.row))
         row.extra = set_aside(row.extra, _RESERVED, "for_me_reason")
+        stated = row.reply_to and row.reply_source != "model" and self._memory.get(row.reply_to)
+        if stated and stated.deleted:
+            row.reply_to, row.reply_to_missing = None, row.reply_to
         if self._gate:
             row.for_me, row.for_me_probability, row.for_me_reason = self._gate.judge(verdict)
         if self._dialogues is not None:
@@ -135,7 +176,7 @@ class Follower:
         with self._ledger.recalling(rows):
             for row in rows:
                 self._note_channel(row.channel)
-                self._channel.add(_as_stated(row), 0)
+                self._channel.add(_as_stated(row, self._stated_parent(row)), 0)
                 if len(rows) <= _ONE_BY_ONE or row is rows[-1]:
                     verdicts += self._channel.settle(self._setup.models)
                 if self._dialogues is not None:
@@ -143,6 +184,16 @@ class Follower:
         if self._gate:
             for verdict in verdicts[-GATE_REACH:]:
                 self._gate.overhear(verdict)
+
+    def _stated_parent(self, row: RoomMessage) -> str | None:
+        """Return the parent as it was when the row was made: one that came later stays missing."""
+        if row.reply_source == "model":
+            return None
+        if row.reply_to_missing is None:
+            answers_itself = row.reply_to is None and row.reply_source == "native"
+            return _NO_SUCH_ID if answers_itself else row.reply_to
+        parent, own = self._memory.get(row.reply_to_missing), self._memory.get(row.id)
+        return parent.row.id if parent and own and parent.number < own.number else _NO_SUCH_ID
 
 
 def _spoken(entries: Sequence[Entry]) -> list[RoomMessage]:
@@ -153,7 +204,7 @@ def _first_by(me: Me, rows: Sequence[RoomMessage]) -> RoomMessage | None:
     return next((row for row in rows if person_of(row) in me), None)
 
 
-def _as_stated(row: RoomMessage) -> Message:
+def _as_stated(row: RoomMessage, parent: str | None) -> Message:
     """The message as it came, without the guesses."""
     return Message(
         row.speaker,
@@ -164,6 +215,6 @@ def _as_stated(row: RoomMessage) -> Message:
         bot=row.bot,
         mentions=tuple(row.mentions),
         thread_root=row.thread_root,
-        reply_to=None if row.reply_source == "model" else row.reply_to,
+        reply_to=parent,
         corrected=row.reply_source == "user",
     )

@@ -35,8 +35,8 @@ class LiveLedger:
         return id
 
     def find(self, id: str) -> str | None:
-        entry = self._memory.get(id)
-        return None if entry is None or entry.deleted else id
+        """A deleted message is found too: a reply to it is for its author, and in its thread."""
+        return None if self._memory.get(id) is None else id
 
     def id_of(self, row: str) -> str:
         return row
@@ -60,7 +60,8 @@ class LiveLedger:
     def join_topic(self, key: str, row: str) -> Topic[str]:
         """Where the latest is deleted, the row itself stands in its place."""
         if given := self._given.get(row):
-            return Topic(given.thread, (given.reply_to and self.find(given.reply_to)) or row)
+            parent = self._memory.get(given.reply_to) if given.reply_to else None
+            return Topic(given.thread, row if parent is None or parent.deleted else parent.row.id)
         if latest := self._memory.latest_in_topic(key):
             return Topic(latest.row.thread, row if latest.deleted else latest.row.id)
         root = self._memory.get(key)
@@ -69,7 +70,15 @@ class LiveLedger:
         return Topic(key, row if root.deleted else key)
 
     def first_reply(self, missing: str, row: str) -> str:
-        return row
+        """A reply to the forgotten start of a thread joins what is remembered of that thread."""
+        if row in self._given:
+            return row
+        memory = self._memory
+        if first := memory.first_reply_to(missing):
+            return first.row.id
+        return next(
+            (entry.row.id for entry in memory.in_thread(missing, memory.head().end, 1)), row
+        )
 
     def settle(self, row: str, thread: str, addressee: Person, probability: float) -> None:
         self._threads[row] = self._given[row].thread if row in self._given else thread

@@ -6,19 +6,18 @@ from typing import Any
 
 from towhom.errors import Origin, TowhomError
 from towhom.names.me import Me
-from towhom.readers.fields import match_fields
 from towhom.readers.reading import Reading
 from towhom.readers.records import RecordReader
 from towhom.readers.times import TimeReader
 from towhom.rooms import revisions
-from towhom.rooms.checks import take_action
+from towhom.rooms.checks import edited_text, named_fields, take_action
 from towhom.rooms.follower import Follower
-from towhom.rooms.memory import LocalMemory
+from towhom.rooms.memory import Deletions, LocalMemory
 from towhom.rooms.setup import Setup
 from towhom.rooms.threads import row_with_context
 
 MOST_CHANNELS = 10_000
-"""Beyond this many, the one that has been silent longest is forgotten."""
+"""Beyond this many, the one that has been silent longest is forgotten, but for its deletions."""
 
 
 class Listening:
@@ -29,12 +28,13 @@ class Listening:
         self._reading, self._reader = reading, RecordReader(reading)
         self._times = TimeReader(reading.date_order)
         self._rooms = OrderedDict[str | None, tuple[LocalMemory, Follower]]()
+        self._deletions = Deletions()
 
     def answer(self, record: Any, origin: Origin) -> dict[str, Any]:
         """A message's row, an edit's, a deletion's, or else an error's."""
         try:
             if isinstance(record, dict) and (action := take_action(record, origin)) != "add":
-                return self._revise(action, self._fields(record))
+                return self._revise(action, record)
             return self._add(record, origin)
         except TowhomError as error:
             return error_row(origin, str(error).removeprefix(f"{origin}: "), self._fields(record))
@@ -42,28 +42,29 @@ class Listening:
     def _add(self, record: Any, origin: Origin) -> dict[str, Any]:
         message = self._reader.read_alone(record, origin, self._times)
         if message.channel not in self._rooms:
-            memory = LocalMemory(self._remember)
+            memory = LocalMemory(self._remember, self._deletions, message.channel)
             self._rooms[message.channel] = memory, Follower(memory, self._setup, self._me)
             if len(self._rooms) > MOST_CHANNELS:
                 self._rooms.popitem(last=False)
         self._rooms.move_to_end(message.channel)
         memory, follower = self._rooms[message.channel]
-        return row_with_context(memory, follower.add(message)[0], self._context)
+        return row_with_context(memory, follower.add(message), self._context)
 
-    def _revise(self, action: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-        room = self._rooms.get(revisions.key_or_none(fields.get("channel")))
-        memory = room[0] if room else LocalMemory(1)
+    def _revise(self, action: str, record: Mapping[str, Any]) -> dict[str, Any]:
+        fields = self._fields(record)
+        channel = revisions.key_or_none(fields.get("channel"))
+        room = self._rooms.get(channel)
+        memory = room[0] if room else LocalMemory(1, self._deletions, channel)
         if action == "edit":
-            row = revisions.edit(memory, fields.get("id"), fields.get("text"))
+            row = revisions.edit(
+                memory, fields.get("id"), edited_text(record, self._reading.columns)
+            )
         else:
             row = revisions.delete(memory, fields.get("id"))
         return {"action": action} | row.to_dict() | ({"context": None} if self._context else {})
 
     def _fields(self, record: object) -> dict[str, Any]:
-        if not isinstance(record, dict):
-            return {}
-        found = match_fields(list(record), self._reading.columns, guess=False)
-        return {field: record[name] for field, name in found.items()}
+        return named_fields(record, self._reading.columns) if isinstance(record, dict) else {}
 
 
 def error_row(origin: Origin, problem: object, fields: Mapping[str, Any]) -> dict[str, Any]:

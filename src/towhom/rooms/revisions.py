@@ -1,11 +1,16 @@
 """Edits and deletions. They change what later messages see, and no answer that was given."""
 
+from zlib import crc32
+
 from msgspec.structs import replace
 
-from towhom.conversation import RoomMessage
+from towhom.conversation import Message, RoomMessage, person_of
 from towhom.errors import ChatFormatError, UnknownMessageError, excerpt
 from towhom.readers.records import key_of, text_of
+from towhom.rooms.erasing import rewrite
 from towhom.rooms.memory import Entry, Memory
+
+_ANY_AUTHOR = 0
 
 
 def entry_for(memory: Memory, id: object, *, deleted_too: bool = False) -> Entry:
@@ -29,19 +34,37 @@ def key_or_none(id: object) -> str | None:
 def edit(memory: Memory, id: object, text: object) -> RoomMessage:
     entry = entry_for(memory, id)
     try:
-        row = replace(entry.row, text=text_of(text))
+        new_text = "" if text is None else text_of(text)
     except ValueError as problem:
         raise ChatFormatError(f"The edit of {excerpt(id)}: {problem}") from None
-    if row.text != entry.row.text:  # platforms also report a link's preview as an edit
-        memory.replace(replace(entry, row=row))
+    if new_text == entry.row.text:  # platforms also report a link's preview as an edit
+        return entry.row
+    row = rewrite(memory, entry, new_text)
+    memory.replace(replace(entry, row=row, edited=True))
     return row
 
 
 def delete(memory: Memory, id: object) -> RoomMessage:
+    """An unknown id is an error, but is noted first, as its message may still be on its way."""
+    if (key := key_or_none(id)) and memory.get(key) is None and memory.deletion(key) is None:
+        memory.note_deletion(key, _ANY_AUTHOR)
     entry = entry_for(memory, id, deleted_too=True)
-    row = replace(entry.row, text="", mentions=[], extra={}, slots=entry.row.slots and [])
+    if entry.deleted:
+        return entry.row
+    row = replace(rewrite(memory, entry, ""), mentions=[], extra={}, slots=entry.row.slots and [])
     if row.addressee_source == "mention":  # these may be words of the text
         row.addressees, row.addressee_ids = [], []
-    if not entry.deleted:
-        memory.replace(replace(entry, row=row, deleted=True))
+    memory.replace(replace(entry, row=row, deleted=True))
+    if not entry.by_position:
+        memory.note_deletion(row.id, author_code(row))
     return row
+
+
+def was_deleted(memory: Memory, message: Message) -> bool:
+    """Return whether a message that has no entry was deleted. Another speaker may reuse its id."""
+    return memory.deletion(message.id) in (_ANY_AUTHOR, author_code(message))
+
+
+def author_code(message: Message | RoomMessage) -> int:
+    """Return a number that tells speakers apart without keeping a name."""
+    return crc32(person_of(message).key.encode()) + 1

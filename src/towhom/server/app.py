@@ -75,6 +75,6 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
 async def _keep_expiring(keeper: Keeper) -> None:
     while True:
         with suppress(StoreDown):
-            while await keeper.run(keeper.store.expire):
+            while await keeper.run(keeper.expire):
                 await asyncio.sleep(0.02)
         await asyncio.sleep(_EXPIRY_SECONDS)

@@ -15,6 +15,7 @@ from towhom.rooms.follower import Follower
 from towhom.rooms.memory import Entry
 from towhom.rooms.setup import Setup
 from towhom.rooms.threads import context_of, row_with_context, rows_and_text
+from towhom.server.stores.retention import counted
 from towhom.server.stores.store import Store, StoreDown
 
 T = TypeVar("T")
@@ -69,17 +70,15 @@ class Keeper:
 
     def add(
         self, room: str, message: Message, me: Me | None, context: int | None
-    ) -> tuple[dict[str, Any], bool]:
-        """The row, and whether the message is new."""
+    ) -> dict[str, Any]:
         key, memory = (room, me.names if me else ()), self.store.memory(room)
         follower = self._followers.pop(key, None) or Follower(memory, self._setup, me, room)
         with self.store.open(room, write=True):
-            entry, is_new = follower.add(message)
-            row = row_with_context(memory, entry, context)
+            row = row_with_context(memory, follower.add(message), context)
         self._followers[key] = follower
         if len(self._followers) > FOLLOWED_ROOMS:
             self._followers.popitem(last=False)
-        return row, is_new
+        return row
 
     def get(self, room: str, id: str, context: int | None) -> dict[str, Any]:
         memory = self.store.memory(room)
@@ -124,17 +123,38 @@ class Keeper:
 
     def edit(self, room: str, id: str, text: object) -> RoomMessage:
         with self.store.open(room, write=True):
-            return revisions.edit(self.store.memory(room), id, text)
+            row = revisions.edit(self.store.memory(room), id, text)
+        self._drop_followers(room)
+        self.store.scrub()
+        return row
 
     def delete(self, room: str, id: str) -> None:
+        unknown = None
         with self.store.open(room, write=True):
-            revisions.delete(self.store.memory(room), id)
+            try:
+                revisions.delete(self.store.memory(room), id)
+            except UnknownMessageError as error:
+                unknown = error  # raised after the commit, which keeps the note of this id
+        if unknown:
+            raise unknown
         self._drop_followers(room)
         self.store.scrub()
 
     def erase(self, room: str) -> None:
         self._drop_followers(room)
         self.store.erase(room)
+
+    def expire(self) -> bool:
+        """Erase some of the idle rooms, and return whether there may be more."""
+        if rooms := self.store.expire():
+            log.warning(
+                "Erased %s without a message for %s (--idle-days).",
+                counted(len(rooms), "room"),
+                counted(self.store.retention.idle_days, "day"),
+            )
+        for room in rooms:
+            self._drop_followers(room)
+        return bool(rooms)
 
     def _drop_followers(self, room: str) -> None:
         """They hold some of its text."""

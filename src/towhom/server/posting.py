@@ -32,10 +32,10 @@ class Posting:
         names = body.pop("me", None)
         me = None if names in (None, []) else Me(names)
         message = self._reader.read_alone(body, _POSTED, TimeReader(None))
-        row, is_new = await self._keeper.run(self._keeper.add, room, message, me, context)
-        if is_new:
+        row = await self._keeper.run(self._keeper.add, room, message, me, context)
+        if not row["repeat"]:
             self._metrics.count_message(row["for_me"])
-        return json_response(row, headers=None if is_new else {"Towhom-Repeat": "true"})
+        return json_response(row, headers={"Towhom-Repeat": "true"} if row["repeat"] else None)
 
 
 class FastLane:

@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from towhom.errors import ModelError, TowhomError, UnknownMessageError, excerpt
+from towhom.rooms.checks import IdTakenError
 from towhom.server.stores.store import StoreDown
 from towhom.writers.jsonl import to_json
 
@@ -35,6 +36,8 @@ async def refuse(request: Request, error: Exception) -> Response:
             return refusal(503, f"The store is down ({error}). {fix}", {"Retry-After": "1"})
         case UnknownMessageError():
             return refusal(404, str(error))
+        case IdTakenError():
+            return refusal(409, str(error))
         case ModelError():
             raise error  # not the client's fault
         case RequestValidationError():

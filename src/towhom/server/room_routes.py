@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
+from towhom.rooms.checks import edited_text
 from towhom.rooms.threads import DEFAULT_CHARACTERS
 from towhom.server import schemas
 from towhom.server.bodies import read_object
@@ -28,8 +29,8 @@ def room_routes(keeper: Keeper, posting: Posting) -> APIRouter:
         "/messages", response_model=schemas.RoomRow, openapi_extra=schemas.body(schemas.NewMessage)
     )
     async def add_a_message(room: RoomName, request: Request, context: Context = None) -> Response:
-        """Send the bot's own messages too. A repeated id gets its first answer, with the header
-        `Towhom-Repeat: true`."""
+        """Send the bot's own messages too. A message that comes again gets its first answer, with
+        `repeat` true. Another message with the same id is refused with 409."""
         return await posting.answer(request, room, context)
 
     @router.get("/messages", response_model=schemas.Page)
@@ -50,8 +51,9 @@ def room_routes(keeper: Keeper, posting: Posting) -> APIRouter:
         openapi_extra=schemas.body(schemas.Edit),
     )
     async def edit_a_message(room: RoomName, id: str, request: Request) -> Response:
-        """Later messages and contexts see the new text. The row keeps its answers."""
-        text = (await read_object(request, '{"text": "the new text"}')).get("text")
+        """Later messages and contexts see the new text. The row loses only the removed words."""
+        body = await read_object(request, '{"text": "the new text"}')
+        text = edited_text(body, {})
         return json_response((await keeper.run(keeper.edit, room, id, text)).to_dict())
 
     @router.delete("/messages/{id:path}", status_code=204)

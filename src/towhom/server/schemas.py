@@ -5,33 +5,52 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from towhom.conversation import AddresseeSource, ForMe, Kind, ReplySource
+from towhom.readers.fields import USUAL_NAMES
+
+Key = str | int | None
+_EXAMPLE: dict[str, Any] = {"speaker": "Ana", "text": "Juniper, is the staging site up?"}
 
 
 class Open(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
+def _field(name: str, meaning: str, default: Any = None) -> Any:
+    others = ", ".join(USUAL_NAMES[name].replace("/", " ").split())
+    return Field(default, description=f"{meaning} Other names: {others}.")
+
+
 class Message(Open):
-    speaker: str = Field(min_length=1, examples=["Ana"])
-    text: str = Field(examples=["Juniper, is the staging site up?"])
-    id: str | None = Field(None, description="By default, its position.", examples=["m1"])
-    time: str | float | None = Field(None, examples=["2026-03-12T09:30:00Z"])
-    speaker_id: str | None = Field(None, examples=[None])
-    bot: bool = False
+    """`text` is required, and `speaker` or `speaker_id`. Each may come under another usual name,
+    whose case and separators do not matter: `userid` stands for `user_id` and `userId` too."""
+
+    # The example has no id, so that it can be sent again with another speaker or text.
+    model_config = ConfigDict(json_schema_extra={"example": _EXAMPLE})
+
+    speaker: str | None = _field("speaker", "The display name.")
+    text: str | None = _field("text", "Null is an empty message.")
+    id: Key = _field("id", "Unique in its channel. By default, its position.")
+    channel: Key = _field("channel", "A room is one channel.")
+    time: str | float | None = _field("time", "ISO 8601, or seconds from 1970.")
+    speaker_id: Key = _field("speaker_id", "The speaker's stable key.")
+    bot: bool = _field("bot", "True for a bot's message.", False)
     kind: Kind = "message"
-    reply_to: str | None = Field(None, description="A native reply's parent.", examples=[None])
-    mentions: list[str] = []
-    thread_root: str | None = Field(None, description="The platform's thread.", examples=[None])
+    reply_to: Key = _field("reply_to", "A native reply's parent.")
+    mentions: list[str | int] = []
+    thread_root: Key = _field("thread_root", "The platform's thread.")
 
 
 class NewMessage(Message):
+    __doc__ = Message.__doc__
+    model_config = ConfigDict(json_schema_extra={"example": _EXAMPLE | {"me": "Juniper"}})
+
     me: str | list[str] | None = Field(
-        None, description="The bot's name, then any aliases and its id.", examples=[["Juniper"]]
+        None, description="The bot's name, then any aliases and its id."
     )
 
 
-class Edit(BaseModel):
-    text: str
+class Edit(Open):
+    text: str | None = _field("text", "Required. Null is an empty message.")
 
 
 class Turn(Open):
@@ -74,6 +93,7 @@ class Row(WithIntent):
     speaker: str
     text: str
     reply_to: str | None
+    reply_to_missing: str | None = Field(description="The id of a stated parent that is absent.")
     reply_probability: float
     reply_source: ReplySource
     addressees: list[str]
@@ -89,6 +109,7 @@ class RoomRow(Row):
     for_me: ForMe | None
     for_me_probability: float | None
     for_me_reason: str | None
+    repeat: bool = Field(description="The message had come before. Do not answer it again.")
     context: str | None = None
 
 

@@ -7,7 +7,6 @@ import sys
 import uvicorn
 
 from towhom.errors import TowhomError, excerpt
-from towhom.readers.reading import log
 from towhom.rooms.setup import Setup
 from towhom.server.app import create_app
 from towhom.server.guard import is_loopback
@@ -56,8 +55,12 @@ def serve(
     uvicorn.Server(config).run([listener])
 
 
-def check_store(store: Store) -> None:
+def check_store(store: Store) -> str:
+    """Return a sentence that says which store was opened or made, and what it keeps."""
     try:
         store.check()
     except StoreDown as error:
-        log.warning("%s cannot be used yet (%s). Rooms answer 503 until it can.", store.name, error)
+        return (
+            f"The store {store.name} cannot be used yet ({error}). Rooms answer 503 until it can."
+        )
+    return f"{'Made' if store.is_new else 'Opened'} the store {store.name}. It {store.retention}."

@@ -2,17 +2,18 @@
 
 from towhom.errors import TowhomError
 from towhom.server.stores.redis import RedisStore
+from towhom.server.stores.retention import Options
 from towhom.server.stores.sqlite import SqliteStore
-from towhom.server.stores.store import Retention, Store
+from towhom.server.stores.store import Store
 
 
-def open_store(place: str, retention: Retention) -> Store:
+def open_store(place: str, options: Options) -> Store:
     scheme, is_url, _ = place.partition("://")
     if not is_url:
-        return SqliteStore(place, retention)
+        return SqliteStore(place, options)
     if scheme not in ("redis", "rediss", "unix"):
         raise TowhomError(
             f"Expected a file's path or a Redis URL for the store, found a {scheme[:20]}:// URL. "
             "Write it like rooms.sqlite or redis://localhost:6379/0."
         )
-    return RedisStore(place, retention)
+    return RedisStore(place, options)

@@ -2,26 +2,31 @@
 
 import secrets
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import msgspec
 
 from towhom.errors import TowhomError
-from towhom.rooms.memory import REMEMBERED, Entry, Memory
+from towhom.readers.records import set_aside
+from towhom.rooms.memory import Entry, Memory
+from towhom.server.stores.retention import Retention
 
-STORE_VERSION = 1
+STORE_VERSION = 2
 PATIENCE = 2.0
 """Seconds to wait for the store to answer."""
+EXPIRED_AT_ONCE = 20
+_NEW_IN_VERSION_2 = frozenset(["repeat", "reply_to_missing"])
 
 encode = msgspec.json.Encoder().encode
-decode = msgspec.json.Decoder(Entry).decode
+_decode = msgspec.json.Decoder(Entry).decode
 
 
-class Retention(NamedTuple):
-    messages: int = REMEMBERED
-    """The latest of each room."""
-    idle_seconds: float = 30 * 86400
-    """A room is erased after this long without a message."""
+def decode(stored: bytes) -> Entry:
+    """An unknown field of a format 1 row is renamed if it would hide a field that is newer."""
+    entry = _decode(stored)
+    if not _NEW_IN_VERSION_2.isdisjoint(entry.row.extra):
+        entry.row.extra = set_aside(entry.row.extra, _NEW_IN_VERSION_2, "for_me_reason")
+    return entry
 
 
 class StoreDown(Exception):
@@ -33,6 +38,10 @@ class Store(Protocol):
 
     name: str
     """For people to read. It has no password."""
+    retention: Retention
+    """As it was last read. Another process may change it."""
+    is_new: bool
+    """This process made the store. Known after the first `check`."""
 
     def memory(self, room: str) -> Memory:
         """To be used inside `open` alone."""
@@ -45,8 +54,8 @@ class Store(Protocol):
     def scrub(self) -> None:
         """Removes the traces of what was deleted from the files, where the store can."""
 
-    def expire(self) -> bool:
-        """Erases some of the idle rooms, and says if there may be more."""
+    def expire(self) -> list[str]:
+        """Erase some of the idle rooms, and return their names."""
 
     def check(self) -> None: ...
 
