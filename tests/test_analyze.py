@@ -42,7 +42,7 @@ def test_every_field_is_present_and_unknown_ones_pass_through():
         "text": "hello?", "kind": "message", "bot": False, "mentions": [], "thread_root": None,
         "reply_to": None, "reply_probability": 1.0, "reply_source": "model", "addressees": [],
         "addressee_ids": [], "addressee_probability": 1.0, "addressee_source": "model",
-        "thread": "0", "likes": {"n": 2},
+        "thread": "0", "reply_to_missing": None, "likes": {"n": 2},
     }  # fmt: skip
 
 
@@ -129,11 +129,38 @@ def test_a_native_reply_to_oneself_keeps_the_addressee():
 
 
 @pytest.mark.parametrize("parent", ["nowhere", "1", "2"])
-def test_a_parent_that_is_unknown_or_not_earlier_is_dropped(parent):
-    def chat(**link):
-        return said(("Ana", "is it up?"), ("Bo", "yes", link), ("Ana", "good"))
+def test_a_reply_to_no_earlier_message_gets_no_guess(parent):
+    rows = analyze(said(("Ana", "is it up?"), ("Bo", "yes", {"reply_to": parent}), ("Ana", "good")))
+    assert (rows[1].reply_to, rows[1].reply_to_missing, rows[1].thread) == (None, parent, "1")
+    assert rows[1].addressees == [] and rows[1].addressee_probability < 0.6
 
-    assert analyze(chat(reply_to=parent)) == analyze(chat())
+
+def test_replies_to_one_missing_message_share_a_thread():
+    parents = [None, "x", "y", "x", "0", "y"]
+    chat = said(*((f"user{n}", "right", {"reply_to": to}) for n, to in enumerate(parents)))
+    assert [row.thread for row in analyze(chat)] == ["0", "1", "2", "1", "0", "2"]
+    cut = analyze(chat, since=chat[1]["time"])
+    assert [row.reply_to_missing for row in cut] == parents[1:]
+
+
+@pytest.mark.parametrize("nothing", [0, -1, "null", "None"])
+def test_a_placeholder_for_no_reply_is_no_missing_parent(nothing):
+    def chat(**link):
+        return said(("Ana", "is it up?", {"id": 1, **link}), ("Bo", "yes", {"id": 2, **link}))
+
+    assert analyze(chat(reply_to=nothing)) == analyze(chat())
+
+
+@pytest.mark.parametrize("call", [{}, {"mentions": ["Sam"]}])
+def test_a_name_that_fits_two_people_is_left_to_the_model(call):
+    rows = analyze(
+        said(
+            ("Sam", "how do I reset my router?", {"speaker_id": "u1"}),
+            ("Sam", "anyone for lunch?", {"speaker_id": "u2"}),
+            ("Bo", "@Sam hold the button to reset the router", {"speaker_id": "u3"} | call),
+        )
+    )
+    assert rows[2].addressee_source == "model" and rows[2].addressee_ids in (["u1"], ["u2"])
 
 
 def test_native_mentions_are_used_as_given():
@@ -287,7 +314,7 @@ random_messages = st.fixed_dictionaries(
 def test_any_chat_gives_coherent_rows_that_analyse_to_themselves(chat):
     rows, seen = analyze(chat), {}
     assert len(rows) == len(chat)
-    for row in rows:
+    for row in rows.conversation:
         assert 0 < row.reply_probability <= 1 and 0 < row.addressee_probability <= 1
         assert row.speaker.casefold() not in row.addressee_ids
         if row.reply_to is not None:

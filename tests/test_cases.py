@@ -1,4 +1,4 @@
-"""Every reader case in ../shared/cases, from its expect.json."""
+"""The reader cases of ../shared, each from its expect.json."""
 
 import json
 from pathlib import Path
@@ -9,22 +9,29 @@ from typer.testing import CliRunner
 from towhom import TowhomError
 from towhom.cli import app
 
-CASES = Path(__file__).parents[2] / "shared" / "cases"
-NAMES = [path.parent.name for path in sorted(CASES.glob("*/expect.json"))]
+SHARED = Path(__file__).parents[2] / "shared"
+MORE = ["table-*", "jsonl-*", "matrix-redaction-*", "questions-reply-to-absent-message"]
+CASES = [
+    path.parent
+    for pattern in ("cases/*", *(f"more-cases/{name}" for name in MORE))
+    for path in sorted(SHARED.glob(f"{pattern}/expect.json"))
+    if not path.parent.name.startswith("gate-")
+]
 
 
-@pytest.mark.parametrize("name", [n for n in NAMES if not n.startswith("gate-")] or ["none"])
-def test_a_reader_case(data, name):
-    case = json.loads((CASES / name / "expect.json").read_text("utf-8"))
-    result = CliRunner().invoke(app, ["analyze", str(CASES / name / case["input"]), *case["args"]])
+@pytest.mark.parametrize("folder", CASES or [SHARED], ids=lambda folder: folder.name)
+def test_a_reader_case(data, folder):
+    case = json.loads((folder / "expect.json").read_text("utf-8"))
+    result = CliRunner().invoke(app, ["analyze", str(folder / case["input"]), *case["args"]])
     if "error_has" in case:
         assert isinstance(result.exception, TowhomError), case["why"]
-        message = str(result.exception).replace(str(CASES / name / case["input"]), "")
+        message = str(result.exception).replace(str(folder / case["input"]), "")
         assert any(word in message for word in case["error_has"]), message
         return
     assert result.exception is None
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     rows = [row for row in rows if row["kind"] == "message"]
+    assert {row["id"] for row in rows if not row["reply_to"]} >= {*case.get("starts_thread", ())}
     for row, expected in zip(rows, case["messages"], strict=True):
         assert row["speaker"] == expected["speaker"] and expected["text_has"] in row["text"]
         assert (row["time"] or "").startswith(expected.get("time", ""))

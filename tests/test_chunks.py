@@ -159,10 +159,23 @@ def test_ids_differ_between_channels_whatever_their_names():
     assert [(piece.channel, piece.thread) for piece in pieces] == in_order
 
 
+@pytest.mark.parametrize("fields", [{}, {"channel": "general"}, {"id": "1"}])
+@pytest.mark.parametrize("times", [("2024-01-05", "2024-02-05"), ("10:00", "10:00"), (None, None)])
+def test_two_chats_share_no_id_and_a_growing_one_keeps_its_own(save, fields, times):
+    january, february = (
+        [{"speaker": "Ana", "text": text, "time": time} | fields]
+        for text, time in zip(("is the printer on?", "who has the key?"), times, strict=True)
+    )
+    (first,), (second,) = chunks(save("jan.jsonl", january)), chunks(save("feb.jsonl", february))
+    more = january[0] | {"speaker": "Bo", "text": "yes"} | ({"id": "2"} if "id" in fields else {})
+    assert second.id != first.id == chunks(save("later.jsonl", [*january, more]))[0].id
+
+
 def test_the_hash_follows_the_content_alone():
-    (plain,) = chunks(Analysis([ROW]))
+    row = replace(ROW, channel="general")
+    (plain,) = chunks(Analysis([row]))
     for change in ({"text": "ho"}, {"speaker": "Ben"}, {"time": datetime(2024, 1, 1)}, {"id": "x"}):
-        (piece,) = chunks(Analysis([replace(ROW, **change)]))
+        (piece,) = chunks(Analysis([replace(row, **change)]))
         assert piece.id == plain.id and piece.hash != plain.hash
     (piece,) = chunks(Analysis([replace(ROW, reply_probability=0.1, channel="moved")]))
     assert piece.hash == plain.hash

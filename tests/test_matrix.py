@@ -161,3 +161,10 @@ def test_an_entry_of_another_shape(tmp_path, chat, odd):
     reading = Reading(skip_bad=True)
     assert len(list(read(save(tmp_path / "odd.json", data), reading))) == len(chat(SAMPLE))
     assert reading.skipped == 1
+
+
+def test_a_later_page_redacts_and_edits_an_earlier_one(tmp_path):
+    redaction = event(4, {}, type="m.room.redaction", redacts="$1")
+    save(tmp_path / "1.json", {"chunk": [say(1, "my password"), say(2, "teh"), say(3, "oops")]})
+    save(tmp_path / "2.json", {"chunk": [event(3, {}), redaction, edit(5, 2, "the")]})
+    assert [message.text for message in read(tmp_path)] == ["the"]

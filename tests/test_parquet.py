@@ -141,7 +141,7 @@ MESSAGES = st.fixed_dictionaries(
 def test_any_chat_survives(tmp_path_factory, chat):
     path, rows = tmp_path_factory.mktemp("out") / "a.parquet", analyze(chat)
     path.write_bytes(written(rows))
-    assert analyze(path) == rows
+    assert list(analyze(path)) == rows.conversation
 
 
 def test_never_to_a_terminal():

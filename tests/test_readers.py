@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from towhom import ChatFormatError
+from towhom import ChatFormatError, analyze
 from towhom.readers import read
 from towhom.readers.reading import MAX_RECORD, Reading
 
@@ -156,11 +156,59 @@ def test_a_date_column_joins_a_time_column(save):
     assert essence(path) == [("Ana", "hi", datetime(2024, 3, 14, 17, 5))] * 2
 
 
-def test_a_field_that_looks_like_ours_is_pointed_out(caplog):
+def test_json_takes_the_names_that_a_table_does():
+    record = {"user": "Sam", "user_id": 7, "chat_id": 3, "in_reply_to": 4, "text": None}
+    (message,) = messages([record | {"date": "2024-03-14", "time": "17:05"}])
+    assert (message.speaker_id, message.channel, message.reply_to) == ("7", "3", "4")
+    assert (message.speaker, message.text, message.time) == ("Sam", "", NAIVE)
+
+
+def test_a_nested_field_that_looks_like_ours_is_pointed_out(caplog):
     with caplog.at_level(logging.WARNING):
-        (message,) = messages([{"speaker": "a", "text": "hi", "timestamp": 5}])
-    assert message.extra == {"timestamp": 5}
-    assert "--column time=timestamp" in caplog.text
+        (message,) = messages([{"speaker": "a", "text": "hi", "chat": {"id": 5}}])
+    assert message.extra == {"chat": {"id": 5}} and "'channel'" in caplog.text
+
+
+def test_two_columns_that_fit_equally_need_a_choice(save):
+    table = save("a.csv", "author,post,comment\nAna,Title,hi\n")
+    for path in (table, save("a.jsonl", [{"author": "Ana", "post": "Title", "comment": "hi"}])):
+        assert "--column text=NAME" in refusal(path)
+        assert [row.text for row in analyze(path, columns={"text": "comment"})] == ["hi"]
+    assert essence(save("b.csv", "name,username,body,comment\nA,ana,hi,ok\n"))[0][:2] == (
+        "ana",
+        "hi",
+    )
+
+
+@pytest.mark.parametrize("english_rows", [0, 50])
+@pytest.mark.parametrize(
+    ("encoding", "speaker", "text"),
+    [
+        ("cp1250", "Paweł", "dzień dobry"),
+        ("cp1254", "Ayşe", "günaydın"),
+        ("cp1252", "Peña", "très bien"),
+        ("cp1251", "Иван", "привет"),
+        ("cp932", "田中", "ソフトの表示です"),
+    ],
+)
+def test_a_table_saved_by_excel_keeps_its_letters(save, encoding, speaker, text, english_rows):
+    table = "speaker,text\n" + "Bo,how do I reset the router?\n" * english_rows
+    path = save("a.csv", f"{table}{speaker},{text}\n".encode(encoding))
+    assert essence(path)[-1][:2] == (speaker, text)
+
+
+def test_a_chat_below_a_line_of_metadata_is_read(save):
+    path = save("chats/a.jsonl", [{"exported": "2024-03-14"}, {"speaker": "Ana", "text": "hi"}])
+    save("chats/other.jsonl", [{"level": 1}, {"level": 2}])
+    assert essence(path) == essence(path.parent) == [("Ana", "hi", None)]
+
+
+def test_a_linked_folder_is_read_once(save, tmp_path):
+    save("elsewhere/a.jsonl", [{"speaker": "Ana", "text": "hi"}])
+    folder = save("chats/b.jsonl", [{"speaker": "Bo", "text": "ho"}]).parent
+    for name, target in {"linked": "elsewhere", "twice": "elsewhere", "loop": ""}.items():
+        (folder / name).symlink_to(tmp_path / target)
+    assert [speaker for speaker, *_ in essence(folder)] == ["Bo", "Ana"]
 
 
 NAIVE, INSTANT = datetime(2024, 3, 14, 17, 5), datetime(2024, 3, 14, 17, 5, tzinfo=UTC)
@@ -300,7 +348,7 @@ GOOD = '{"speaker": "a", "text": "hi"}\n'
     [
         ("a.jsonl", GOOD + '{"speaker": "b", \n', ["line 2", "one JSON object", "--skip-bad"]),
         ("a.jsonl", "oops\n" + GOOD, ["line 1", "one JSON object"]),
-        ("a.jsonl", GOOD + '{"author": "b", "text": ""}\n', ["line 2", "--column speaker=author"]),
+        ("a.jsonl", GOOD + '{"wer": "b", "text": ""}\n', ["line 2", "--column speaker=NAME"]),
         ("a.jsonl", GOOD + '{"speaker": "b"}\n', ["line 2", "expected 'text'"]),
         ("a.jsonl", GOOD + '{"speaker": " ", "text": ""}\n', ["line 2", "expected a speaker"]),
         ("a.jsonl", GOOD + '{"speaker": {"id": 1}, "text": ""}\n', ["line 2", "'speaker'"]),
@@ -320,7 +368,7 @@ GOOD = '{"speaker": "a", "text": "hi"}\n'
         ("a.csv", "speaker,text,text\na,b,c\n", ["two columns"]),
         ("a.csv", "speaker,text\n", ["empty"]),
         ("a.csv", "id,speaker,text\n1.23E+18,a,b\n", ["line 2", "lost its last digits"]),
-        ("a.csv", "speaker,text\nИван,привет\n".encode("cp1251"), ["line 2", "--encoding"]),
+        ("a.csv", "speaker,text\nИван,привет\n".encode() + b"a,\xe9\n", ["line 3", "--encoding"]),
         ("a.log", "[10:00] <a> hi\nwhat is this\n[10:01] <b> ho\n", ["line 2", "<nick>"]),
         ("a.txt", "Dear diary\n", ["--format"]),
         ("a.jsonl", "", ["empty"]),

@@ -120,3 +120,9 @@ def test_an_entry_of_another_shape(tmp_path, chat, odd):
     reading = Reading(skip_bad=True)
     assert len(list(read(save(tmp_path / "odd.json", data), reading))) == len(chat(SAMPLE))
     assert reading.skipped == 1
+
+
+def test_a_later_page_deletes_from_an_earlier_one(tmp_path):
+    save(tmp_path / "1.json", [post(1, "my password"), post(2, "oops")])
+    save(tmp_path / "2.json", [post(1, "", deletedDateTime="2024-05-01T10:00:00Z")])
+    assert [message.text for message in read(tmp_path)] == ["oops"]

@@ -93,7 +93,7 @@ def test_bad_files_are_refused(save, text, problem):
 
 def test_the_map_of_topics_is_bounded(monkeypatch):
     monkeypatch.setattr(telegram_topics, "_MOST_PAGES", 2)
-    topics = telegram_topics.Topics()
+    topics = telegram_topics._Topics()
     topics.start(1)
     assert [topics.follow(n, 1) for n in (2, 5000, 9000)] == [1, 1, 1]
     assert [topics.follow(9001, n) for n in (2, 5000, 1)] == [None, 1, 1]
@@ -108,3 +108,12 @@ def test_random_forums_come_back(tmp_path_factory, posts):
     assert [(m.text, m.reply_to, m.thread_root) for m in read(path)][1:] == [
         (text, None if to == 1 else str(to), "1") for _, text, to in rows
     ]
+
+
+def test_an_absent_parent_of_many_posts_is_their_topic(save):
+    parents = [5, 5, 101, 7, 5, 5]
+    found = read(
+        save("a.json", json.dumps(chat([said(100 + n, to=p) for n, p in enumerate(parents)])))
+    )
+    links = [(message.reply_to, message.thread_root) for message in found]
+    assert links == [(None, "5"), (None, "5"), ("101", "5"), ("7", None), (None, "5"), (None, "5")]

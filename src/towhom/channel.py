@@ -199,9 +199,9 @@ class Channel(Generic[Row]):
     ) -> _Reply[Row] | None:
         """The parent, where what the platform or the user states leaves the network no say."""
         if message.corrected or message.reply_to is not None:
-            is_missing = waiting.parent is None and message.reply_to != message.id
+            missing = message.reply_to if waiting.parent is None else None
             source: ReplySource = "user" if message.corrected else "native"
-            return _Reply(waiting.parent, 1.0, source, message.reply_to if is_missing else None)
+            return _Reply(waiting.parent, 1.0, source, missing)
         if waiting.is_root:
             return _STARTS
         if waiting.topic is not None and not ranking.distances:  # all its thread is out of reach

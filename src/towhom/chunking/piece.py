@@ -43,7 +43,8 @@ def thread_key(thread: SpooledThread, first: Said, provenance: Provenance) -> li
     """Return what sets a thread apart from those of every chat, and stays as its own chat grows."""
     if thread.channel is not None and thread.channel not in provenance.numbered_channels:
         return [thread.channel, thread.id]
-    return [thread.channel, thread.id, first.person, first.time or first.text]
+    is_dated = first.time is not None and first.time > "1971"  # bare clock times count from 1970
+    return [thread.channel, thread.id, first.person, first.time if is_dated else first.text]
 
 
 def piece(thread: SpooledThread, key: list[object], messages: Sequence[Said], text: str) -> Chunk:

@@ -117,7 +117,9 @@ class Roster:
         if len(people) < 2:
             return people
         in_full = [person for person in people if self._is_full_name(form, person)]
-        return [self._me] if self._me and self._me in in_full else self._likeliest(in_full or people)
+        return (
+            [self._me] if self._me and self._me in in_full else self._likeliest(in_full or people)
+        )
 
     def completions(self, prefix: str) -> list[Person]:
         """Whose name starts with these letters, latest first. More than one is ambiguous."""

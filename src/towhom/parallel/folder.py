@@ -55,7 +55,7 @@ def analyze_parts(
     run = hashlib.sha256(repr((version("towhom"), job, settings, spans)).encode()).hexdigest()[:16]
     folder = OutputFolder(output, run, sum(len(span.rows) for span in spans))
     if unfinished := folder.unfinished():
-        folder.start()
+        folder.start(paths)
         workers: AbstractContextManager[Executor] = (
             workers_of(scheduler, [spans[0].path, folder.work])
             if scheduler is not None
@@ -65,8 +65,10 @@ def analyze_parts(
             runner = Runner(folder.work, executor, watch)
             rows, extras, columns = _analyze(runner, spans, reading, job)
             folder.clear(unfinished)
+            sources = [span.path for span in spans for _ in span.rows]
             tasks = [
-                (folder.parts[n], run, rows.get(n, []), extras[n], columns) for n in unfinished
+                (folder.parts[n], run, rows.get(n, []), extras[n], columns, sources[n])
+                for n in unfinished
             ]
             runner.run("file", _write, tasks)
     else:
@@ -162,9 +164,11 @@ def _stitch(drafts: list[Result]) -> Iterator[tuple[int, bytes]]:
     return Stitcher().stitch(read_all(drafts))
 
 
-def _write(path: Path, run: str, packs: list[Result], extras: Result, columns: Columns) -> None:
+def _write(
+    path: Path, run: str, packs: list[Result], extras: Result, columns: Columns, source: Path
+) -> None:
     unknown: list[dict[str, Any]] = json.loads(unpack(next(extras.read()), str))
     rows = in_order(read_all(packs))
     for number, row in rows:
         row.extra = unknown[number]
-    write_part(path, run, (row for _, row in rows), columns.schema())
+    write_part(path, run, (row for _, row in rows), columns.schema(), [source])

@@ -27,7 +27,7 @@ def cut_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[Pa
     number = number_by_position(reading.provenance)
     rows = (row for data in packs for row in unpack(data, list[tuple[int, Message]]))
     numbered = ((ticket, number(message)) for ticket, message in rows)
-    tickets, messages = tee(in_time_order(numbered, on_disk=True))
+    tickets, messages = tee(in_time_order(numbered, reading, on_disk=True))
     cleaned = without_placeholders(message for _, message in messages)
     return cut(
         zip((ticket for ticket, _ in tickets), cleaned, strict=True), job, reading.reject_repeat

@@ -14,6 +14,7 @@ from towhom.readers import parquet
 from towhom.readers.reading import log
 from towhom.writers.arrow import to_table
 from towhom.writers.parquet import GROUP_ROWS, OPTIONS
+from towhom.writers.permissions import Inputs, mode_for
 from towhom.writers.whole_file import whole_file
 
 _WORK, _DONE, _RUN = ".towhom", "_SUCCESS", b"towhom.run"
@@ -39,8 +40,11 @@ class OutputFolder:
     def unfinished(self) -> list[int]:
         return [number for number, path in enumerate(self.parts) if not self._is_finished(path)]
 
-    def start(self) -> None:
-        self.work.mkdir(parents=True, exist_ok=True)
+    def start(self, inputs: Inputs) -> None:
+        mode = mode_for(inputs, folder=True)
+        self._path.mkdir(mode, parents=True, exist_ok=True)
+        self.work.parent.mkdir(mode, exist_ok=True)
+        self.work.mkdir(mode, exist_ok=True)
 
     def clear(self, unfinished: Sequence[int]) -> None:
         """Removes another run's results, just before the first of this run's is written."""
@@ -71,7 +75,9 @@ class OutputFolder:
             return False
 
 
-def write_part(path: Path, run: str, rows: Iterable[AnalyzedMessage], schema: Any) -> None:
+def write_part(
+    path: Path, run: str, rows: Iterable[AnalyzedMessage], schema: Any, inputs: Inputs
+) -> None:
     table = to_table(list(rows), schema.with_metadata({_RUN: run}))
-    with whole_file(path) as file:
+    with whole_file(path, inputs) as file:
         pq.write_table(table, file, GROUP_ROWS, **OPTIONS)

@@ -79,18 +79,18 @@ def read_rows(
 
     def ordered() -> Iterator[Message]:
         rows = enumerate(map(number_by_position(provenance), messages))
-        for place, message in in_time_order(rows, on_disk=False, lazy=lazy, on_sort=on_sort):
+        for place, message in in_time_order(rows, reading, lazy=lazy, on_sort=on_sort):
             if provenance.places is not None:
                 provenance.places.setdefault((message.channel, message.id), place)
             yield message
 
-    return _chosen(ordered(), reading)
+    return _chosen(without_placeholders(ordered()), reading)
 
 
 def _chosen(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
     def allowed() -> Iterator[Message]:
         provenance, known = reading.provenance, set[Person]()
-        for message in without_placeholders(messages):
+        for message in messages:
             if (person := message.person) not in known:
                 known.add(person)
                 provenance.add_names(person.key, person.name)

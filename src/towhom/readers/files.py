@@ -11,7 +11,7 @@ from towhom.readers import archives
 from towhom.readers.attachments import attachments_among, formats_of
 from towhom.readers.date_order import settle_dates
 from towhom.readers.formats import Format, choose_format
-from towhom.readers.ids import number_by_position
+from towhom.readers.ids import number_by_position, without_placeholders
 from towhom.readers.ordering import Sorter
 from towhom.readers.paths import Input, channel_of, date_in
 from towhom.readers.reading import Reading, log
@@ -61,12 +61,13 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
         )
         rows = in_time_order(
             enumerate(unsorted),
+            reading,
             on_disk=True,
             lazy=reading.lazy and not are_files,
             is_table=lambda _: files.is_table,
             on_sort=lambda: reading.warn("order", "The rows are put in order of time."),
         )
-        messages = chain((message for _, message in rows), map(number, files.finish()))
+        messages = chain(without_placeholders(row for _, row in rows), map(number, files.finish()))
         for count, message in enumerate(messages, 1):
             if are_files or not reading.lazy:  # all is read, and most of the work is still to come
                 reading.share_sorted = count / files.count

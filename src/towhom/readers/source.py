@@ -19,6 +19,8 @@ from towhom.readers.reading import MAX_RECORD, Reading
 T = TypeVar("T")
 _HEAD_BYTES = 1 << 16
 _CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
+_PRIORS: dict[str | None, int] = {"Windows-1252": 2}  # the commonest wins a close call
+_WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 TOO_LONG = (
     f"expected a message of at most {MAX_RECORD:,} characters, found a longer one. "
@@ -55,6 +57,11 @@ class Source:
             raise NotAChat(
                 f"{self.name}: expected a chat as text, found a binary file. Give an app's export, "
                 "JSON Lines or CSV. A zip, tar or Parquet file must be named, not piped."
+            )
+        if not (reading.encoding or encoding.lower().startswith("utf")):
+            reading.warn(
+                f"encoding {encoding}",
+                f"{self.name} is read as {encoding}. If letters look wrong, name its --encoding.",
             )
         self._text = io.TextIOWrapper(
             io.BufferedReader(stream, _HEAD_BYTES), encoding, "surrogateescape", newline=""
@@ -187,7 +194,10 @@ def _detect_encoding(head: bytes) -> str:
         return "UTF-8"
     import chardet  # slow to import
 
-    found = chardet.detect(head, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    # Among English, chardet takes `Paweł` for Western, so it sees only the words that matter.
+    words = head if "\0" in text else b" ".join(w for w in _WORD.findall(head) if not w.isascii())
+    guesses = chardet.detect_all(words, True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    found = max(guesses, key=lambda g: g["confidence"] * _PRIORS.get(g["encoding"], 1))["encoding"]
     return "UTF-8" if found in (None, "ascii") else str(found)
 
 

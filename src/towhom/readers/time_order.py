@@ -14,13 +14,15 @@ import msgspec
 
 from towhom.conversation import Message
 from towhom.errors import ChatFormatError
+from towhom.readers.reading import Reading
 from towhom.shelf import Scratch
 
 SKEW = 60
 """Seconds by which clocks may disagree."""
 LOOK_AHEAD = 512
 """A stream's first rows decide whether it is sorted."""
-_HOUR = 3600
+_HOUR, _DAY = 3600, 86_400
+_SMALLEST_OFFSET = 1800
 _BLOCK_BYTES = 500_000
 
 Placed = tuple[int, Message]
@@ -38,15 +40,11 @@ class _Steps:
         self._is_by_speaker, self._has_run = True, False
         self._has_zone: bool | None = None
 
-    def add(self, message: Message, time: datetime) -> None:
-        if self._has_zone is not (has_zone := time.tzinfo is not None):
-            if self._has_zone is not None:
-                raise ChatFormatError(
-                    f"{message.origin}: some times of this channel have a zone and some have "
-                    "none. Name the zone of those without, as in --timezone Europe/Berlin or UTC."
-                )
-            self._has_zone = has_zone
-        now, last = message.seconds, self._last
+    def add(self, message: Message, time: datetime, reading: Reading) -> None:
+        now, last, has_zone = message.seconds, self._last, time.tzinfo is not None
+        if self._has_zone is (not has_zone):
+            _check_mixed_zones(message, now - last, reading)
+        self._has_zone = has_zone
         if self._is_by_speaker:
             self._follow_speaker(message.person.key, now < last)
         if self._fell_from is not None:
@@ -102,15 +100,24 @@ class _Steps:
         return self._latest, int(message.id) if is_counted else place
 
 
+def _check_mixed_zones(message: Message, step: float, reading: Reading) -> None:
+    """Times without a zone count as UTC where the step between the two kinds allows no doubt."""
+    mixed = f"{message.origin}: some times of this channel have a zone and some have none"
+    fix = "Name the zone of those without, as in --timezone Europe/Berlin or --timezone UTC."
+    if _SMALLEST_OFFSET / 2 < abs(step) < _DAY:
+        raise ChatFormatError(f"{mixed}, so their order is unclear. {fix}")
+    reading.warn("zones", f"{mixed}, and count as UTC. {fix}")
+
+
 class _Channels:
-    def __init__(self, is_table: Callable[[Message], bool]) -> None:
-        self._is_table = is_table
+    def __init__(self, reading: Reading, is_table: Callable[[Message], bool]) -> None:
+        self._reading, self._is_table = reading, is_table
         self.steps = defaultdict[str | None, _Steps](_Steps)
 
     def see(self, placed: Placed) -> Placed:
         message = placed[1]
         if message.time is not None and self._is_table(message):
-            self.steps[message.channel].add(message, message.time)
+            self.steps[message.channel].add(message, message.time, self._reading)
         return placed
 
     @property
@@ -123,14 +130,15 @@ class _Channels:
 
 def in_time_order(
     rows: Iterable[Placed],
+    reading: Reading,
     *,
-    on_disk: bool,
+    on_disk: bool = False,
     lazy: bool = False,
     is_table: Callable[[Message], bool] = lambda _: True,
     on_sort: Callable[[], None] = lambda: None,
 ) -> Iterator[Placed]:
     """Yield the rows once all are read or, if `lazy` and the first are in order, as they come."""
-    channels = _Channels(is_table)
+    channels = _Channels(reading, is_table)
     seen = map(channels.see, rows)
     held = list(islice(seen, LOOK_AHEAD))
     if lazy and not channels.are_out_of_order and len(held) == LOOK_AHEAD:
