@@ -8,10 +8,12 @@ import pytest
 from chats import said, untidy_chat
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import towhom
 from towhom.report import limits
 from towhom.report.questions import is_question
+from towhom.turns import Slot
 
 ROOT = Path(__file__).parents[1]
 
@@ -130,7 +132,7 @@ def test_waits_with_odd_times(figures):
     chat += linked(("Ana", "why?", None, None), ("Bo", "so", 2, 9))
     chat += linked(("Ana", "why?", None, 0), ("Bo", "so", 4, 0))
     chat[4]["time"], chat[5]["time"] = "2024-03-14T10:00:00", "2024-03-14T12:00:30+02:00"
-    found = figures(chat)
+    found = figures(chat, timezone="UTC")
     assert found["totals"]["unanswered"] == 0
     waits = found["first_reply"]
     assert (waits["questions"], waits["median_seconds"], waits["p90_seconds"]) == (2, 0, 30)
@@ -254,3 +256,52 @@ def test_anonymizing_hides_names_and_paths(tmp_path, monkeypatch, save, files, e
     towhom.write_report(files, f"hidden.{extension}", anonymize=True)
     assert "Marisol" in Path(f"plain.{extension}").read_text("utf-8")
     assert not re.search("(?i)zebra|marisol|kenji", Path(f"hidden.{extension}").read_text("utf-8"))
+
+
+def test_anonymizing_hides_those_who_speak_only_outside_the_selection(figures):
+    chat = said(
+        ("Marisol Quenby", "hi", {"channel": "#a"}),
+        ("Kenji", "is Marisol in? or quenby?", {"channel": "#b"}),
+    )
+    [question] = figures(chat, channels="#b", anonymize=True)["unanswered"]
+    assert question["text"] == "is Person2 in? or Person2?"
+
+
+@pytest.mark.parametrize("anonymize", [False, True])
+def test_without_text_the_figures_stay_and_no_word_does(tmp_path, figures, anonymize):
+    chat = [row | {"text": row["text"] + " zebra", "note": "zebra"} for row in HELP_DESK]
+    chat[2]["thread_root"] = chat[3]["thread_root"] = "the zebra topic"
+    slots = {"slots": [Slot("animal", 0, 5, "zebra")], "intent_probability": 1.0}
+    rows = [replace(row, **slots, intent_ranking=[]) for row in towhom.analyze(chat, top=3)]
+    analysis, options = towhom.Analysis(rows), {"anonymize": anonymize}
+    expected = figures(analysis, **options) | {"slots": []}
+    expected["unanswered"][0]["text"] = ""
+    assert figures(analysis, text=False, **options) == expected
+    for name in ("a.html", "a.json", "a.graphml"):
+        towhom.write_report(analysis, tmp_path / name, text=False, **options)
+        assert not re.search("zebra|router", (tmp_path / name).read_text("utf-8"))
+
+
+@pytest.mark.parametrize("is_analysed_first", [False, True])
+def test_a_report_holds_no_full_path(tmp_path, figures, is_analysed_first):
+    files = [tmp_path / "hideout" / name for name in ("a/chat.jsonl", "b/chat.jsonl", "c.jsonl")]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text('{"speaker": "Ana", "text": "why?"}')
+    source = [row.to_dict() for row in towhom.analyze(files)] if is_analysed_first else files
+    names = [entry["channel"] for entry in figures(source)["channels"]]
+    assert names == ["a/chat.jsonl", "b/chat.jsonl", "c.jsonl"]
+    for name in ("a.html", "a.json", "a.graphml"):
+        towhom.write_report(source, tmp_path / name)
+        assert "hideout" not in (tmp_path / name).read_text("utf-8")
+
+
+def test_a_reply_to_an_absent_message_neither_answers_nor_opens_a_question(figures):
+    found = figures(
+        said(
+            ("Odile", "can I delete the old backups?", {"id": "11"}),
+            ("Tovin", "yes, go ahead", {"id": "12", "reply_to": "7"}),
+            ("Noor", "are you sure?", {"id": "13", "reply_to": "8"}),
+        )
+    )
+    assert [question["id"] for question in found["unanswered"]] == ["11"]

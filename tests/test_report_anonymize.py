@@ -3,6 +3,7 @@ import re
 from copy import deepcopy
 from random import Random
 
+import phonenumbers
 import pytest
 from chats import busy_chat, said, untidy_chat
 from msgspec.structs import replace
@@ -51,10 +52,76 @@ def hidden(*lines):
         ("ubuntu", "@ubuntu is ubuntu slow?", "@Person1 is ubuntu slow?"),
         ("the", "the: the disk is the problem", "Person1: the disk is the problem"),
         ("a", "a: get a new one", "Person1: get a new one"),
+        ("Will Turner", "Will is away, in Will's car", "Person1 is away, in Person1's car"),
+        ("Will", "I asked will, he will come", "I asked Person1, he will come"),
+        ("Rose", "with rose in a rose garden", "with Person1 in a rose garden"),
+        ("Mark", "Marks laptop marks the spot", "Person1 laptop marks the spot"),
+        ("Andy Stone", "there's Andy's van", "there's Person1's van"),
+        ("Tom", "thanks Tom I will, see Tom Monday", "thanks Person1 I will, see Person1 Monday"),
+        ("Pi", "Raspberry Pi is a Pi 4, thanks Pi", "Raspberry Pi is a Pi 4, thanks Person1"),
+        ("Max", "Max has the Pro Max", "Person1 has the Pro Max"),
+        ("Jan", "24 Jan or Jan 25, Jan said", "24 Jan or Jan 25, Person1 said"),
+        ("Jan", "tell Jan 2 things", "tell Person1 2 things"),
+        ("May", "May 3rd or 4 May? May knows", "May 3rd or 4 May? Person1 knows"),
+        ("Paweł", "x?n=Pawe%C5%82&t=%2B34612345678%20a", "x?n=Person1&t=[phone]%20a"),
+        ("ana", "mv84%40example.com or mv84%2540example.com", "[email] or [email]"),
+        ("ana", "mv84&#64;example.com, mv84 [at] example [dot] com", "[email], [email]"),
     ],
 )
 def test_a_name_is_replaced_however_it_is_written(name, text, expected):
     assert hidden((name, "hello"), ("visitor", text))[1].text == expected
+
+
+@pytest.mark.parametrize("is_present", [True, False])
+@pytest.mark.parametrize(
+    ("name", "spellings"),
+    [
+        ("Tom", "Toms, toms, Tom Smith, tom smith, Smith, Tom van der Berg, Tom J. O'Brien"),
+        ("Tovin", "Tovin Marsk, marsk, Tovin McQuarle"),
+        ("Paweł", "Pawle, Pawła, pawłem, Pawłowi"),
+        ("Agnieszka Kowalska", "Agnieszce, Agnieszką, Kowalskiej, akowalska"),
+        ("Petr", "Petře, Petrovi"),
+        ("Сергей", "Сергея, сергеем, Сергей Петрович Сидоров"),
+        ("Оля", "Оли, Олю, Олей"),
+        ("Pekka Virtanen", "Pekalle, Pekan, Virtasen"),
+        ("Péter", "Péterrel, Péternek, Kovács Péter"),
+        ("Νίκος", "Νίκου, Νίκο"),
+        ("Jānis", "Jānim, Jāņa"),
+        ("María", "María García López"),
+        ("דני", "לדני, ולדני"),
+    ],
+)
+def test_endings_and_surnames_go_with_the_name(name, spellings, is_present):
+    spellings = spellings.split(", ")
+    lines = [("zed", "hi", {"speaker_id": "U1" if is_present else "U2"})]
+    rows = towhom.analyze(said(*lines, *(("visitor", f"ok {each} ok") for each in spellings)))
+    results = anonymized(rows, {"U1": {name}})
+    expected = "ok Person1 ok" if is_present else "ok Person3 ok"
+    assert [row.text for row in results[1:]] == [expected] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    "number",
+    ["612 34 56 78", "(11) 91234-5678", "8 (916) 123-45-67", "415-555-0132x12", "5 612 34 56 78"],
+)
+def test_a_national_phone_number_is_replaced(number):
+    [row] = hidden(("ana", f"from 24.03.2024 {number} 10:30"))
+    assert row.text == "from 24.03.2024 [phone] 10:30"
+
+
+def test_each_country_s_mobile_number_is_replaced():
+    mobile, styles = phonenumbers.PhoneNumberType.MOBILE, phonenumbers.PhoneNumberFormat
+    regions = sorted(phonenumbers.SUPPORTED_REGIONS)
+    numbers = filter(None, (phonenumbers.example_number_for_type(at, mobile) for at in regions))
+    written = [
+        phonenumbers.format_number(number, style)
+        for number in numbers
+        if len(str(number.national_number)) >= 8
+        for style in (styles.NATIONAL, styles.INTERNATIONAL)
+    ]
+    said_before = {number: "call" if number.isdigit() else "use" for number in written}
+    rows = hidden(*(("ana", f"{word} {number} now") for number, word in said_before.items()))
+    assert [row.text for row in rows if row.text.split()[1:] != ["[phone]", "now"]] == []
 
 
 @pytest.mark.parametrize(
@@ -64,6 +131,8 @@ def test_a_name_is_replaced_however_it_is_written(name, text, expected):
         "help me please",
         "@here install @angular/core and icon@2x.png",
         "on 2024-03-14 or 01.02.2024 at 10:30 from 192.168.100.200",
+        "2000-2500 mah, 2400-2483 MHz, 1500-2000, 1990 - 2005, 10 20 30 40, 12 345 678 €",
+        "Screen-Shot-2020-08-05-at-11.46.png at 869.525 869.618, 100%25 of it",
         "pi is 3.14159265 and 1,234,567 is less than 20000000000",
     ],
 )
@@ -123,6 +192,12 @@ def test_channels_ids_and_topics_change_only_where_they_give_someone_away():
     assert [row.id for row in rows] == ["m2", "m3", "m1", "1714665600.000100"]
     assert (rows[2].reply_to, rows[1].thread_root) == ("m3", "m2")
     assert rows[0].thread_root == "topic: Person1's cake" != rows[3].thread_root
+
+
+def test_the_id_of_an_absent_parent_names_nobody():
+    parents = ["marlowe-1", "gundula-2", "marlowe-1", "77"]
+    rows = hidden(*(("marlowe", "hi", {"reply_to": parent}) for parent in parents))
+    assert [row.reply_to_missing for row in rows] == ["m1", "m2", "m1", "77"]
 
 
 def test_slots_follow_the_text():
@@ -197,6 +272,7 @@ def test_no_distinctive_name_survives_in_any_field(seed):
             "mentions": [rng.choice(rng.choice(people))] * (n % 7 == 0),
             "thread_root": rng.choice([None, None, f"topic: {naming()}", naming(), chat[0]["id"]]),
             "note": naming(),
+            "reply_to": naming() if n % 9 == 0 else None,
         }
     results = anonymized(towhom.analyze(chat, top=3))
     written = json.dumps([row.to_dict() for row in results], ensure_ascii=False)

@@ -32,6 +32,10 @@ def report(
     anonymize: Annotated[
         bool, typer.Option("--anonymize", help="Replace people's names, in the texts too.")
     ] = False,
+    no_text: Annotated[
+        bool,
+        typer.Option("--no-text", help="Leave out what people wrote: structure and figures alone."),
+    ] = False,
     model: options.Model = "default",
     intents: options.Intents = None,
     jobs: options.Jobs = 1,
@@ -47,11 +51,13 @@ def report(
     page = is_page(output)
     check_output(output, paths, reading, force)
     if page:
-        _check_size(paths, reading)
+        _check_size(paths, reading, not no_text)
     rows = analyze_with(paths, reading, model, CANDIDATES if page else 0, intents, jobs)
     if not quiet:
         rows = with_progress(rows, "message", lambda _: reading.share_read)
-    facts = write_rows(rows, output, anonymize, reading.provenance).facts
+    facts = write_rows(
+        rows, output, reading.provenance, anonymize=anonymize, text=not no_text
+    ).facts
     if not quiet:
         say_read(reading)
         threads = plural(sum(fact.opens for fact in facts), "thread")
@@ -60,9 +66,9 @@ def report(
     say_skipped(reading)
 
 
-def _check_size(paths: list[str], reading: Reading) -> None:
+def _check_size(paths: list[str], reading: Reading, with_text: bool) -> None:
     """Reading is much quicker than analysing, so what can be read twice is counted first."""
     if all(path != "-" and (Path(path).is_file() or Path(path).is_dir()) for path in paths):
         trial = reading.fresh(on_warning=lambda _: None)  # the second reading gives the warnings
         trial.ignore = reading.ignore
-        deque(fitting_a_page(read(paths, trial)), maxlen=0)
+        deque(fitting_a_page(read(paths, trial), with_text), maxlen=0)

@@ -1,6 +1,7 @@
 """Shorten the names of channels that hold an input's path, so that a page shows no folders."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,4 +42,6 @@ def _forms(name: str, depths: dict[str, int]) -> list[str | None]:
         depth = max(depths.get(path.removesuffix(")") if start else path, 0) for path in starts)
         if depth:
             return [name[:start] + "/".join(parts[n:]) for n in range(min(depth + 1, len(parts)))]
+    if re.match(r"(?:[A-Za-z]:|~|\.\.)?/.+/.+[/.]", name):  # named by an earlier analysis
+        return [name.split("/", n)[-1] for n in range(name.count("/") + 1)]
     return [name]

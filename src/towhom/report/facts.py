@@ -38,12 +38,15 @@ class Fact(msgspec.Struct, gc=False):
 class Chat:
     """Each channel's messages stand together, in their order."""
 
-    def __init__(self, rows: Iterable[AnalyzedMessage]) -> None:
+    def __init__(
+        self, rows: Iterable[AnalyzedMessage], questions: Iterable[bool] | None = None
+    ) -> None:
+        """`questions` says of each row whether it `asks`, where its text no longer shows that."""
         self.rows = list(rows)
         """In the order of the input, where channels may take turns."""
-        channels: dict[str | None, list[AnalyzedMessage]] = {}
-        for row in self.rows:
-            channels.setdefault(row.channel, []).append(row)
+        channels: dict[str | None, list[tuple[AnalyzedMessage, bool]]] = {}
+        for row, is_asking in zip(self.rows, questions or map(asks, self.rows), strict=True):
+            channels.setdefault(row.channel, []).append((row, is_asking))
         self.channels = list(channels)
         self.facts: list[Fact] = []
         self.people: list[Person] = []
@@ -59,9 +62,11 @@ class Chat:
     def spoken(self) -> list[Fact]:
         return [fact for fact in self.facts if fact.speaker is not None]
 
-    def _add_channel(self, rows: list[AnalyzedMessage], places: dict[str, int]) -> None:
+    def _add_channel(
+        self, rows: list[tuple[AnalyzedMessage, bool]], places: dict[str, int]
+    ) -> None:
         threads: dict[str, int] = {}
-        for place, row in enumerate(rows, len(self.facts)):
+        for place, (row, is_asking) in enumerate(rows, len(self.facts)):
             parent = None if row.reply_to is None else places.get(row.reply_to)
             places[row.id] = place
             if row.kind == "event":
@@ -72,9 +77,8 @@ class Chat:
             speaker = self._number(person_of(row))
             self.people[speaker] = person_of(row)
             addressees = [*map(self._number, map(Person, row.addressee_ids, row.addressees))]
-            asks = not row.bot and is_question(row.text)
             self.facts.append(
-                Fact(row, speaker, addressees, parent, _link(row), thread, opens, asks)
+                Fact(row, speaker, addressees, parent, _link(row), thread, opens, is_asking)
             )
 
     def _number(self, person: Person) -> int:
@@ -82,6 +86,11 @@ class Chat:
         if number == len(self.people):
             self.people.append(person)
         return number
+
+
+def asks(row: AnalyzedMessage) -> bool:
+    """A reply to an absent message opens no question: it goes on with an exchange out of sight."""
+    return not row.bot and row.reply_to_missing is None and is_question(row.text)
 
 
 def _link(row: AnalyzedMessage) -> Link:

@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 import msgspec
 
 from towhom.conversation import person_of
+from towhom.report.channel_names import without_folders
 from towhom.report.facts import LINKS, Chat, Fact
 from towhom.writers.jsonl import to_json
 
@@ -18,8 +19,12 @@ WAIT_STEPS = (60, 300, 900, 3600, 6 * 3600, 24 * 3600)
 Entry = dict[str, Any]
 
 
-def write_figures(chat: Chat, file: BinaryIO) -> None:
-    file.write(msgspec.json.format(to_json(figures(chat))) + b"\n")
+def write_figures(chat: Chat, file: BinaryIO, paths: Sequence[str]) -> None:
+    found = figures(chat)
+    names = dict(zip(chat.channels, without_folders(chat.channels, paths), strict=True))
+    for entry in (*found["channels"], *found["threads"], *found["unanswered"]):
+        entry["channel"] = names[entry["channel"]]
+    file.write(msgspec.json.format(to_json(found)) + b"\n")
 
 
 def figures(chat: Chat) -> Entry:

@@ -12,11 +12,11 @@ MOST_CHARACTERS = 50_000_000
 M = TypeVar("M", Message, AnalyzedMessage)
 
 
-def fitting_a_page(messages: Iterable[M]) -> Iterator[M]:
+def fitting_a_page(messages: Iterable[M], with_text: bool = True) -> Iterator[M]:
     """Passes the messages on, and stops at the first that is one too many."""
     characters = 0
     for count, message in enumerate(messages, 1):
-        characters += len(message.text)
+        characters += len(message.text) if with_text else 0
         if count > MOST_MESSAGES:
             raise _too_large(f"{MOST_MESSAGES:,} messages")
         if characters > MOST_CHARACTERS:

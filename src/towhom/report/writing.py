@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -31,6 +32,7 @@ def write_report(
     output: str | os.PathLike[str],
     *,
     anonymize: bool = False,
+    text: bool = True,
     private: bool = False,
     force: bool = False,
     **options: Unpack[Options],
@@ -42,6 +44,7 @@ def write_report(
             offer other likely parents.
         output: A name that ends in `.html`, `.json` or `.graphml`.
         anonymize: Replace people's names, in the texts too.
+        text: False leaves out all that people wrote, and keeps the structure and the figures.
         private: Also take the direct messages and private channels of an export with public ones.
         force: Let the output replace an input or another chat.
         options: The keywords of `analyze`.
@@ -54,7 +57,7 @@ def write_report(
         options.setdefault("top", CANDIDATES)
     rows, reading = rows_of(source, private, **options)
     check_output(path, reading.provenance.paths, reading, force)
-    write_rows(rows, path, anonymize, reading.provenance)
+    write_rows(rows, path, reading.provenance, anonymize=anonymize, text=text)
 
 
 def is_page(output: Path) -> bool:
@@ -62,35 +65,61 @@ def is_page(output: Path) -> bool:
 
 
 def write_rows(
-    rows: Iterable[AnalyzedMessage], output: Path, anonymize: bool, provenance: Provenance
+    rows: Iterable[AnalyzedMessage],
+    output: Path,
+    provenance: Provenance,
+    *,
+    anonymize: bool,
+    text: bool,
 ) -> "Chat":
     # These take a while to import, and every command imports this module.
-    from towhom.report.facts import Chat
+    from towhom.report.facts import Chat, asks
     from towhom.report.figures import write_figures
     from towhom.report.graphml import write_graph
     from towhom.report.page import write_page
 
     kind, paths = writer_for(output, _KINDS), provenance.paths
-    with whole_file(
-        output, paths
-    ) as file:  # first, to find a wrong folder before the work
-        kept = list(fitting_a_page(rows) if kind == "page" else rows)
-        chat = Chat(_anonymous(kept, paths) if anonymize else kept)
+    with whole_file(output, paths) as file:  # first, to find a wrong folder before the work
+        kept = list(fitting_a_page(rows, text) if kind == "page" else rows)
+        questions = list(map(asks, kept))  # from the text as it was written
+        if not text:
+            kept = _without_text(kept)
+        chat = Chat(_anonymous(kept, provenance) if anonymize else kept, questions)
         if kind == "page":
             write_page(chat, file, _title(chat.channels, () if anonymize else paths), paths)
+        elif kind == "figures":
+            write_figures(chat, file, paths)
         else:
-            (write_figures if kind == "figures" else write_graph)(chat, file)
+            write_graph(chat, file)
     return chat
 
 
-def _anonymous(rows: list[AnalyzedMessage], paths: Sequence[str]) -> list[AnalyzedMessage]:
+def _without_text(rows: list[AnalyzedMessage]) -> list[AnalyzedMessage]:
+    """Empty the texts, slots and unknown fields. A topic is text too, so it gets a number."""
+    ids = {id for row in rows for id in (row.id, row.reply_to, row.reply_to_missing)}
+    topics = dict.fromkeys(root for row in rows if (root := row.thread_root) and root not in ids)
+    unused = (name for n in count(1) if (name := f"topic {n}") not in ids)
+    numbered: dict[str | None, str] = dict(zip(topics, unused, strict=False))
+    return [
+        replace(
+            row,
+            text="",
+            slots=row.slots and [],
+            extra={},
+            thread_root=numbered.get(row.thread_root, row.thread_root),
+        )
+        for row in rows
+    ]
+
+
+def _anonymous(rows: list[AnalyzedMessage], provenance: Provenance) -> list[AnalyzedMessage]:
     """A channel that is named after its file is spelled as a path, and so gets a new name too."""
     from towhom.report.anonymizing.rows import anonymized
 
-    files = {channel_of(entry.name) for entry in find_inputs(paths)}
-    return anonymized(
-        [replace(row, channel=f"./{row.channel}") if row.channel in files else row for row in rows]
-    )
+    inputs = find_inputs(filter(os.path.exists, provenance.paths))
+    files = {channel_of(name) for name in (*provenance.paths, *(entry.name for entry in inputs))}
+    rows = [replace(r, channel=f"./{r.channel}") if r.channel in files else r for r in rows]
+    return anonymized(rows, provenance.people)
 
 
 def _title(channels: list[str | None], paths: Sequence[str]) -> str:

@@ -1,34 +1,38 @@
 """A chat with neutral names in place of its people's, wherever they are written."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
 from towhom.conversation import AnalyzedMessage, person_of
-from towhom.report.anonymizing.name_forms import pieces
-from towhom.report.anonymizing.name_or_word import usage_anywhere
-from towhom.report.anonymizing.redactor import Edit, Redactor
+from towhom.report.anonymizing.edits import Edit, edited, moved
+from towhom.report.anonymizing.redactor import Redactor
+from towhom.report.anonymizing.words import Rarity, pieces, rarity
 from towhom.turns import Slot
 
 _PATH_OR_DIRECT = re.compile(r"[/\\@]|\.[A-Za-z]{2,7}\Z|\A(?:DM: |mpdm-)")
 
 
-def anonymized(rows: Sequence[AnalyzedMessage]) -> list[AnalyzedMessage]:
-    """New rows with the same links and threads, in which each person is `Person1`, `Person2`..."""
+def anonymized(
+    rows: Sequence[AnalyzedMessage], listed: Mapping[str, Iterable[str]] | None = None
+) -> list[AnalyzedMessage]:
+    """Return rows with the same links and threads, in which each person is `Person1`, `Person2`...
+
+    `listed` gives further names by a person's key, also of people who are not in the rows.
+    """
     rows = list(rows)
-    redactor = Redactor(rows)
-    cast, channels, ids = redactor.cast, _channels(rows, redactor), _ids(rows, redactor)
+    redactor = Redactor(rows, listed or {})
+    people, channels, ids = redactor.people, _channels(rows, redactor), _ids(rows, redactor)
     roots = _roots(rows, redactor, ids)
     results = []
     for number, row in enumerate(rows):
         edits = redactor.edits(number)
-        text, speaker = _edited(row.text, edits), cast.pseudonym(person_of(row).key)
-        addressees = [cast.pseudonym(key) for key in row.addressee_ids]
-        mentioned = [(mention, cast.key_of(mention, row)) for mention in row.mentions]
+        text, speaker = edited(row.text, edits), people.pseudonym(person_of(row).key)
+        addressees = [people.pseudonym(key) for key in row.addressee_ids]
+        mentioned = [(mention, people.key_of(mention, row)) for mention in row.mentions]
         candidates, ranking = row.reply_candidates, row.intent_ranking
         results.append(
             replace(
@@ -38,9 +42,12 @@ def anonymized(rows: Sequence[AnalyzedMessage]) -> list[AnalyzedMessage]:
                 speaker=speaker,
                 speaker_id=row.speaker_id and speaker.lower(),
                 text=text,
-                mentions=[cast.pseudonym(key).lower() if key else room for room, key in mentioned],
+                mentions=[
+                    people.pseudonym(key).lower() if key else room for room, key in mentioned
+                ],
                 thread_root=row.thread_root and roots[row.thread_root],
                 reply_to=row.reply_to and ids.get(row.reply_to, row.reply_to),
+                reply_to_missing=row.reply_to_missing and ids[row.reply_to_missing],
                 addressees=addressees,
                 addressee_ids=[name.lower() for name in addressees],
                 thread=ids.get(row.thread, row.thread),
@@ -54,30 +61,16 @@ def anonymized(rows: Sequence[AnalyzedMessage]) -> list[AnalyzedMessage]:
     return results
 
 
-def _edited(text: str, edits: list[Edit]) -> str:
-    parts: list[str] = []
-    done = 0
-    for start, end, new in edits:
-        parts += (text[done:start], new)
-        done = end
-    return "".join(parts) + text[done:]
-
-
 def _slots(
     row: AnalyzedMessage, text: str, edits: list[Edit], redactor: Redactor, number: int
 ) -> Iterator[Slot]:
     """A slot that holds part of a name grows to hold all that stands in for it."""
-    starts, ends = [edit.start for edit in edits], [edit.end for edit in edits]
-    shifts = [0, *accumulate(len(new) - (end - start) for start, end, new in edits)]
     for name, start, end, value in row.slots or ():
-        first, last = bisect_right(ends, start), bisect_left(starts, end)
-        if first < last:
-            start, end = min(start, starts[first]), max(end, ends[last - 1])
-        start, end = start + shifts[first], end + shifts[last]
-        if first < last:
+        start, end, is_edited = moved(start, end, edits)
+        if is_edited:
             value = text[start:end]
         elif value != text[start:end]:
-            value = _edited(value, redactor.edits(number, value))
+            value = edited(value, redactor.edits(number, value))
         yield Slot(name, start, end, value)
 
 
@@ -90,7 +83,7 @@ def _channels(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, 
 
     def is_private(channel: str) -> bool:
         may_be_direct = len(speakers[channel]) <= 2 and not channel.startswith("#")
-        if may_be_direct and not all(map(usage_anywhere, pieces(channel))):
+        if may_be_direct and Rarity.NO_WORD in map(rarity, pieces(channel)):
             return True
         is_list = may_be_direct or "," in channel
         return bool(_PATH_OR_DIRECT.search(channel)) or redactor.names_someone(channel, is_list)
@@ -100,12 +93,16 @@ def _channels(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, 
 
 
 def _ids(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, str]:
-    """New ids for those that name someone. A link may lead to a message that is not here."""
+    """Return each id's new one. Those change that may name someone."""
     ids = dict.fromkeys(id for row in rows for id in (row.id, row.reply_to, row.thread) if id)
+    missing = dict.fromkeys(row.reply_to_missing for row in rows if row.reply_to_missing)
+    # The author of an absent message may be someone whom nothing else names.
+    absent = {id for id in missing if id not in ids and not id.replace(".", "").isdigit()}
+    ids |= missing
     ids |= dict.fromkeys(c.id for row in rows for c in row.reply_candidates or () if c.id)
     taken = {*ids, *(row.thread_root for row in rows)}
     unused = (id for n in count(1) if (id := f"m{n}") not in taken)
-    private = (id for id in ids if redactor.names_someone(id, words_too=True))
+    private = (id for id in ids if id in absent or redactor.names_someone(id, words_too=True))
     return {id: id for id in ids} | dict(zip(private, unused, strict=False))
 
 
@@ -123,7 +120,7 @@ def _roots(
             continue
         new = root
         if " " in root:
-            new = _edited(root, redactor.edits(number, root))
+            new = edited(root, redactor.edits(number, root))
         if new == root and redactor.names_someone(root, words_too=" " not in root):
             new = "topic"
         if new != root and (new == "topic" or new in taken):

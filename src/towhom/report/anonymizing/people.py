@@ -1,7 +1,8 @@
-"""Everyone who appears in a chat, and the neutral name that each one gets."""
+"""Everyone whom a chat or its input names, and the neutral name that each one gets."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from towhom.conversation import AnalyzedMessage, person_of
@@ -16,23 +17,30 @@ NEAR = 150
 class Member:
     key: str
     number: int
-    names: list[str] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
     places: list[int] = field(default_factory=list)
-    """Where they speak or are mentioned."""
+    """Where they speak or are mentioned, in order."""
+
+    def distance(self, place: int) -> float:
+        """Return how many messages ago they appeared. Appearing soon counts as being just near."""
+        at = bisect_left(self.places, place)
+        since = place - self.places[at - 1] if at else float("inf")
+        is_coming = at < len(self.places) and self.places[at] - place <= NEAR
+        return min(since, NEAR) if is_coming else since
 
 
-class Cast:
-    """Speakers, addressees and the mentioned, in order of first appearance."""
+class People:
+    """Speakers, addressees and the mentioned in order of appearance, then those only listed."""
 
-    def __init__(self, rows: Sequence[AnalyzedMessage]) -> None:
+    def __init__(
+        self, rows: Sequence[AnalyzedMessage], listed: Mapping[str, Iterable[str]]
+    ) -> None:
         self.members: dict[str, Member] = {}
         self.places = _places(rows)
-        self._named: set[tuple[str, str]] = set()
         speakers = dict.fromkeys(map(person_of, rows))
         self.speakers = {person.key for person in speakers}
         self._keys = {fold(person.name): person.key for person in speakers}
-        self._known = set(self.speakers)
-        self._known.update(key for row in rows for key in row.addressee_ids)
+        self._known = {*self.speakers, *listed, *(key for r in rows for key in r.addressee_ids)}
         for row, place in zip(rows, self.places, strict=True):
             self.meet(person_of(row).key, row.speaker, place)
             for key, name in zip(row.addressee_ids, row.addressees, strict=True):
@@ -40,19 +48,17 @@ class Cast:
             for mention in row.mentions:
                 if mentioned := self.key_of(mention, row):
                     self.meet(mentioned, mention.removeprefix("@"), place)
+        for key, names in listed.items():
+            self._member(key).names.update(names)
 
     def meet(self, key: str, name: str, place: int) -> Member:
-        member = self.members.get(key)
-        if member is None:
-            member = self.members[key] = Member(key, len(self.members) + 1)
-        if (key, name) not in self._named:
-            self._named.add((key, name))
-            member.names.append(name)
-        member.places.append(place)
+        member = self._member(key)
+        member.names.add(name)
+        member.places.insert(bisect_left(member.places, place), place)
         return member
 
     def key_of(self, mention: str, row: AnalyzedMessage) -> str | None:
-        """Who is meant by one of a row's `mentions`. None is the room."""
+        """Return who is meant by one of a row's `mentions`. None is the room."""
         name = mention.removeprefix("@")
         for key in (mention, name, name.casefold()):
             if key in self._known:
@@ -66,6 +72,11 @@ class Cast:
     def pseudonym(self, key: str) -> str:
         """One word, and all of one length, so that none is taken for a short form of another."""
         return "Person" + str(self.members[key].number).zfill(len(str(len(self.members))))
+
+    def _member(self, key: str) -> Member:
+        if key not in self.members:
+            self.members[key] = Member(key, len(self.members) + 1)
+        return self.members[key]
 
 
 def _places(rows: Sequence[AnalyzedMessage]) -> list[int]:
