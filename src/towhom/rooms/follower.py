@@ -190,8 +190,7 @@ class Follower:
         if row.reply_source == "model":
             return None
         if row.reply_to_missing is None:
-            answers_itself = row.reply_to is None and row.reply_source == "native"
-            return _NO_SUCH_ID if answers_itself else row.reply_to
+            return row.reply_to
         parent, own = self._memory.get(row.reply_to_missing), self._memory.get(row.id)
         return parent.row.id if parent and own and parent.number < own.number else _NO_SUCH_ID
 
