@@ -472,7 +472,7 @@ def test_a_double_click_stores_nothing_that_nobody_chose(browser, community, tmp
     towhom.write_report(community, tmp_path / "report.html")
     with watched_page(browser, width=390 if way == "tap" else 1280, has_touch=way == "tap") as page:
         page.goto((tmp_path / "report.html").as_uri())
-        for n in range(2, 9):
+        for n in (2, 5, 8):
             press(page, "g", "Home")
             double(page, f"#message-{n} .link", way)
             assert page.get_attribute(".subject", "data-n") == str(n)

@@ -21,7 +21,7 @@ import { links } from "./links.js";
 import { hourOf, linkPhrase, MISSING_PARENT, reader } from "./messages.js";
 import { number, oneLine, percent, plural } from "./wording.js";
 
-export const corrector = {
+export const corrector = Object.seal({
   /** @type {number[]} The guesses among the chosen messages, the least sure first. */
   queue: [],
   place: -1,
@@ -159,7 +159,7 @@ export const corrector = {
     const lostFocus = !byId("corrector").querySelector(":focus:enabled");
     if (hadFocus && lostFocus) byId("messages").focus();
   },
-};
+});
 
 function excerpt(n, length) {
   const about = element(

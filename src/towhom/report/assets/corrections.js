@@ -33,7 +33,7 @@ function changedSinceAdopted() {
   });
 }
 
-export const corrections = {
+export const corrections = Object.seal({
   /** From a message to its parent. The latest correction is last. */
   parents: new Map(),
   /** The corrections of format 1 that this page has taken over. */
@@ -76,4 +76,4 @@ export const corrections = {
     const stored = { format: 2, corrections: [...parents], adopted: [...corrections.adopted] };
     corrections.isStored = storage.write(OWN_KEY, stored);
   },
-};
+});

@@ -44,7 +44,7 @@ function peopleCalled(name) {
   return [same, exact, near].find((people) => people.length) ?? [];
 }
 
-export const filters = {
+export const filters = Object.seal({
   /** @type {RegExp[]} */
   patterns: [],
   /** @type {[name: string, messages: number][] | null} Counted when it is first needed. */
@@ -113,7 +113,7 @@ export const filters = {
     byId("clear").disabled = !filters.areSet;
     return tests.reduce((passed, test) => passed.filter(test), everything);
   },
-};
+});
 
 export const nothingFound = () =>
   filters.areSet ? "No message passes these filters." : "There are no messages.";

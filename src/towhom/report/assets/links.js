@@ -5,7 +5,7 @@ import { corrections } from "./corrections.js";
 
 const COLOURS = 8;
 
-export const links = {
+export const links = Object.seal({
   thread: new Int32Array(everything.length),
   threadSize: new Int32Array(everything.length),
   colours: new Int8Array(everything.length).fill(-1),
@@ -52,4 +52,4 @@ export const links = {
       seen[colours[thread[n]]] = n;
     }
   },
-};
+});

@@ -27,7 +27,9 @@ const NEAR = 12; // rows; a parent further up than this is quoted
 const MOST_HIGHLIGHTS = 200;
 export const MISSING_PARENT = "A message that is not in this chat";
 
-export const reader = {
+const canvas = drawing("svg", { class: "arcs", "aria-hidden": true });
+
+export const reader = Object.seal({
   /** @type {number[]} */
   shown: [],
   placeOf: new Int32Array(everything.length),
@@ -37,15 +39,9 @@ export const reader = {
   expanded: new Set(),
   /** The message that is being corrected. */
   subject: -1,
+  list: new VirtualList(byId("messages"), messageRow, followList),
 
   setUp() {
-    const canvas = drawing("svg", { class: "arcs", "aria-hidden": true });
-    reader.list = new VirtualList(byId("messages"), messageRow, () => {
-      drawArcs(canvas, reader.list, reader.shown, reader.placeOf, reader.selected);
-      const row = reader.list.rowAt(reader.placeOf[reader.selected]);
-      byId("messages").setAttribute("aria-activedescendant", row?.id ?? "");
-      reader.tellPlace();
-    });
     reader.list.block.append(canvas);
     byId("messages").addEventListener("scroll", reader.tellPlace, { passive: true });
     refill(
@@ -122,7 +118,15 @@ export const reader = {
     reader.list.refresh();
     reader.select(n);
   },
-};
+});
+
+/** Brings the arcs, and what tells the reader's place, in line with the rows. */
+function followList() {
+  drawArcs(canvas, reader.list, reader.shown, reader.placeOf, reader.selected);
+  const row = reader.list.rowAt(reader.placeOf[reader.selected]);
+  byId("messages").setAttribute("aria-activedescendant", row?.id ?? "");
+  reader.tellPlace();
+}
 
 function messageRow(index) {
   const n = reader.shown[index];

@@ -1,6 +1,6 @@
 // The browser's storage, which may be full or forbidden.
 
-export const storage = {
+export const storage = Object.seal({
   keys(start) {
     try {
       const found = Object.keys(localStorage).filter((key) => key.startsWith(`towhom:${start}`));
@@ -24,4 +24,4 @@ export const storage = {
       return false;
     }
   },
-};
+});

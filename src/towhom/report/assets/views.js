@@ -20,7 +20,7 @@ import { plural } from "./wording.js";
  * @typedef {{selected: number, offset?: number, scrolled: number, focused: number}} Place
  */
 
-export const views = {
+export const views = Object.seal({
   /** @type {View} */
   current: { name: "chat" },
   /** @type {[View, Place][]} The views that Back returns to, each with the place that was left. */
@@ -129,4 +129,4 @@ export const views = {
     if (views.current.name === "correct") corrector.turnTo(n);
     else views.correct(n);
   },
-};
+});
