@@ -5,6 +5,7 @@ from recipe import ROOT, Stopwatch, arguments
 from reply_data import WORK, read_data, with_committee
 
 from towhom.loading import load_models
+from towhom.training.destination import Destination
 from towhom.training.reranking.saving import save
 
 OUT = ROOT / "packages" / "accurate" / "src" / "towhom_accurate" / "model"
@@ -16,4 +17,4 @@ if __name__ == "__main__":
     training = with_committee(data, given.work)
     training.start_again(Stopwatch("second committee"))
     training.tune(Stopwatch("tuning"))
-    save(training, load_models(given.first), dev, given.out)
+    save(training, load_models(given.first), dev, Destination(given.out))

@@ -6,6 +6,7 @@ from recipe import Stopwatch, arguments
 from reply_data import TRAIN, UNLABELLED, WORK, read_data, with_committee
 
 from towhom.runtime.folder import SHIPPED
+from towhom.training.destination import Destination
 from towhom.training.replies import train
 from towhom.training.reply_task import Settings
 
@@ -18,7 +19,7 @@ if __name__ == "__main__":
     train(
         chats,
         dev,
-        given.out,
+        Destination(given.out),
         Settings(seed=given.seed, shape=SHAPE),
         sources=[*TRAIN, UNLABELLED],
         excerpts=excerpts + cut_openings(chats),

@@ -7,6 +7,7 @@ from towhom.labels import read_chats
 from towhom.runtime.folder import SHIPPED
 from towhom.training.addressee_task import Settings
 from towhom.training.addressees import train
+from towhom.training.destination import Destination
 
 # The plain network. The shorter sessions are there for chats that do not fill a window.
 SETTINGS = Settings(lengths=(3, 5, 10), epochs=3)
@@ -16,4 +17,5 @@ if __name__ == "__main__":
     given = arguments(__doc__, out=SHIPPED / "w2w")
     torch.set_num_threads(1)
     chats, dev = (read_chats(given.data / IRC / split) for split in ("train", "dev"))
-    train(chats, dev, given.out, SETTINGS, sources=[SOURCE], report=Stopwatch("w2w"))
+    out = Destination(given.out)
+    train(chats, dev, out, SETTINGS, sources=[SOURCE], report=Stopwatch("w2w"))

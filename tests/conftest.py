@@ -1,8 +1,11 @@
+import copy
+import fcntl
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -51,16 +54,48 @@ def towhom_command(tmp_path):
 
 @pytest.fixture(scope="session")
 def bakery(tmp_path_factory):
-    """The example bot's model, trained as the README does."""
+    """The example bot's model, trained as the README does, once for all the workers."""
     pytest.importorskip("torch", reason="needs the train extra")
-    out, data = (
-        tmp_path_factory.mktemp("bot") / "bakery",
-        Path(__file__).parents[1] / "examples/bakery.yml",
-    )
+    own = tmp_path_factory.getbasetemp()
+    out = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "bakery"
+    data = Path(__file__).parents[1] / "examples/bakery.yml"
     command = [sys.executable, "-m", "towhom", "train", "intents", data, "--out", out]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0 and "different intents" not in result.stderr, result.stderr
+    with out.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not out.exists():
+            run = subprocess.run(command, capture_output=True, text=True)
+            assert run.returncode == 0 and "different intents" not in run.stderr, run.stderr
     return out
+
+
+@pytest.fixture
+def no_export(monkeypatch):
+    """Runs trained networks in torch, since an export to ONNX takes longer than a small training.
+
+    Each network has a test of its own, that its export gives the same scores.
+    """
+    import onnxruntime
+    import torch
+
+    sessions, real_session = {}, onnxruntime.InferenceSession
+
+    def export(module, inputs, path):
+        module = copy.deepcopy(module).eval()
+
+        @torch.no_grad()
+        def run(_, given):
+            outputs = module(*(torch.tensor(given[name].copy()) for name in inputs))
+            return [o.numpy() for o in (outputs if isinstance(outputs, tuple) else [outputs])]
+
+        path.write_text(f"network {len(sessions)}")
+        sessions[path.read_bytes()] = SimpleNamespace(run=run)
+
+    def session(weights, *options):
+        return sessions.get(weights) or real_session(weights, *options)
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", session)
+    for module in ("replies", "addressees", "intents.saving"):
+        monkeypatch.setattr(f"towhom.training.{module}.export", export)
 
 
 @pytest.fixture

@@ -168,6 +168,7 @@ def test_what_is_trained_is_what_is_saved(save, tmp_path, tiny_bert):
     torch = pytest.importorskip("torch", reason="needs the train extra")
     from towhom.training import replies, reply_task
     from towhom.training.base_model import BaseModel
+    from towhom.training.destination import Destination
     from towhom.training.reranking import job, saving
     from towhom.training.variations import Chances
 
@@ -182,7 +183,7 @@ def test_what_is_trained_is_what_is_saved(save, tmp_path, tiny_bert):
     quiet, top = lambda *_: None, training.corpus.top
     training.train_committee(quiet)
     small, settings = tmp_path / "small", reply_task.Settings(epochs=1, shape={"meaning": 8})
-    replies.train(chats, dev, small, settings, sources=[], report=quiet, teacher=training)
+    replies.train(chats, dev, Destination(small), settings, report=quiet, teacher=training)
     batch, base = next(training.task.dev.batches(30)), BaseModel(small)
     base.check(pupil := base.network(), batch)
     assert pupil.text.senses.weight[1:].any() and not pupil.text.senses.weight[0].any()
@@ -197,7 +198,8 @@ def test_what_is_trained_is_what_is_saved(save, tmp_path, tiny_bert):
     before = top[0].output.dense.weight.clone()
     training.tune(quiet)
     assert not torch.equal(before, top[0].output.dense.weight)
-    saving.save(training, first := load_models(small), dev, tmp_path / "out")
+    saving.save(training, first := load_models(small), dev, Destination(tmp_path / "out"))
+    assert tiny_bert not in (tmp_path / "out/model.json").read_text()
     assert first.replies.card == load_models(small).replies.card
     saved = load_models(tmp_path / "out")
     inputs = {name: value.numpy() for name, value in zip(batch._fields, batch.inputs, strict=False)}

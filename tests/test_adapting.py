@@ -19,7 +19,8 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from towhom.training import adapting, replies, train_replies  # noqa: E402
 from towhom.training.base_model import BaseModel  # noqa: E402
-from towhom.training.before_after import BASE, judge  # noqa: E402
+from towhom.training.before_after import BASE, Comparison, judge  # noqa: E402
+from towhom.training.destination import Destination  # noqa: E402
 from towhom.training.reply_examples import Examples  # noqa: E402
 from towhom.training.reply_network import ReplyNetwork, Shape  # noqa: E402
 from towhom.training.stretches import as_links  # noqa: E402
@@ -115,6 +116,18 @@ def test_a_habit_that_ends_leaves_the_weights_of_the_base(save, tmp_path, caplog
     )
 
 
+def test_what_did_not_help_leaves_an_earlier_model_as_it_is(save, tmp_path, monkeypatch, caplog):
+    chat, out = save("club.jsonl", club(15)), tmp_path / "model"
+    folders = []
+    for seed, outcome in enumerate(["helped", "did not help"]):
+        monkeypatch.setattr(adapting, "compare", lambda *_, o=outcome: Comparison({}, o, ""))
+        train_replies(chat, out, base_model="default", epochs=1, seed=seed)
+        folders.append({file.name: file.read_bytes() for file in out.iterdir()})
+    assert folders[0] == folders[1] and "earlier model, unchanged" in caplog.text
+    assert folders[0]["links.onnx"] != (DEFAULT / "links.onnx").read_bytes()
+    assert not (tmp_path / "model.checkpoint").exists()
+
+
 def test_a_few_corrections_move_a_model_little_and_in_place(save, tmp_path, caplog):
     chat, folder = busy_chat(400), shutil.copytree(DEFAULT, tmp_path / "model")
     before, gold = list(analyze(chat)), busy_chat(400, labelled=True)
@@ -123,7 +136,10 @@ def test_a_few_corrections_move_a_model_little_and_in_place(save, tmp_path, capl
     for _ in range(2):
         scores = train_replies(path, folder, base_model=folder)
     assert scores["parent"].messages == 4 and "too few" in caplog.text
-    assert card(folder)["training"]["base"]["training"]["base"]["name"] == "model"
+    assert (
+        card(folder)["training"]["base"]["training"]["base"]["training"]
+        == card(DEFAULT)["training"]
+    )
     pairs = zip(before, analyze(chat, model=folder), strict=True)
     changed = [old for old, new in pairs if old.reply_to != new.reply_to]
     assert len(changed) < 60 and all(old.reply_probability < 0.8 for old in changed)
@@ -140,9 +156,8 @@ def test_an_interrupted_run_resumes_to_the_same_model(save, tmp_path):
             if epoch == stop_after:
                 raise KeyboardInterrupt
 
-        adapting.adapt(
-            base, chats, [], tmp_path / out, adapting.Settings(), sources=[], report=report
-        )
+        destination = Destination(tmp_path / out)
+        adapting.adapt(base, chats, [], destination, adapting.Settings(), report=report)
         return epochs
 
     with pytest.raises(KeyboardInterrupt):

@@ -189,6 +189,17 @@ def test_scores_are_those_counted_by_hand(bakery, save, towhom_command, tmp_path
     assert "<b>" in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()
 
 
+def test_a_plot_replaces_an_earlier_plot_but_no_input(towhom_command, save, tmp_path):
+    data = save("data/test.jsonl", [{"text": "hello", "intent": "greet"}])
+    model = Path(__file__).parent / "fixtures/intents-v1"
+    scoring, before = ("evaluate", "intents", "data", "--model", model), data.read_bytes()
+    (tmp_path / "link.svg").symlink_to(data)
+    result = towhom_command(*scoring, "--plot", "link.svg")
+    assert "would replace an input" in result.stderr and data.read_bytes() == before
+    for _ in range(2):
+        assert towhom_command(*scoring, "--plot", "data/plot.svg").returncode == 0
+
+
 def test_only_the_gold_history_holds_the_labels(bakery, model, save, monkeypatch):
     told, understand = [], Engine.understand
 

@@ -1,4 +1,4 @@
-"""Stored models keep opening. Each `fixtures/*-v1` is a tiny one of format version 1.
+"""Stored models keep opening. Each `fixtures/*-vN` is a tiny one of format version N.
 
 It was trained on a chat of these tests or on the example bot, and the file beside it holds what it
 answered then. Never make it again: a change that alters its answers needs a new format version.
@@ -13,7 +13,7 @@ import pytest
 from chats import busy_chat
 
 from towhom import ModelError, Room, analyze, load_intents
-from towhom.runtime.folder import FORMAT_VERSION, SHIPPED
+from towhom.runtime.folder import FORMAT_VERSIONS, SHIPPED
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -24,8 +24,8 @@ def folder(tmp_path):
 
 
 def test_every_format_has_its_fixtures():
-    for version in range(1, FORMAT_VERSION + 1):
-        for kind in ("model", "reranker", "addressees", "intents"):
+    for kind in ("model", "reranker", "addressees", "intents"):
+        for version in range(1, FORMAT_VERSIONS.get(kind, FORMAT_VERSIONS["replies"]) + 1):
             card = json.loads((FIXTURES / f"{kind}-v{version}/model.json").read_text())
             assert card["format_version"] == version
 
@@ -60,9 +60,10 @@ def test_an_addressee_model_of_format_1_gives_its_stored_answers():
     )
 
 
-def test_an_intent_model_of_format_1_gives_its_stored_answers():
-    dialogue = load_intents(FIXTURES / "intents-v1").dialogue()
-    for turn in json.loads((FIXTURES / "intents-v1.expected.json").read_text()):
+@pytest.mark.parametrize("name", ["intents-v1", "intents-v2"])
+def test_an_intent_model_gives_its_stored_answers(name):
+    dialogue = load_intents(FIXTURES / name).dialogue()
+    for turn in json.loads((FIXTURES / f"{name}.expected.json").read_text()):
         dialogue.bot(turn["prompt"], turn["act"])
         parse = dialogue.user(turn["text"])
         assert [parse.intent, list(map(list, parse.slots))] == turn["answer"]
@@ -73,6 +74,8 @@ def test_an_intent_model_of_format_1_gives_its_stored_answers():
     ("change", "words"),
     [
         ({"format_version": 99, "task": 5}, "found 99. Upgrade"),
+        ({"format_version": 2}, "version 1 or lower, found 2"),
+        ({"format_version": 0}, "damaged"),
         ({"task": "intents"}, "expected a model of replies"),
         ({"temperature": 0}, "damaged"),
     ],

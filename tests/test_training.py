@@ -14,6 +14,7 @@ from towhom.replies.lines import AHEAD, hear_all, make_lines
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from towhom.training import replies, reply_task, train_replies  # noqa: E402
+from towhom.training.destination import Destination  # noqa: E402
 from towhom.training.reply_examples import Examples, losses  # noqa: E402
 from towhom.training.reply_labels import hold_out  # noqa: E402
 from towhom.training.reply_network import ReplyNetwork  # noqa: E402
@@ -62,7 +63,7 @@ def test_the_command_trains_a_model_that_beats_the_rule(towhom_command, labelled
     assert right > by_rule + 60
 
 
-def test_native_replies_alone_give_a_model_that_starts_threads(save, tmp_path):
+def test_native_replies_alone_give_a_model_that_starts_threads(save, tmp_path, no_export):
     chat, seconds = busy_chat(600, labelled=True), 0
     for message in chat:
         seconds += 20 if message["reply_to"] else 3000
@@ -73,7 +74,7 @@ def test_native_replies_alone_give_a_model_that_starts_threads(save, tmp_path):
     assert starts / 2 < len(rows.threads) < starts * 2
 
 
-def test_an_interrupted_run_resumes_to_the_same_model(labelled, tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_model(labelled, tmp_path, no_export):
     chats, settings = read_labelled(labelled), reply_task.Settings(epochs=3)
 
     def run(out, stop_after=None):
@@ -84,12 +85,13 @@ def test_an_interrupted_run_resumes_to_the_same_model(labelled, tmp_path):
             if epoch == stop_after:
                 raise KeyboardInterrupt
 
-        replies.train(chats, [], tmp_path / out, settings, sources=[], report=report)
+        replies.train(chats, [], Destination(tmp_path / out), settings, report=report)
         return epochs
 
     with pytest.raises(KeyboardInterrupt):
         run("resumed", stop_after=1)
     assert not (tmp_path / "resumed").exists()
+    assert (tmp_path / "resumed.checkpoint").stat().st_mode & 0o077 == 0
     assert (run("resumed"), run("whole")) == ([2, 3], [1, 2, 3])
     assert analyze(busy_chat(50), model=tmp_path / "resumed") == analyze(
         busy_chat(50), model=tmp_path / "whole"

@@ -12,6 +12,7 @@ pytest.importorskip("torch", reason="needs the train extra")
 
 from towhom.training import addressees, train_addressees
 from towhom.training.addressee_task import Settings
+from towhom.training.destination import Destination
 
 
 def helpdesk(rounds, seed=0):
@@ -38,7 +39,7 @@ def test_the_command_learns_from_the_words(towhom_command, save):
     assert score["rules"]["preceding"] < 65 and score["model"] > 90
 
 
-def test_an_interrupted_run_leaves_no_model_and_resumes(save, tmp_path):
+def test_an_interrupted_run_leaves_no_model_and_resumes(save, tmp_path, no_export):
     chats, epochs = read_chats(save("chat.jsonl", helpdesk(40))), []
 
     def report(epoch, *_):
@@ -48,7 +49,7 @@ def test_an_interrupted_run_leaves_no_model_and_resumes(save, tmp_path):
 
     def run():
         settings = Settings("drnn", (3,), epochs=2)
-        addressees.train(chats, [], tmp_path / "model", settings, sources=[], report=report)
+        addressees.train(chats, [], Destination(tmp_path / "model"), settings, report=report)
 
     with pytest.raises(KeyboardInterrupt):
         run()

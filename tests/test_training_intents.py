@@ -4,9 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from towhom import ChatFormatError, ModelError, load_intents
 from towhom.bots import read_bot
+from towhom.cli import app
 from towhom.readers.reading import Reading
 
 pytest.importorskip("torch", reason="needs the train extra")
@@ -32,7 +34,7 @@ def table(**phrases):
 TWO = table(on="switch on the", none="who invented the")
 
 
-def test_labels_come_back_as_written_unless_named(save, tmp_path, caplog):
+def test_labels_come_back_as_written_unless_named(save, tmp_path, caplog, no_export):
     data = save("bot.csv", table(on="switch on the", none="stop the", oos="who invented the"))
     train_intents(data, tmp_path / "model", out_of_scope="oos", epochs=5)
     model = load_intents(tmp_path / "model")
@@ -40,16 +42,16 @@ def test_labels_come_back_as_written_unless_named(save, tmp_path, caplog):
     assert model.intents == ["none", "on"] and "--out-of-scope 'none'" in caplog.text
 
 
-def test_the_suggested_scoring_has_the_options_of_the_training(save, towhom_command):
-    save("my bot.csv", TWO.replace("text,intent", "text,Topic"))
+def test_the_suggested_scoring_has_the_options_of_the_training(save, monkeypatch, no_export):
+    monkeypatch.chdir(save("my bot.csv", TWO.replace("text,intent", "text,Topic")).parent)
     given = ["--out-of-scope", "none", "--epochs", "1", "--column", "intent=Topic", "--skip-bad"]
-    result = towhom_command("train", "intents", "my bot.csv", "--out", "model", *given)
+    result = CliRunner().invoke(app, ["train", "intents", "my bot.csv", "--out", "model", *given])
     suggested = shlex.split(result.stderr.partition("Score it with: towhom ")[2])
     assert suggested == ["evaluate", "intents", "my bot.csv", *given, "--folds", "5"]
-    assert "Out-of-scope recall" in towhom_command(*suggested).stdout
+    assert "Out-of-scope recall" in CliRunner().invoke(app, suggested).stdout
 
 
-def test_slots_alone_are_learned_from_the_question(save, tmp_path):
+def test_slots_alone_are_learned_from_the_question(save, tmp_path, no_export):
     rows = [
         row | {"conversation": f"{slot} {number}"}
         for slot in ("people", "time")
@@ -66,8 +68,9 @@ def test_slots_alone_are_learned_from_the_question(save, tmp_path):
         assert dialogue.user("4").slots == [(slot, 0, 1, "4")]
 
 
-def test_an_interrupted_run_keeps_the_old_model_and_resumes(save, tmp_path):
-    data, out, epochs = save("bot.csv", TWO), save("model/model.json", "old").parent, []
+def test_an_interrupted_run_keeps_the_old_model_and_resumes(save, tmp_path, no_export):
+    old = '{"format_version": 1, "task": "intents"}'
+    data, out, epochs = save("bot.csv", TWO), save("model/model.json", old).parent, []
 
     def progress(epoch, *_):
         epochs.append(epoch)
@@ -77,13 +80,13 @@ def test_an_interrupted_run_keeps_the_old_model_and_resumes(save, tmp_path):
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             jobs.train([data], [], Reading(), out, Settings(epochs=2), progress)
-        assert (out / "model.json").read_text() == "old"
+        assert (out / "model.json").read_text() == old
     jobs.train([data], [], Reading(), out, Settings(epochs=2), progress)
     assert (epochs, sorted(os.listdir(tmp_path))) == ([1, 2, 3], ["bot.csv", "model"])
     assert load_intents(out).parse("switch on the tv").intent == "on"
 
 
-def test_cross_validation_scores_each_example_once_and_unseen(save):
+def test_cross_validation_scores_each_example_once_and_unseen(save, no_export):
     data = save("bot.csv", TWO + "zebra,rare\nZebra,rare\n")
     report = cross_validate_intents(data, folds=2, epochs=3)
     assert {s.intent: (s.turns, s.recall) for s in report.intents} == {

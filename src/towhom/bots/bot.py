@@ -79,6 +79,8 @@ class Bot:
     stories: list[list[Step]] = field(default_factory=list)
     synonyms: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """For each slot, or "" for any, the value of each phrase."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """How each phrase of the synonyms was written."""
     lists: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     """For each slot, known values."""
     left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
@@ -115,6 +117,7 @@ class Bot:
 
     def add_synonym(self, slot: str, text: str, value: str) -> None:
         self.synonyms[slot.strip()][phrase_of(text)] = value.strip()
+        self.spellings[phrase_of(text)] = text.strip()
 
     def leave_out(self, kind: str, *names: str) -> None:
         if names:

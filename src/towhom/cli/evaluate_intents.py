@@ -11,6 +11,7 @@ from towhom.captions import intent_name
 from towhom.cli import intent_options, options
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.errors import TowhomError
+from towhom.overwriting import check_output
 from towhom.readers.turns import TURN_FIELDS
 from towhom.safe_text import one_line
 from towhom.writers.jsonl import to_json
@@ -40,6 +41,7 @@ def intents(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.svg", help="Draw the confusion matrix.")
     ] = None,
+    force: options.Force = False,
     threshold: options.Threshold = None,
     out_of_scope: intent_options.OutOfScope = None,
     seed: options.Seed = 0,
@@ -66,6 +68,7 @@ def intents(
             f"{plot}: expected an .svg file in a folder that exists. Rename the plot."
         )
     reading = options.reading(format, columns, None, encoding, skip_bad, TURN_FIELDS)
+    check_output(plot, [str(path) for path in data], reading, force)
     rejected = tuple(out_of_scope or ())
     chosen: Any = network, preset, encoder, history, tuple(without or ()), rejected, epochs, seed
     if model and folds is None:
@@ -88,7 +91,7 @@ def intents(
             "to cross-validate on the data. Give one of the two."
         )
     if plot:
-        with whole_file(plot) as file:
+        with whole_file(plot, data) as file:
             file.write(confusion_plot(report).encode())
     with closable_output():
         if as_json:

@@ -49,6 +49,7 @@ def replies(
         typer.Option(min=1, metavar="N", help="Passes over the data: 16, or 3 with --base-model."),
     ] = None,
     seed: options.Seed = 0,
+    force: options.ForceModel = False,
 ) -> None:
     """Train a reply model on chats with reply links, threads or native replies.
 
@@ -58,10 +59,11 @@ def replies(
     from towhom.training.reply_task import Settings
 
     if base_model is None:
-        _train(data, dev, reading, out, Settings(epochs or Settings.epochs, seed), "dev loss")
+        fresh = Settings(epochs or Settings.epochs, seed)
+        _train(data, dev, reading, out, fresh, "dev loss", force)
     else:
         settings = adapting.Settings(epochs or adapting.Settings.epochs, seed)
-        _adapt(base_model, data, dev, reading, out, settings)
+        _adapt(base_model, data, dev, reading, out, settings, force)
 
 
 @app.command()
@@ -84,6 +86,7 @@ def addressees(
     ] = "binary",
     epochs: Epochs = 4,
     seed: options.Seed = 0,
+    force: options.ForceModel = False,
     no_pam: Annotated[
         bool,
         typer.Option("--no-pam", help="All listeners hear alike.", rich_help_panel=_ABLATIONS),
@@ -104,7 +107,7 @@ def addressees(
 
     lengths, switches = tuple(length or [10]), (not no_pam, not forward_only, not no_position)
     settings = Settings(network, lengths, *switches, loss, epochs, seed)
-    _train(data, dev, reading, out, settings, "dev error")
+    _train(data, dev, reading, out, settings, "dev error", force)
 
 
 app.command()(train_intents.intents)
@@ -117,11 +120,13 @@ def _train(
     out: Path,
     settings: "ReplySettings | AddresseeSettings",
     dev_measure: str,
+    force: bool,
 ) -> None:
     from towhom.cli.score_table import score_table
     from towhom.training import train_with
 
-    scores = train_with(data, dev, reading, out, settings, _report(settings.epochs, dev_measure))
+    report = _report(settings.epochs, dev_measure)
+    scores = train_with(data, dev, reading, out, settings, report, force)
     with closable_output():
         Output().print(score_table(scores))
     say_skipped(reading)
@@ -135,13 +140,16 @@ def _adapt(
     reading: Reading,
     out: Path,
     settings: "AdaptingSettings",
+    force: bool,
 ) -> None:
     from towhom.cli.score_table import before_after_table
     from towhom.training import adapt_with
     from towhom.training.before_after import BASE, TITLES
 
     report = _report(settings.epochs, "dev loss")
-    scores, outcome, verdict = adapt_with(base_model, data, dev, reading, out, settings, report)
+    scores, outcome, verdict = adapt_with(
+        base_model, data, dev, reading, out, settings, report, force
+    )
     with closable_output():
         Output().print(before_after_table({TITLES[n]: s for n, s in scores.items()}, BASE))
     say_skipped(reading)

@@ -25,6 +25,7 @@ def intents(
     ] = None,
     out_of_scope: intent_options.OutOfScope = None,
     seed: options.Seed = 0,
+    force: options.ForceModel = False,
     network: intent_options.Network = "casa",
     preset: intent_options.Preset = "default",
     encoder: intent_options.Encoder = None,
@@ -50,7 +51,7 @@ def intents(
     settings = Settings(
         network, preset, encoder, history, signals, tuple(out_of_scope or ()), epochs, seed
     )
-    scores = train(data, dev or (), reading, out, settings, _progress)
+    scores = train(data, dev or (), reading, out, settings, _progress, force)
     if scores:
         with closable_output():
             Output().print(score_table(scores, "Turns"))
@@ -68,7 +69,7 @@ def _shared_options(context: typer.Context) -> Iterator[str]:
     """Those that were given, and that cross-validation needs to read and train in the same way."""
     for option in context.command.params:
         given = context.params.get(option.name or "")
-        if option.name not in ("data", "out", "dev") and given != option.default:
+        if option.name not in ("data", "out", "dev", "force") and given != option.default:
             for value in given if isinstance(given, list | tuple) else [given]:
                 yield from option.opts[:1] if value is True else (option.opts[0], str(value))
 

@@ -27,3 +27,8 @@ class IntentCard(Card, kw_only=True):
     threshold: Annotated[float, msgspec.Meta(ge=0, le=1)]
     training: dict[str, Any] = msgspec.field(default_factory=dict)
     scores: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    @property
+    def reads_shapes(self) -> bool:
+        """Whether the model knows long numbers and addresses by their shape alone."""
+        return self.format_version >= 2

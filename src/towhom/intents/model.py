@@ -12,7 +12,8 @@ from towhom.intents.grams import Grams
 from towhom.intents.history import NO_INTENT, Exchange, History
 from towhom.intents.spans import Run, best_tags, runs_of
 from towhom.intents.vocabulary import StoredVocabulary, Vocabulary
-from towhom.intents.words import Words, phrase_of, words_of
+from towhom.intents.words import MAX_CHARACTERS, Words, phrase_of, words_of
+from towhom.masking import shapes_only
 from towhom.replies.vocabulary import Array
 from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, ModelFolder
 from towhom.runtime.graph import Graph
@@ -38,16 +39,19 @@ class Engine:
         stored = folder.json(VOCABULARY, StoredVocabulary)
         if len(stored.grams) != len(stored.rarities):
             raise folder.damaged(VOCABULARY, "two of its lists differ in length")
-        self._vocabulary, self._grams = Vocabulary(stored), Grams(stored.grams, stored.rarities)
+        self._vocabulary = Vocabulary(stored, card.reads_shapes)
+        self._grams = Grams(stored.grams, stored.rarities)
         self._turn = Graph(folder, TURN_GRAPH)
         self._shortcut = Graph(folder, SHORTCUT_GRAPH) if card.shortcut_weight else None
         self._subwords = _load_subwords(folder) if card.encoder else None
 
     def understand(self, text: str, history: History) -> Understanding:
-        card, words = self.card, words_of(text)
+        card = self.card
+        read = shapes_only(text[:MAX_CHARACTERS]) if card.reads_shapes else text
+        words = words_of(read)
         inputs = history.arrays(self._vocabulary, card.width, len(card.slots))
         if self._subwords:
-            subwords, firsts = self._subwords(text, words)
+            subwords, firsts = self._subwords(read, words)
             inputs |= {"tokens": subwords[None], "firsts": firsts[None]}
         else:
             inputs["tokens"] = self._vocabulary.tokens(words)[None]

@@ -15,6 +15,7 @@ from towhom.intents.words import (
     shape_of,
     words_of,
 )
+from towhom.masking import shapes_only
 from towhom.replies.vocabulary import Array
 from towhom.script import fold
 
@@ -59,8 +60,8 @@ def prompt_keys(text: str) -> list[str]:
 
 
 class Vocabulary:
-    def __init__(self, stored: StoredVocabulary) -> None:
-        self.stored = stored
+    def __init__(self, stored: StoredVocabulary, reads_shapes: bool = False) -> None:
+        self.stored, self._reads_shapes = stored, reads_shapes
         self._tokens, self._cues = Index(stored.tokens), Index(stored.cues)
         self._listed = {phrase: slot for slot, known in stored.lists.items() for phrase in known}
         self._row = lru_cache(maxsize=1 << 15)(self._make_row)
@@ -78,6 +79,7 @@ class Vocabulary:
         return _padded(self._cues.known(act_keys(act)), MAX_ACTS)
 
     def _prompt(self, text: str) -> Array:
+        text = shapes_only(text) if self._reads_shapes else text
         return _padded(self._cues.known(prompt_keys(text)) if text else [], MAX_PROMPT)
 
     def _make_row(self, written: str) -> Array:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
 from towhom.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"replies": 1, "addressees": 1, "intents": 2}
+"""For each task, the format that training writes. All earlier ones are read."""
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 GATE_WORDS = "gate-words.json"
 SHIPPED = Path(__file__).parent.parent / "models"
@@ -58,11 +59,13 @@ class ModelFolder:
                 f"{name}: expected a model folder with a {CARD}, found {found}. Give the folder "
                 f"that `towhom train {tasks[0]}` wrote{others * ('replies' in tasks)}."
             )
-        version = self.json(CARD, _Version).format_version
-        if version > FORMAT_VERSION:
+        head = self.json(CARD, _Version)
+        version = head.format_version
+        newest = FORMAT_VERSIONS.get(str(head.task), max(FORMAT_VERSIONS.values()))
+        if version > newest:
             raise ModelError(
                 f"{self.path / CARD}: the model is newer than this towhom: expected format version "
-                f"{FORMAT_VERSION} or lower, found {version}. Upgrade towhom to use it."
+                f"{newest} or lower, found {version}. Upgrade towhom to use it."
             )
         self.task = self.json(CARD, Card).task
         if self.task not in tasks:
@@ -91,4 +94,5 @@ class ModelFolder:
 class _Version(msgspec.Struct):
     """All that a card of any version is sure to have."""
 
-    format_version: int
+    format_version: Annotated[int, msgspec.Meta(ge=1)]
+    task: object = None

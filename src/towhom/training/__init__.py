@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Unpack
 
 from towhom.errors import ModelError
@@ -11,6 +10,7 @@ from towhom.evaluation import IntentReport, Score
 from towhom.labels import as_list, read_chats, read_labelled
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading, log
+from towhom.runtime.folder import shipped_names
 
 if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spec(n) is None]:
     raise ModelError(
@@ -21,6 +21,7 @@ if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spe
 from towhom.training import adapting, addressee_task, addressees, replies, reply_task
 from towhom.training.base_model import BaseModel
 from towhom.training.before_after import Comparison
+from towhom.training.destination import Destination
 from towhom.training.intents import jobs
 from towhom.training.intents import settings as intent_settings
 from towhom.training.loop import Report
@@ -38,6 +39,7 @@ def train_replies(
     base_model: PathLike | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    force: bool = False,
 ) -> dict[str, Score]:
     """Trains a reply model into the folder `out`, as `towhom train replies` does.
 
@@ -50,9 +52,9 @@ def train_replies(
         settings = reply_task.Settings(
             reply_task.Settings.epochs if epochs is None else epochs, seed
         )
-        return train_with(data, dev, Reading(), out, settings, _log)
+        return train_with(data, dev, Reading(), out, settings, _log, force)
     chosen = adapting.Settings(adapting.Settings.epochs if epochs is None else epochs, seed)
-    comparison = adapt_with(base_model, data, dev, Reading(), out, chosen, _log)
+    comparison = adapt_with(base_model, data, dev, Reading(), out, chosen, _log, force)
     (log.info if comparison.outcome == "helped" else log.warning)(comparison.verdict)
     return comparison.scores
 
@@ -70,6 +72,7 @@ def train_addressees(
     position: bool = True,
     epochs: int = addressee_task.Settings.epochs,
     seed: int = 0,
+    force: bool = False,
 ) -> dict[str, Score]:
     """Trains W2W or a baseline into the folder `out`, as `towhom train addressees` does.
 
@@ -78,7 +81,7 @@ def train_addressees(
     settings = addressee_task.Settings(
         network, tuple(lengths), pam, backward, position, loss, epochs, seed
     )
-    return train_with(data, dev, Reading(), out, settings, _log)
+    return train_with(data, dev, Reading(), out, settings, _log, force)
 
 
 def train_intents(
@@ -87,6 +90,7 @@ def train_intents(
     *,
     dev: _Paths | None = None,
     format: str | None = None,
+    force: bool = False,
     **choices: Unpack[intent_settings.Choices],
 ) -> dict[str, Score]:
     """Trains an intent model into the folder `out`, as `towhom train intents` does.
@@ -99,7 +103,7 @@ def train_intents(
 
     settings = intent_settings.chosen(choices)
     return jobs.train(
-        as_list(data), as_list(dev or ()), Reading(format), Path(out), settings, progress
+        as_list(data), as_list(dev or ()), Reading(format), out, settings, progress, force
     )
 
 
@@ -123,14 +127,15 @@ def train_with(
     out: PathLike,
     settings: reply_task.Settings | addressee_task.Settings,
     report: Report,
+    force: bool,
 ) -> dict[str, Score]:
     _check_epochs(settings.epochs)
-    sources = [Path(path).name for path in as_list(data)]
     read = read_labelled if isinstance(settings, reply_task.Settings) else read_chats
-    given = read(data, reading), read(dev, reading) if dev else [], Path(out)
+    destination = Destination(out, [*as_list(data), *as_list(dev or ())], force)
+    given = read(data, reading), read(dev, reading) if dev else [], destination
     if isinstance(settings, reply_task.Settings):
-        return replies.train(*given, settings, sources=sources, report=report)
-    return addressees.train(*given, settings, sources=sources, report=report)
+        return replies.train(*given, settings, report=report)
+    return addressees.train(*given, settings, report=report)
 
 
 def adapt_with(
@@ -141,12 +146,16 @@ def adapt_with(
     out: PathLike,
     settings: adapting.Settings,
     report: Report,
+    force: bool,
 ) -> Comparison:
     _check_epochs(settings.epochs)
-    base, sources = BaseModel(base_model), [Path(path).name for path in as_list(data)]
+    base = BaseModel(base_model)
+    inputs = [*as_list(data), *as_list(dev or ())]
+    if base_model not in shipped_names():
+        inputs.append(base_model)
     chats = [chat for chat in read_chats(data, reading) if chat.label_count]
-    given = chats, read_labelled(dev, reading) if dev else [], Path(out)
-    return adapting.adapt(base, *given, settings, sources=sources, report=report)
+    given = chats, read_labelled(dev, reading) if dev else [], Destination(out, inputs, force)
+    return adapting.adapt(base, *given, settings, report=report)
 
 
 def _check_epochs(epochs: int) -> None:

@@ -1,9 +1,13 @@
 """Adapts a reply model to one community's native replies and corrections."""
 
+import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
+
+import torch
+from torch import Tensor
 
 from towhom.errors import ChatFormatError
 from towhom.labels import LabelledChat
@@ -13,8 +17,8 @@ from towhom.training import replies, reply_task
 from towhom.training.adapting_task import AdaptingTask, Settings
 from towhom.training.base_model import BaseModel
 from towhom.training.before_after import BASE, Comparison, compare
-from towhom.training.export import check_destination, staged
-from towhom.training.loop import Report, checkpoint_for, fit
+from towhom.training.destination import Destination
+from towhom.training.loop import Report, fit
 from towhom.training.reply_labels import hold_out
 from towhom.training.stretches import Stretch, as_links, sample
 
@@ -29,53 +33,66 @@ def adapt(
     base: BaseModel,
     chats: Sequence[LabelledChat],
     dev: Sequence[LabelledChat],
-    out: Path,
+    out: Destination,
     settings: Settings,
     *,
-    sources: Sequence[str],
     report: Report,
 ) -> Comparison:
-    """Writes the adapted model to `out` or, if it does no better, one with the base's weights."""
-    out, network = out.resolve(), base.network()
+    """Write the adapted model to `out`.
+
+    If it does no better, an earlier model there stays, and a new folder gets the base's weights.
+    """
+    network, history = base.network(), base.history()
     learning, choosing, held_out = split(chats, dev, settings.seed)
-    check_destination(out)
+    out.check("replies")
     task = AdaptingTask(learning, choosing, base.models.replies, network, settings)
     base.check(network, next(task.labelled.batches(1)))
     embedding = network.text.embed.weight
+    _hold_private_pieces(embedding, learning, base)
     others = [parameter for parameter in network.parameters() if parameter is not embedding]
     groups = [(others, settings.rate), ([embedding], settings.embedding_rate)]
     splits = ([stretch.chat for stretch in part] for part in (learning, choosing))
-    checkpoint = checkpoint_for(out)
     fit(
         network,
         [{"params": parameters, "lr": rate, "weight_decay": 0} for parameters, rate in groups],
         task,
         epochs=settings.epochs,
         seed=settings.seed,
-        checkpoint=checkpoint,
+        checkpoint=out.checkpoints[0],
         fingerprint=reply_task.fingerprint((settings, base.digest), *splits),
         report=report,
     )
-    with staged(out) as folder:
-        base.write(folder, network)
-        comparison = compare(held_out, base.models, load_models(folder))
-        kept = comparison.outcome != "did not help"
+    with tempfile.TemporaryDirectory() as trial:
+        base.write(Path(trial), network)
+        comparison = compare(held_out, base.models, load_models(trial))
+    kept = comparison.outcome != "did not help"
+    if not kept and out.holds_model():
+        holds = "the earlier model, unchanged"
+    else:
+        holds = "the adapted weights" if kept else "the base model's weights, unchanged"
         before = {name: round(score.rules[BASE], 3) for name, score in comparison.scores.items()}
         after = {name: round(score.model, 3) for name, score in comparison.scores.items()}
         training = {
-            "data": list(sources),
             "labels": task.labels,
             "settings": asdict(settings),
             "before": before,
             "after": after,
             "outcome": comparison.outcome,
-            "base": {"name": base.name, "training": base.card.get("training", {})},
+            "base": history,
         }
         scores = {"held_out": after if kept else before}
-        base.write(folder, network if kept else None, training=training, scores=scores)
-    checkpoint.unlink()
-    holds = "the adapted weights" if kept else "the base model's weights, unchanged"
+        with out.folder("replies") as folder:
+            base.write(folder, network if kept else None, training=training, scores=scores)
+    out.remove_checkpoints()
     return comparison._replace(verdict=f"{comparison.verdict} The folder holds {holds}.")
+
+
+def _hold_private_pieces(embedding: Tensor, stretches: Sequence[Stretch], base: BaseModel) -> None:
+    """Keep still the pieces that only long numbers and addresses use. A change would show them."""
+    vocabulary, moves = base.models.replies.vocabulary, torch.zeros(len(embedding), 1)
+    lines = (words for stretch in stretches for words in reply_task.public_words(stretch.chat))
+    moves[list({piece for words in lines for piece in vocabulary.encode(words)[0]})] = 1
+    embedding.register_hook(moves.mul)  # type: ignore[no-untyped-call]
 
 
 def split(

@@ -14,6 +14,7 @@ from torch.nn.functional import softplus
 from towhom.addressees.numbering import NOBODY, WordIndex, candidates, words_of
 from towhom.evaluation.protocols import Predictor, judge
 from towhom.labels.sessions import Sessions, Transcript
+from towhom.masking import blanked
 from towhom.replies.vocabulary import Array
 from towhom.training.cells import UtteranceEncoder
 from towhom.training.drnn import DRNN
@@ -93,9 +94,9 @@ class AddresseeTask:
         """`train` has the sessions of each length, all from one transcript."""
         self._train, self.dev, self.settings = train, dev, settings
         transcript = train[0].transcript
-        lines = _words(transcript)
-        self.index = WordIndex.learn(lines, settings.vocabulary)
-        self._encoded = [(transcript, self.index.encode(lines))]
+        public = (words_of(blanked(text)) for text in transcript.texts)
+        self.index = WordIndex.learn(public, settings.vocabulary)
+        self._encoded: list[tuple[Transcript, Array]] = []
 
     def batch(self, sessions: Sessions, known: Array) -> Batch:
         needed, lines = np.unique(sessions.lines, return_inverse=True)

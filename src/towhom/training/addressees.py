@@ -22,7 +22,7 @@ from towhom.evaluation.scores import Score, side_by_side
 from towhom.evaluation.sessions import measure
 from towhom.labels import LabelledChat
 from towhom.labels.sessions import RULE, Sessions, Transcript
-from towhom.runtime.folder import FORMAT_VERSION, VOCABULARY
+from towhom.runtime.folder import FORMAT_VERSIONS, VOCABULARY
 from towhom.training.addressee_task import (
     AddresseeNetwork,
     AddresseeTask,
@@ -30,8 +30,9 @@ from towhom.training.addressee_task import (
     fit_network,
     loss_of,
 )
-from towhom.training.export import check_destination, export, for_card, staged, write_card
-from towhom.training.loop import Report, checkpoint_for
+from towhom.training.destination import Destination
+from towhom.training.export import export, for_card, write_card
+from towhom.training.loop import Report
 
 MIN_LABELS = 10
 
@@ -39,18 +40,18 @@ MIN_LABELS = 10
 def train(
     chats: Sequence[LabelledChat],
     dev: Sequence[LabelledChat],
-    out: Path,
+    out: Destination,
     settings: Settings,
     *,
-    sources: Sequence[str],
     report: Report,
+    sources: Sequence[str] = (),
 ) -> dict[str, Score]:
     """Writes the model to `out`, and returns its scores on dev under protocol 1.
 
-    Without `dev`, the last tenth of the sessions is held out. `sources` names the data in the card.
+    Without `dev`, the last tenth of the sessions is held out. `sources` credits public data.
     """
     _check(settings)
-    out, longest = out.resolve(), max(settings.lengths)
+    longest = max(settings.lengths)
     transcript = Transcript.of(chat.messages for chat in chats)
     sessions = [transcript.sessions(length) for length in sorted(set(settings.lengths))]
     _need_labels(sessions[-1], MIN_LABELS, "to learn from")
@@ -61,14 +62,14 @@ def train(
         cut = sessions[-1].lines[len(sessions[-1]) * 9 // 10, -1]
         held_out = _from_line(sessions[-1], cut)
         sessions = [part[part.lines[:, -1] < cut] for part in sessions]
-    check_destination(out)
+    out.check("addressees")
 
     task = AddresseeTask(sessions, held_out, settings)
-    network = fit_network(task, checkpoint_for(out), report)
+    network = fit_network(task, out.checkpoints[0], report)
     rules = {title: measure(judge(held_out, rule, 1)) for title, rule in SESSION_RULES.items()}
     scores = side_by_side(measure(judge(held_out, task.predictor(network), 1)), rules)
     card = AddresseeCard(
-        format_version=FORMAT_VERSION,
+        format_version=FORMAT_VERSIONS["addressees"],
         task="addressees",
         network=settings.network,
         length=longest,
@@ -80,9 +81,9 @@ def train(
         },
         scores=for_card(scores),
     )
-    with staged(out) as folder:
+    with out.folder("addressees") as folder:
         save(network, task.index, card, folder)
-    checkpoint_for(out).unlink()
+    out.remove_checkpoints()
     return scores
 
 

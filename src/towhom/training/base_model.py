@@ -34,7 +34,6 @@ class BaseModel:
 
     def __init__(self, name: str | os.PathLike[str]) -> None:
         folder = ModelFolder(name, tasks=("replies",))
-        self.name = folder.path.resolve().name
         self.card = folder.json(CARD, dict[str, Any])
         if self.card.get("reranker") is not None:
             raise ModelError(
@@ -48,6 +47,19 @@ class BaseModel:
             names += [GATE_GRAPH, GATE_WORDS]
         self._files = {name: folder.read(name) for name in names}
         self.digest = hashlib.sha256(b"".join(self._files.values())).hexdigest()
+
+    def history(self) -> dict[str, Any]:
+        """Return how the base was trained, without the names of anyone's files and folders."""
+        shipped = ModelFolder("default", tasks=("replies",))
+        credits = shipped.json(CARD, dict[str, Any])["training"]["data"]
+
+        def public(training: dict[str, Any]) -> dict[str, Any]:
+            kept = training | {"data": [d for d in training.get("data", ()) if d in credits]}
+            if "base" in training:
+                kept["base"] = {"training": public(training["base"].get("training", {}))}
+            return kept
+
+        return {"training": public(self.card.get("training", {}))}
 
     def network(self) -> ReplyNetwork:
         """Without dropout, so that it starts with the very answers that it is held to."""

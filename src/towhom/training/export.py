@@ -1,12 +1,8 @@
-"""Writes networks as ONNX, and puts a model folder in place whole or not at all."""
+"""Writes networks as ONNX, and cards as JSON."""
 
 import logging
-import os
-import shutil
-import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -14,10 +10,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from towhom.errors import ModelError
 from towhom.evaluation import Score
-from towhom.runtime.folder import CARD, GATE_WORDS, TOKENIZER, VOCABULARY, Card
-from towhom.training.loop import checkpoint_for
+from towhom.runtime.folder import CARD, Card
 
 
 def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Path) -> None:
@@ -80,64 +74,10 @@ def for_card(scores: Mapping[str, Score]) -> dict[str, dict[str, float]]:
     return {"dev": {name: round(score.model, 3) for name, score in scores.items()}}
 
 
+def public_name(encoder: str) -> str:
+    """Return an encoder's name on the Hub. A card holds no path, nor any part of one."""
+    return "local" if Path(encoder).exists() else encoder
+
+
 def write_card(card: Card, folder: Path) -> None:
     (folder / CARD).write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
-
-
-def check_destination(out: Path) -> None:
-    """Refuses, before any work is done, to replace anything but an earlier model."""
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        # Its name is as long as any that training writes beside `out`.
-        tempfile.NamedTemporaryFile(dir=out.parent, prefix=f"{out.name}.checkpoint2.").close()
-        names = os.listdir(out) if out.exists() else []
-    except OSError as error:
-        raise ModelError(
-            f"{out}: cannot be written: {error.strerror}. Name another folder."
-        ) from None
-    foreign = [
-        name
-        for name in names
-        if not name.endswith(".onnx") and name not in (CARD, VOCABULARY, TOKENIZER, GATE_WORDS)
-    ]
-    if foreign or (names and CARD not in names):
-        raise ModelError(
-            f"{out}: expected a new folder or an earlier model, found other files in it, such as "
-            f"{(foreign or names)[0]}. Name another folder with --out."
-        )
-    if out.exists() and out.samefile(os.curdir):  # the shell would be left in the deleted one
-        raise ModelError(
-            f"{out}: expected a folder that can be replaced, found the current one. "
-            "Run the command from outside it, or name another folder with --out."
-        )
-    for checkpoint in (checkpoint_for(out), checkpoint_for(out).with_suffix(".checkpoint2")):
-        if checkpoint.exists() and not _is_checkpoint(checkpoint):
-            raise ModelError(
-                f"{checkpoint}: expected a checkpoint or nothing, found something else, which "
-                "training would overwrite. Move it, or name another folder with --out."
-            )
-
-
-def _is_checkpoint(path: Path) -> bool:
-    """By how it begins, so that one that was cut short still counts. torch writes ZIP files."""
-    try:
-        with path.open("rb") as file:
-            return file.read(4) in (b"PK\x03\x04", b"")
-    except OSError:
-        return False
-
-
-@contextmanager
-def staged(out: Path) -> Iterator[Path]:
-    """A folder to fill, which then takes the place of `out`."""
-    stage = Path(tempfile.mkdtemp(prefix=f".{out.name}.", dir=out.parent))
-    try:
-        (stage / "new").mkdir()
-        yield stage / "new"
-        if out.exists():
-            out.rename(stage / "old")
-        (stage / "new").rename(out)
-    finally:
-        if (stage / "old").exists() and not out.exists():
-            (stage / "old").rename(out)
-        shutil.rmtree(stage)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -84,16 +85,28 @@ def fit(
             state["lowest"] = min(state["lowest"], dev_loss)
         state |= {"done": epoch + 1, "average": weights}
         state |= {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
-        partial = checkpoint.with_name(checkpoint.name + ".partial")
-        torch.save(state, partial)
-        partial.replace(checkpoint)
+        _save(state, checkpoint)
         report(epoch + 1, total / max(steps, 1), dev_loss)
     network.load_state_dict(state["best"])
     network.eval()
 
 
-def checkpoint_for(out: Path) -> Path:
-    return out.with_name(f"{out.name}.checkpoint")
+def is_checkpoint(path: Path) -> bool:
+    """Tell by the start of the file, so that one that was cut short still counts."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(1024)
+    except OSError:
+        return False
+    return not start or (start.startswith(b"PK\x03\x04") and b"fingerprint" in start)
+
+
+def _save(state: dict[str, Any], checkpoint: Path) -> None:
+    """Write the checkpoint whole, for its owner alone to read."""
+    with tempfile.TemporaryDirectory(prefix=".checkpoint.", dir=checkpoint.parent) as scratch:
+        torch.save(state, partial := Path(scratch, "state"))
+        partial.chmod(0o600)
+        partial.replace(checkpoint)
 
 
 def _load(checkpoint: Path, fingerprint: str) -> dict[str, Any] | None:

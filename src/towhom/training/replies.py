@@ -21,9 +21,10 @@ from towhom.replies.model import (
     StoredVocabulary,
 )
 from towhom.replies.vocabulary import Vocabulary
-from towhom.runtime.folder import FORMAT_VERSION, VOCABULARY
-from towhom.training.export import check_destination, export, for_card, staged, write_card
-from towhom.training.loop import Report, checkpoint_for, fit
+from towhom.runtime.folder import FORMAT_VERSIONS, VOCABULARY
+from towhom.training.destination import Destination
+from towhom.training.export import export, for_card, write_card
+from towhom.training.loop import Report, fit
 from towhom.training.reply_examples import Batch
 from towhom.training.reply_labels import hold_out
 from towhom.training.reply_network import ReplyNetwork
@@ -38,21 +39,20 @@ _FEW_LABELS = 5000
 def train(
     chats: Sequence[LabelledChat],
     dev: Sequence[LabelledChat],
-    out: Path,
+    out: Destination,
     settings: Settings,
     *,
-    sources: Sequence[str],
     report: Report,
+    sources: Sequence[str] = (),
     excerpts: Sequence[LabelledChat] = (),
     teacher: Teacher | None = None,
 ) -> dict[str, Score]:
     """Writes the model to `out`, and returns its scores on dev.
 
-    Without `dev`, the end of each chat is held out. `sources` names the data in the card.
+    Without `dev`, the end of each chat is held out. `sources` credits public data in the card.
     `excerpts` are short chats, which may have addressees for labels. Each epoch takes some as is.
     A shape with a `meaning` needs a `teacher`, from whose meanings the pieces get their senses.
     """
-    out = out.resolve()
     labels = sum(trim(chat).label_count for chat in chats)
     if labels < MIN_LABELS:
         raise ChatFormatError(
@@ -60,7 +60,7 @@ def train(
             f"found {labels}. Add more labelled chats. With fewer than thousands, also give "
             "--base-model default."
         )
-    check_destination(out)
+    out.check("replies")
     if labels < _FEW_LABELS:
         log.warning(
             f"{labels:,} labels are few for a model that starts from nothing. To adapt the shipped "
@@ -75,32 +75,31 @@ def train(
     if network.text.senses is not None:
         assert teacher is not None
         fit_senses(network.text.senses.weight, task.examples(0)[0], teacher.meanings)
-    checkpoint = checkpoint_for(out)
     fit(
         network,
         parameter_groups([network], settings),
         task,
         epochs=settings.epochs,
         seed=settings.seed,
-        checkpoint=checkpoint,
+        checkpoint=out.checkpoints[0],
         fingerprint=fingerprint(settings, chats, dev, excerpts),
         report=report,
     )
     network.links.penalise_start(settings.start_penalty)
     card = ReplyCard(
-        format_version=FORMAT_VERSION,
+        format_version=FORMAT_VERSIONS["replies"],
         task="replies",
         horizon=HORIZON,
         temperature=task.temperature(lambda batch: network(*batch.inputs)),
         mention_probability=_mention_probability(dev),
         training={"data": list(sources), "labels": labels, "settings": asdict(settings)},
     )
-    with staged(out) as folder:
+    with out.folder("replies") as folder:
         save(network, task.vocabulary, card, next(task.dev.batches(8)), folder)
         scores = compare(dev, load_models(folder))
         card.scores = for_card(scores)
         write_card(card, folder)
-    checkpoint.unlink()
+    out.remove_checkpoints()
     return scores
 
 

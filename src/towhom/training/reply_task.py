@@ -9,11 +9,12 @@ from random import Random
 from typing import Any, Protocol
 
 import torch
+from msgspec.structs import replace as edited
 from torch import Tensor, nn
 
-from towhom.conversation import Message
 from towhom.errors import ChatFormatError
 from towhom.labels import LabelledChat
+from towhom.masking import blanked
 from towhom.replies.lines import hear_all
 from towhom.replies.vocabulary import Vocabulary
 from towhom.training.reply_examples import Batch, Examples, Numbering, losses
@@ -84,8 +85,7 @@ class ReplyTask:
         self._excerpts, self._numbering = excerpts, numbering
         self._chats = with_starts([trim(chat) for chat in chats])
         self._settings = settings
-        texts = ([turn.naming.words for turn in hear_all(_spoken(chat))] for chat in chats)
-        self.vocabulary = Vocabulary.learn(texts, settings.vocabulary)
+        self.vocabulary = Vocabulary.learn(map(public_words, chats), settings.vocabulary)
         self.dev = Examples(((trim(chat), True) for chat in dev), self.vocabulary, numbering)
         if not len(self.dev):
             raise ChatFormatError(
@@ -176,5 +176,7 @@ def fingerprint(settings: object, *splits: Sequence[LabelledChat]) -> str:
     return digest.hexdigest()
 
 
-def _spoken(chat: LabelledChat) -> list[Message]:
-    return [message for message in chat.messages if message.kind == "message"]
+def public_words(chat: LabelledChat) -> list[list[str]]:
+    """Return each spoken message's words, without its long numbers and addresses."""
+    spoken = (edited(m, text=blanked(m.text)) for m in chat.messages if m.kind == "message")
+    return [turn.naming.words for turn in hear_all(spoken)]

@@ -15,24 +15,30 @@ from towhom.evaluation.intents import IntentReport, Outcome, outcomes_of, report
 from towhom.intents.model import Engine, check_threshold
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading, log
-from towhom.training.export import check_destination, for_card, staged, write_card
+from towhom.training.destination import Destination
+from towhom.training.export import for_card, write_card
 from towhom.training.intents.checks import check
 from towhom.training.intents.contexts import Contexts
 from towhom.training.intents.folds import deal, hold_out
 from towhom.training.intents.learner import Learner, Progress
+from towhom.training.intents.masked import (
+    masked_bot,
+    masked_conversations,
+    warn_of_private_synonyms,
+)
 from towhom.training.intents.saving import save
 from towhom.training.intents.settings import Settings
 from towhom.training.intents.variations import names_as_examples
-from towhom.training.loop import checkpoint_for
 
 
 def train(
     data: Sequence[PathLike],
     dev_data: Sequence[PathLike],
     reading: Reading,
-    out: Path,
+    out: PathLike,
     settings: Settings,
     progress: Progress,
+    force: bool = False,
 ) -> dict[str, Score]:
     """Writes the model to `out`. Returns its scores on `dev_data`, or on the data's own dev split.
 
@@ -46,21 +52,18 @@ def train(
     check(own, bot, settings.out_of_scope)
     if tests := sum(len(conversation.turns) for conversation in of_split(bot, "test")):
         log.warning("Left the %s test turns for `towhom evaluate intents`.", f"{tests:,}")
-    check_destination(out := out.resolve())
-    checkpoints = [checkpoint_for(out), checkpoint_for(out).with_suffix(".checkpoint2")]
-    learner = _learned(own, dev, bot, settings, checkpoints, progress)
-    training = {
-        "data": [Path(path).resolve().name for path in data],
-        "turns": sum(len(conversation.turns) for conversation in own),
-    }
-    with staged(out) as folder:
+    warn_of_private_synonyms(bot)
+    destination = Destination(out, [*data, *dev_data, *filter(None, [settings.encoder])], force)
+    destination.check("intents")
+    learner = _learned(own, dev, bot, settings, destination.checkpoints, progress)
+    training = {"turns": sum(len(conversation.turns) for conversation in own)}
+    with destination.folder("intents") as folder:
         card = save(learner, training, folder)
         scores = report_on(list(outcomes_of(Engine(folder), dev))).scores
         if scores:
             card.scores = for_card(scores)
             write_card(card, folder)
-    for checkpoint in checkpoints:
-        checkpoint.unlink(missing_ok=True)
+    destination.remove_checkpoints()
     return scores
 
 
@@ -103,6 +106,7 @@ def _learned(
     checkpoints: Sequence[Path],
     progress: Progress,
 ) -> Learner:
+    own, dev, bot = masked_conversations(own), masked_conversations(dev), masked_bot(bot)
     with _threads(torch.get_num_threads() if settings.encoder else 1):
         names = [] if settings.plain else names_as_examples(own)
         learner = Learner([*own, *names], bot, settings)

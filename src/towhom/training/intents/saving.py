@@ -10,8 +10,8 @@ import torch
 from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
 from towhom.intents.history import History
 from towhom.intents.vocabulary import COLUMNS, Vocabulary
-from towhom.runtime.folder import FORMAT_VERSION, TOKENIZER, VOCABULARY
-from towhom.training.export import export, write_card
+from towhom.runtime.folder import FORMAT_VERSIONS, TOKENIZER, VOCABULARY
+from towhom.training.export import export, public_name, write_card
 from towhom.training.intents.learner import Learner
 from towhom.training.intents.network import OneTurn
 
@@ -36,14 +36,13 @@ def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentC
         export(shortcut, features, folder / SHORTCUT_GRAPH)
         stored = msgspec.structs.replace(stored, grams=shortcut.hashes, rarities=shortcut.rarities)
     (folder / VOCABULARY).write_bytes(msgspec.json.encode(stored) + b"\n")
-    encoder = settings.encoder
     card = IntentCard(
-        format_version=FORMAT_VERSION,
+        format_version=FORMAT_VERSIONS["intents"],
         task="intents",
         network=settings.network,
         history=learner.history,
         width=width,
-        encoder=Path(encoder).resolve().name if encoder and Path(encoder).exists() else encoder,
+        encoder=settings.encoder and public_name(settings.encoder),
         intents=lexicon.intents,
         slots=lexicon.slots,
         acts=lexicon.acts,

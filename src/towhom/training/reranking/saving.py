@@ -17,7 +17,8 @@ from towhom.replies.encoder import ENCODER_GRAPH
 from towhom.replies.model import LINKS_GRAPH, TEXT_GRAPH
 from towhom.replies.reranker import RERANK_GRAPH, RerankerCard
 from towhom.runtime.folder import TOKENIZER, VOCABULARY
-from towhom.training.export import check_destination, export, for_card, staged, write_card
+from towhom.training.destination import Destination
+from towhom.training.export import export, for_card, public_name, write_card
 from towhom.training.replies import doubled
 from towhom.training.reply_examples import Batch
 from towhom.training.reranking.job import Training
@@ -34,23 +35,24 @@ class _Sentence(nn.Module):
         return nn.functional.normalize(states.sum(dim=1))
 
 
-def save(training: Training, first: Models, dev: list[LabelledChat], out: Path) -> None:
+def save(training: Training, first: Models, dev: list[LabelledChat], out: Destination) -> None:
     """`first` is the model whose doubts are ranked again. It is copied, all but its gate."""
     task, settings, committee = training.task, training.settings, training.committee
     if first.replies.vocabulary.hashes != task.vocabulary.hashes:
         raise ModelError(f"{first.folder.path} has another vocabulary. Train it on the same chats.")
-    check_destination(out)
+    out.check("replies")
     for network in committee.networks:
         network.links.penalise_start(settings.network.start_penalty)
     temperature = task.temperature(training.scores)
-    reranker = RerankerCard(settings.doubt, temperature, {"settings": asdict(settings)})
+    public = asdict(settings) | {"encoder": public_name(settings.encoder)}
+    reranker = RerankerCard(settings.doubt, temperature, {"settings": public})
     card = edited(first.replies.card, reranker=reranker)  # a shipped model's own is shared
 
     sample = doubled(next(task.dev.batches(8)))
     inputs = {"meanings": (training.meanings[sample.sentences], "lines")}
     inputs |= {name: (getattr(sample, name), "lines") for name in Batch._fields[:2]}
     inputs |= {name: (getattr(sample, name), "linked") for name in Batch._fields[2:8]}
-    with staged(out) as folder:
+    with out.folder("replies") as folder:
         for name in (TEXT_GRAPH, LINKS_GRAPH, VOCABULARY):
             shutil.copyfile(first.folder.path / name, folder / name)
         export(committee, inputs, folder / RERANK_GRAPH)

@@ -1,0 +1,57 @@
+"""A bot's data with its long numbers and addresses reduced to their shapes."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from towhom.bots.bot import Bot, Conversation
+from towhom.intents.words import phrase_of
+from towhom.masking import shapes_only
+from towhom.readers.reading import log
+
+_ROUND_AMOUNT = re.compile(r"[1-9]\d?00+")  # as in a synonym from "a grand" to "1000"
+
+
+def masked_conversations(conversations: Sequence[Conversation]) -> list[Conversation]:
+    return [
+        conversation._replace(
+            turns=[
+                replace(turn, text=shapes_only(turn.text), prompt=shapes_only(turn.prompt))
+                for turn in conversation.turns
+            ]
+        )
+        for conversation in conversations
+    ]
+
+
+def masked_bot(bot: Bot) -> Bot:
+    """Mask the stories and lists. A synonym is stored as text, so a private one is left out."""
+    return dataclasses.replace(
+        bot,
+        stories=[
+            [step._replace(prompt=shapes_only(step.prompt)) for step in story]
+            for story in bot.stories
+        ],
+        lists={slot: dict.fromkeys(map(shapes_only, known)) for slot, known in bot.lists.items()},
+        synonyms={
+            slot: {p: value for p, value in known.items() if not _is_private(bot, p, value)}
+            for slot, known in bot.synonyms.items()
+        },
+    )
+
+
+def warn_of_private_synonyms(bot: Bot) -> None:
+    pairs = (pair for known in bot.synonyms.values() for pair in known.items())
+    if count := sum(p != phrase_of(value) and _is_private(bot, p, value) for p, value in pairs):
+        log.warning(
+            "Synonyms that hold a long number or an address are kept out of the model: %d. "
+            "Their slots will have the words as they were typed.",
+            count,
+        )
+
+
+def _is_private(bot: Bot, phrase: str, value: str) -> bool:
+    texts = bot.spellings.get(phrase, phrase), value
+    return any(shapes_only(text) != text and not _ROUND_AMOUNT.fullmatch(text) for text in texts)
