@@ -49,11 +49,11 @@ class Source:
             stream = _Replay(raw, reading, live)
             if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # it would evade limits
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
-        encoding = self._encoding = reading.encoding or _detect_encoding(stream.head)
+        is_live = live and entry.path is None  # its head is one line, which may be a bad one
+        assumed = "UTF-8" if is_live and b"\0" not in stream.head else None
+        encoding = self._encoding = reading.encoding or assumed or _detect_encoding(stream.head)
         self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
-        if _looks_binary(self.head) and not (
-            live and entry.path is None
-        ):  # later lines may be good
+        if _looks_binary(self.head) and not is_live:
             raise NotAChat(
                 f"{self.name}: expected a chat as text, found a binary file. Give an app's export, "
                 "JSON Lines or CSV. A zip, tar or Parquet file must be named, not piped."
