@@ -182,8 +182,11 @@ def labels(stretches):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_three_parts_follow_each_other_and_keep_their_labels(save, seed):
     chat = untidy_chat(2400, seed)
-    parts = [labels(part) for part in adapting.split(read_labelled(save("c.jsonl", chat)), [], 0)]
-    assert max(parts[0]) < min(parts[1]) and max(parts[1]) < min(parts[2])
+    (whole,) = read_labelled(save("c.jsonl", chat))
+    parts = [labels(part) for part in adapting.split([whole], [], 0)]
+    place = {int(message.id[1:]): n for n, message in enumerate(whole.messages)}
+    first, second, third = ([place[n] for _, n in part] for part in parts)
+    assert max(first) < min(second) and max(second) < min(third)
     assert len(parts[2]) == pytest.approx(sum(map(len, parts)) / 5, rel=0.25)
     for part in parts:
         assert all(found == {chat[n].get("reply_to") or f"m{n}"} for (_, n), found in part.items())

@@ -61,7 +61,7 @@ def test_slots_alone_are_learned_from_the_question(save, tmp_path, no_export):
             {"text": str(number), "slots": [{"name": slot, "start": 0, "end": 1}]},
         )
     ]
-    train_intents(save("bot.jsonl", rows), tmp_path / "model")
+    train_intents(save("bot.jsonl", rows), tmp_path / "model", epochs=20)
     for slot in ("people", "time"):
         dialogue = load_intents(tmp_path / "model").dialogue()
         dialogue.bot(act=f"ask_{slot}")
