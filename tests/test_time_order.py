@@ -78,6 +78,7 @@ def test_a_short_table_by_speaker_is_sorted(save):
     [
         "10:00:00 10:00:20 10:00:15 10:00:40 10:00:35 10:01:00",  # two clocks
         "10:00 10:10 10:20 08:00 10:30 10:40",  # one wrong time
+        "10:00 10:10 08:00 08:05 10:30 10:40",  # two that came late
         "10:00 10:10 23:00 10:20 10:30 10:40",
         "02:30 02:40 02:50 02:05 02:15 03:10",  # the end of summer time
     ],
@@ -88,9 +89,9 @@ def test_small_disorder_keeps_the_order_of_the_file(save, clocks):
 
 
 def test_a_stream_that_goes_back_too_late_to_sort_is_refused():
-    chat = said(*[("Ana", "hi")] * (LOOK_AHEAD + 30))
+    chat = said(*[("Ana", "hi")] * (LOOK_AHEAD + 60))
     with pytest.raises(ChatFormatError, match="Sort the rows by time"):
-        list(towhom.iter_analyze(iter(chat[10:] + chat[:10])))
+        list(towhom.iter_analyze(iter(chat[30:] + chat[:30])))
 
 
 @pytest.mark.parametrize("step", [1, -1])

@@ -1,7 +1,7 @@
 """Put a table's rows in order of time, if they are plainly in another order.
 
-Clocks disagree by seconds, go back an hour in autumn, and now and then give one wrong time. In all
-those cases the rows' own order is the better guide, and is kept.
+Clocks disagree by seconds, go back an hour in autumn, and now and then give a few wrong times. In
+all those cases the rows' own order is the better guide, and is kept.
 """
 
 from collections import defaultdict
@@ -23,6 +23,7 @@ LOOK_AHEAD = 512
 """A stream's first rows decide whether it is sorted."""
 _HOUR, _DAY = 3600, 86_400
 _SMALLEST_OFFSET = 1800
+_MANY_LATE = 16
 _BLOCK_BYTES = 500_000
 
 Placed = tuple[int, Message]
@@ -34,8 +35,9 @@ class _Steps:
 
     def __init__(self) -> None:
         self._last = self._before_last = self._latest = -inf
-        self._fell_from: float | None = None
-        self._forward = self._back = self._strays = self._jumps = 0
+        self._forward = self._back = self._strays = 0
+        self._fell_from, self._late = -inf, 0
+        """Where time last fell back from, and how many rows have not caught up with that."""
         self._speaker, self._speakers = "", set[str]()
         self._is_by_speaker, self._has_run = True, False
         self._has_zone: bool | None = None
@@ -47,10 +49,10 @@ class _Steps:
         self._has_zone = has_zone
         if self._is_by_speaker:
             self._follow_speaker(message.person.key, now < last)
-        if self._fell_from is not None:
-            if now < self._fell_from - SKEW:
-                self._jumps += 1
-            self._fell_from = None
+        if self._late and now < self._fell_from - SKEW:
+            self._late += 1
+        elif self._late < _MANY_LATE:
+            self._late = 0
         if now > last:
             self._forward += last > -inf
         elif now < last:
@@ -58,8 +60,8 @@ class _Steps:
             ends_summer = not has_zone and last - now <= _HOUR and (time.hour + 1) % 24 <= 4
             if last - now > SKEW and not ends_summer:
                 self._strays += 1
-                if now < self._before_last - SKEW:  # the next row tells if it alone is wrong
-                    self._fell_from = last
+                if not self._late and now < self._before_last - SKEW:
+                    self._fell_from, self._late = min(last, self._before_last), 1
         self._before_last, self._last = last, now
 
     def _follow_speaker(self, speaker: str, went_back: bool) -> None:
@@ -78,13 +80,13 @@ class _Steps:
     @property
     def has_jumped(self) -> bool:
         """Whether time went back, and went on from there."""
-        return self._jumps > 0
+        return self._late >= _MANY_LATE
 
     @property
     def is_out_of_order(self) -> bool:
         return (
             self.is_newest_first
-            or self.has_jumped
+            or self._late > 1
             or (self._back > 0 and self._is_by_speaker and self._has_run)
             or self._strays > max(1, (self._forward + self._back) / 10)
         )
