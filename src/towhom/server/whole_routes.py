@@ -6,12 +6,13 @@ from typing import Annotated, Any, NoReturn
 import anyio
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from towhom.analysis import as_given
 from towhom.analyzer import analyze_messages
 from towhom.conversation import AnalyzedMessage, Message
 from towhom.errors import ChatFormatError, Origin, excerpt
 from towhom.intents.interpreting import ParsedTurn, parse_turns, with_intents
 from towhom.intents.model import IntentModel
-from towhom.readers import with_ids
+from towhom.readers import read_rows
 from towhom.readers.reading import Reading
 from towhom.readers.records import RecordReader, without_options
 from towhom.readers.times import TimeReader
@@ -72,8 +73,9 @@ def _analyzed(records: list[Any], setup: Setup, top: int) -> Iterator[AnalyzedMe
         reader.read_alone(record, Origin("messages", number, "item"), times)
         for number, record in enumerate(records)
     ]
-    rows = analyze_messages(with_ids(messages, reading), setup.models, top=top, on_repeat=_refuse)
-    return with_intents(rows, setup.intents) if setup.intents else rows
+    rows = analyze_messages(read_rows(messages, reading), setup.models, top=top, on_repeat=_refuse)
+    rows = with_intents(rows, setup.intents) if setup.intents else rows
+    return as_given(rows, reading.provenance)
 
 
 def _refuse(message: Message) -> NoReturn:
