@@ -7,6 +7,8 @@ from functools import cache
 from recipe import ROOT
 
 LABELS = ROOT / "recipes" / "labels"
+BEFORE, AFTER = 150, 30
+"""Messages of context around a stretch."""
 
 _LOG_LINE = re.compile(r"\[([\d: -]+)\] <([^>]+)> ?(.*)")
 _SLACK_NOTICE = re.compile(r"@.+ (has (joined|left) the channel$|set the channel \w+:)")
@@ -33,3 +35,24 @@ def _log_message(number, line):
     if ":" in time[:3]:  # a clock time with no date
         time = f"1970-01-01 {time}"
     return {"id": str(number), "speaker": speaker, "time": time, "text": text}
+
+
+def labelled_stretches(data, split):
+    """Yield each stretch's name, and its messages with `parent_label` where there is one."""
+    for line in (LABELS / f"{split}.jsonl").read_text().splitlines():
+        row = json.loads(line)
+        messages = read_chat(data, row["chat"])
+        places = {message["id"]: place for place, message in enumerate(messages)}
+        links = dict(token.rstrip("?").split(":") for token in row["links"].split())
+        first, last = places[row["first"]], places[row["last"]]
+        stretch = messages[max(0, first - BEFORE) : last + 1 + AFTER]
+        yield (
+            row["chat"],
+            [_labelled(message, links.get(message["id"], "<")) for message in stretch],
+        )
+
+
+def _labelled(message, parent):
+    if parent == "<":
+        return message
+    return message | {"parent_label": None if parent == "-" else parent}

@@ -1,42 +1,48 @@
-"""The data of the reply models, and the reranker's committee, which both of them need."""
+"""The data of the shipped reply models."""
+
+from dataclasses import replace
 
 from excerpts import cut_excerpts
-from recipe import IRC, ROOT, Stopwatch
+from labelled_chats import labelled_stretches
+from openings import cut_openings
+from recipe import IRC
 
-from towhom.labels import LabelledChat, read_labelled
+from towhom.labels import read_labelled, stated
 from towhom.readers import read
-from towhom.training.reranking.job import Settings, Training
 
-TRAIN = {
-    "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)": [f"{IRC}/train"],
-    "Gitter: Appium, Typescript, dl4j and ethereum (LiveChat2021/LiveChat, MIT)": [
-        f"gitter/manual/{room}.txt" for room in ("Appium", "Typescript", "dl4j", "ethereum")
-    ],
-    "Discord, train channels (MrAlders0n/meshcore-discord-archive, MIT)": ["discord-replies/train"],
-}
-DEV = [f"{IRC}/dev", "discord-replies/dev"]
-UNLABELLED = "The unlabelled lines of those logs and of Gitter's appium room, model-labelled"
-RAW_ROOM = "gitter/raw/appium_appium_chatFormat.ascii.txt"  # the other two overlap test rooms
-WORK = ROOT / "build" / "reranker"
-
-
-def read_data(folder):
-    """Train, dev, excerpts and unlabelled chats."""
-    chats = read_labelled(folder / path for paths in TRAIN.values() for path in paths)
-    dev = read_labelled(folder / path for path in DEV)
-    logs = [chat for chat in chats if chat.links]
-    unlabelled = [_unlabelled(log.name, log.messages[: min(log.links)]) for log in logs]
-    room = list(read(folder / RAW_ROOM))
-    unlabelled += [_unlabelled(RAW_ROOM, room[n : n + 1000]) for n in range(0, len(room), 1000)]
-    return chats, dev, cut_excerpts(logs), unlabelled
+ANNOTATED = [
+    f"{IRC}/train",
+    *(f"gitter/manual/{room}.txt" for room in ("Appium", "Typescript", "dl4j", "ethereum")),
+]
+SOURCES = [
+    "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)",
+    "Gitter: Appium, Typescript, dl4j and ethereum (LiveChat2021/LiveChat, MIT)",
+    "Discord, train channels (MrAlders0n/meshcore-discord-archive, MIT)",
+    "Model-labelled stretches of those Discord channels, of Gitter's appium room, and of "
+    "qaload/qa_load, haskell-jp/slack-log, bytecodealliance/zulip-archive, NCAR/zulip-archive "
+    "(all Apache-2.0) and freeCodeCamp/gitter-history (BSD-3-Clause)",
+]
 
 
-def _unlabelled(name, messages):
-    return LabelledChat(name, [message for message in messages if message.kind == "message"])
+def model_labelled(data, split):
+    """Return the stretches of recipes/labels, and those that the data folder has."""
+    stretches = labelled_stretches(data, split)
+    chats = [stated.label(name, list(read(messages))) for name, messages in stretches]
+    folder = data / "model-labelled" / split
+    return chats + read_labelled(folder) if folder.is_dir() else chats
 
 
-def with_committee(data, work):
-    """It is trained once, and then found in `work`."""
-    training = Training(*data, Settings(), work)
-    training.train_committee(Stopwatch("committee"))
-    return training
+def read_data(data, without=()):
+    """Return train, dev and short excerpts. `without` leaves out communities, by name."""
+
+    def kept(chats):
+        return [chat for chat in chats if not any(name in chat.name for name in without)]
+
+    annotated = read_labelled(data / path for path in ANNOTATED)
+    native = kept(read_labelled(data / "discord-replies/train"))
+    as_used = kept(model_labelled(data, "train"))
+    dev = kept(model_labelled(data, "dev")) + read_labelled(data / IRC / "dev")
+    excerpts = cut_excerpts([chat for chat in annotated if chat.links])
+    excerpts += cut_openings(annotated, copies=3)
+    excerpts += cut_openings([replace(chat.as_used(), replies={}) for chat in as_used], copies=1)
+    return annotated + native + as_used, dev, excerpts

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -118,11 +119,8 @@ def compare(
     chats: Sequence[LabelledChat], models: Models, track: _Tracker = iter
 ) -> dict[str, Score]:
     """Every measure that the labels allow, by name. `track` may show progress through the chats."""
-    rules = {
-        title: score([(chat, rule(chat.messages)) for chat in chats])
-        for title, rule in RULES.items()
-    }
-    return side_by_side(score([(c, by_model(c.messages, models)) for c in track(chats)]), rules)
+    rules = {title: score(chats, rule) for title, rule in RULES.items()}
+    return side_by_side(score(track(chats), partial(by_model, models=models)), rules)
 
 
 def without_times(chat: LabelledChat) -> LabelledChat:

@@ -23,6 +23,8 @@ def addressees(chat: LabelledChat) -> dict[int, str | None]:
 def names_nobody(chat: LabelledChat, position: int) -> bool:
     """No word of the message is the name of another speaker of the last hundred lines."""
     message = chat.messages[position]
+    if chat.is_export and "@" in message.text:
+        return False
     recent = chat.messages[max(0, position - _NAME_WINDOW) : position]
     names = {m.speaker.casefold() for m in recent if m.kind == "message"}
     names.discard(message.speaker.casefold())

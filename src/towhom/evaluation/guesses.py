@@ -37,14 +37,19 @@ def by_model(messages: Sequence[Message], models: Models) -> Guesses:
 
 
 def previous_message(messages: Sequence[Message], pause: float = float("inf")) -> Guesses:
-    """Each spoken message answers the one before it, unless `pause` seconds have passed."""
-    guesses, previous = Guesses(), None
+    """Each spoken message answers the one before it, unless `pause` seconds have passed.
+
+    A native reply that is in view is followed, as the model follows it.
+    """
+    guesses, previous, positions = Guesses(), None, dict[str | None, int]()
     for position, message in enumerate(messages):
         parent = position
         if message.kind == "message":
             if previous is not None and not message.seconds - messages[previous].seconds > pause:
                 parent = previous
             previous = position
+        parent = positions.get(message.reply_to, parent)
+        positions[message.id] = position
         guesses.parents.append(parent)
         guesses.threads.append(position if parent == position else guesses.threads[parent])
     return guesses

@@ -13,6 +13,8 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
+    "parent": Measure("Parent"),
+    "start_f": Measure("Start F"),
     "link_precision": Measure("Link precision"),
     "link_recall": Measure("Link recall"),
     "link_f": Measure("Link F"),

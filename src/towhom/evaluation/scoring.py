@@ -1,7 +1,8 @@
 """Which measures a kind of label allows, and on which messages each is taken."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from towhom.conversation import Message
 from towhom.evaluation import gold, measures
 from towhom.evaluation.guesses import Guesses
 from towhom.evaluation.scores import Result
@@ -10,10 +11,21 @@ from towhom.labels import LabelledChat
 Pairs = Sequence[tuple[LabelledChat, Guesses]]
 
 
-def score(pairs: Pairs) -> Iterator[Result]:
-    """Every measure for which there are both labels and guesses."""
-    for scorer in (_links, _threads, _addressees, _native_replies, _mentions):
-        yield from scorer(pairs)
+def score(
+    chats: Iterable[LabelledChat], guess: Callable[[Sequence[Message]], Guesses]
+) -> Iterator[Result]:
+    """Yield every measure for which there are both labels and guesses.
+
+    Links are scored with the native replies in view, and those replies with all of them hidden.
+    """
+    as_used, hidden = [], []
+    for chat in chats:
+        as_used.append((chat, guesses := guess(chat.as_used().messages)))
+        hidden.append((chat, guess(chat.messages) if chat.links and chat.replies else guesses))
+    for scorer in (_parents, _links, _threads, _addressees):
+        yield from scorer(as_used)
+    yield from _native_replies(hidden)
+    yield from _mentions(hidden)
 
 
 def _share(name: str, outcomes: Sequence[bool]) -> Iterator[Result]:
@@ -24,6 +36,22 @@ def _share(name: str, outcomes: Sequence[bool]) -> Iterator[Result]:
 def _calibration(name: str, stated: Sequence[float], right: Sequence[bool]) -> Iterator[Result]:
     if stated:
         yield Result(name, measures.calibration_error(stated, right), len(right))
+
+
+def _parents(pairs: Pairs) -> Iterator[Result]:
+    """Score the messages of people in users' chats. A start counts as an answer."""
+    cases = [
+        (n, chat.links[n], guesses.parents[n])
+        for chat, guesses in pairs
+        if chat.is_export and guesses.parents
+        for n in chat.links
+        if chat.messages[n].kind == "message" and not chat.messages[n].bot
+    ]
+    yield from _share("parent", [guessed in right for _, right, guessed in cases])
+    if cases:
+        starts = {case for case, (n, right, _) in enumerate(cases) if n in right}
+        found = {case for case, (n, _, guessed) in enumerate(cases) if n == guessed}
+        yield Result("start_f", measures.precision_recall(starts, found).f, len(cases))
 
 
 def _links(pairs: Pairs) -> Iterator[Result]:

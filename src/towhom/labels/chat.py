@@ -1,7 +1,10 @@
 """One channel's messages, with the labels held apart from them."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from msgspec import structs
 
 from towhom.conversation import Message
 
@@ -19,10 +22,23 @@ class LabelledChat:
     threads: dict[int, Hashable] = field(default_factory=dict)
     addressees: dict[int, frozenset[str]] = field(default_factory=dict)
     """The keys of the people addressed, where only that is known."""
+    is_export: bool = False
+    """It came as a user's chat does, and not in the layout of an annotated corpus."""
 
     @property
     def label_count(self) -> int:
         return len({*self.links, *self.replies, *self.threads, *self.addressees})
+
+    def showing(self, positions: Iterable[int]) -> Self:
+        """Return the chat with these native replies in view, and so no longer labels."""
+        messages, hidden = list(self.messages), dict(self.replies)
+        for n in positions:
+            messages[n] = structs.replace(messages[n], reply_to=messages[hidden.pop(n)].id)
+        return replace(self, messages=messages, replies=hidden)
+
+    def as_used(self) -> Self:
+        """Return the chat as a user's arrives, if it has links to judge the other messages by."""
+        return self.showing(self.replies) if self.links else self
 
 
 def connected_threads(links: dict[int, list[int]]) -> dict[int, Hashable]:

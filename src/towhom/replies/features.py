@@ -1,7 +1,7 @@
 """What the network is told about each line and its candidate parents.
 
 N lines, K candidates each. "I" and "me" are the speaker of the line to be linked, and "they" the
-speaker of a candidate. A change here changes what stored models mean: raise the format version.
+speaker of a candidate. Stored models read these as the group `basic`, so they must not change.
 """
 
 from typing import NamedTuple

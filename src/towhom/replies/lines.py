@@ -19,7 +19,7 @@ NAME_REACH = 1000
 """A name is known for this many messages after its owner last spoke."""
 AHEAD = 12
 """Names and features are read with this many later messages, where there are any."""
-TRAITS = 14
+TRAITS, KINDS = 14, 15
 LATE = 8  # a message is never older than this many before it
 
 # People, ids and texts are held as hashes, which are only ever compared. 0 is "none".
@@ -27,6 +27,7 @@ LINE = np.dtype(
     [
         ("speaker", "i8"),
         ("id", "i8"),
+        ("answers", "i8"),  # the id of its native parent
         ("topic", "i8"),  # the platform's thread
         ("text", "i8"),
         ("time", "f8"),
@@ -37,12 +38,12 @@ LINE = np.dtype(
         ("passing", "i8", 2),
         ("stems", "u4", MAX_STEMS),
         ("rarities", "f4", MAX_STEMS),
-        ("traits", "f4", TRAITS),
+        ("traits", "f4", TRAITS + KINDS),
         ("pieces", "i4", MAX_PIECES),
     ]
 )
 Lines = Array
-_pack = struct.Struct(f"=4qd2i16s16s16s{8 * MAX_STEMS}x{TRAITS}f{4 * MAX_PIECES}x").pack
+_pack = struct.Struct(f"=5qd2i16s16s16s{8 * MAX_STEMS}x{TRAITS + KINDS}f{4 * MAX_PIECES}x").pack
 _pack_two = struct.Struct("=2q").pack
 _CHARACTERS = [log1p(count) / 4 for count in range(1001)]
 _WORDS = [log1p(count) / 3 for count in range(201)]
@@ -150,6 +151,7 @@ def _packed(turn: Turn) -> bytes:
     return _pack(
         hash(turn.speaker.key),
         hash(message.id),
+        0 if message.reply_to is None else hash(message.reply_to),
         0 if message.thread_root is None else _topic(message),
         hash(message.text),
         turn.seconds,
@@ -173,6 +175,22 @@ def _packed(turn: Turn) -> bytes:
         len(naming.hinted) > 0,
         len(naming.passing) > 0,
         bool(words) and words[0] in "!/.",  # a command for a bot
+        # The kinds: what today's platforms add to a line.
+        turn.by_bot,
+        message.reply_to is not None,
+        message.thread_root not in (None, message.id),
+        not text or (text[0] == "[" and "]" in text[:20]),  # an attachment, as in [photo]
+        text[-1:] == "]",
+        text[:4] == "http",
+        "`" in text,
+        "\n" in text,
+        not text[:1].isalnum(),
+        last in "!！",
+        last in ",:、…",
+        text[:1].islower(),
+        text[:1] == ">",
+        naming.room,
+        not text.isascii(),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from towhom.replies.bots import penalties
 from towhom.replies.encoder import Sentence
 from towhom.replies.features import describe
+from towhom.replies.groups import extend
 from towhom.replies.lines import LINE, Turn, joined, make_lines
 from towhom.replies.model import Ranking, ReplyModel
 from towhom.replies.newest import describe_newest
@@ -38,11 +39,14 @@ class Linker:
             features = describe_newest(lines)
         else:
             features = describe(lines, start, stop, self._ahead)
-        rescore = None
+        groups, rescore = model.card.features, None
+        features = extend(features, lines, start, groups)
         if reranker := model.reranker:
             self._sentences += [reranker.encoder.read(turn.naming) for turn in unseen]
             rescore = partial(reranker.rescore, lines, self._sentences, start, features)
-        marked_down = penalties(lines, start, features.parents)
+        marked_down = (
+            penalties(lines, start, features.parents) if "bot_exchanges" in groups else None
+        )
         rankings = model.rank(vectors, start, features, may_start, marked_down, top, rescore)
         self._start = min(stop, REACH)
         del self._sentences[: stop - self._start]

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from towhom.replies.features import CANDIDATES, Features
+from towhom.replies.groups import FORMAT_1, Group, traits_of
 from towhom.replies.lines import Lines
 from towhom.replies.reranker import Reranker, RerankerCard
 from towhom.replies.vocabulary import Array, Vocabulary
@@ -35,6 +36,7 @@ class ReplyCard(Card, kw_only=True):
     """Scores are divided by this, so that they give calibrated probabilities."""
     mention_probability: Annotated[float, msgspec.Meta(ge=0, le=1)]
     """How often the person called by name is the addressee."""
+    features: tuple[Group, ...] = FORMAT_1
     reranker: RerankerCard | None = None
     training: dict[str, Any] = msgspec.field(default_factory=dict)
     scores: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -64,7 +66,7 @@ class ReplyModel:
 
     def encode(self, lines: Lines) -> Array:
         """(lines, D): each line's text as a vector. It depends on no other line."""
-        return self._text.run(pieces=lines["pieces"], traits=lines["traits"])
+        return self._text.run(pieces=lines["pieces"], traits=traits_of(lines, self.card.features))
 
     def score(self, vectors: Array, start: int, features: Features) -> Array:
         """(N, 1 + K): the score of starting a thread, then of each candidate."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from towhom.replies.encoder import Encoder, Sentence
 from towhom.replies.features import Features
-from towhom.replies.lines import Lines
+from towhom.replies.lines import TRAITS, Lines
 from towhom.replies.vocabulary import Array
 from towhom.runtime.folder import ModelFolder
 from towhom.runtime.graph import Graph
@@ -53,7 +53,10 @@ class Reranker:
             places = places.reshape(len(rows), -1)
             inputs = {name: values[rows] for name, values in features._asdict().items()}
             inputs |= {"own": places[:, 0], "parents": places[:, 1:]}
-            inputs |= {name: lines[name][needed] for name in ("pieces", "traits")}
+            inputs |= {
+                "pieces": lines["pieces"][needed],
+                "traits": lines["traits"][needed, :TRAITS],
+            }
             meanings = np.array([self._meaning(sentences[line]) for line in needed], np.float32)
             scores = self._graph.run(meanings=meanings, **inputs).astype(np.float64)
             yield rows, scores / self.card.temperature

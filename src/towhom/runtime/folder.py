@@ -11,7 +11,7 @@ import msgspec
 
 from towhom.errors import ModelError
 
-FORMAT_VERSIONS = {"replies": 1, "addressees": 1, "intents": 2}
+FORMAT_VERSIONS = {"replies": 2, "addressees": 1, "intents": 2}
 """For each task, the format that training writes. All earlier ones are read."""
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 GATE_WORDS = "gate-words.json"

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from random import Random
 from typing import NamedTuple
 
 import torch
-from msgspec.structs import replace as edited
 from torch import Tensor, nn
 
 from towhom.errors import ChatFormatError
@@ -58,14 +58,15 @@ class AdaptingTask:
         self._settings, self._temperature = settings, base.card.temperature
         rng = Random(settings.seed)
         views = [view for stretch in stretches for view in _views(stretch, rng)]
-        self.labelled = Examples(((labelled, True) for labelled, _ in views), base.vocabulary)
+        examples = partial(Examples, vocabulary=base.vocabulary, groups=base.card.features)
+        self.labelled = examples((labelled, True) for labelled, _ in views)
         if not len(self.labelled):
             raise ChatFormatError(
                 "Expected labels to learn from, found none whose parent the model could choose: "
                 f"it looks at most {REACH} messages back. Add more labelled chats."
             )
-        self._others = Examples(((others, True) for _, others in views), base.vocabulary)
-        self._dev = Examples(((s.chat, True) for s in dev), base.vocabulary) if dev else None
+        self._others = examples((others, True) for _, others in views)
+        self._dev = examples((s.chat.as_used(), True) for s in dev) if dev else None
         self.labels = sum(stretch.chat.label_count for stretch in stretches)
         self._links = sum(len(stretch.chat.links) for stretch in stretches)
         with torch.no_grad():
@@ -159,7 +160,7 @@ def _drift(scores: Tensor, answers: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _views(stretch: Stretch, rng: Random) -> Iterator[tuple[LabelledChat, LabelledChat]]:
-    """The stretch with all native replies as labels, and with each half in view, as in use.
+    """Yield the stretch with each half of its native replies in view, and then with all or none.
 
     With each comes the same chat, labelled at a share of the messages that have no native reply.
     Those labels only mark the places where the base's answers are taken.
@@ -167,14 +168,9 @@ def _views(stretch: Stretch, rng: Random) -> Iterator[tuple[LabelledChat, Labell
     chat = stretch.chat
     half = {n: rng.randrange(2) for n in chat.replies}
     halves = [{n: p for n, p in chat.replies.items() if half[n] == h} for h in range(2)]
-    views = [*halves, chat.replies] if chat.replies else [{}]
+    views = [*halves, {} if chat.links else chat.replies] if chat.replies else [{}]
     others = [n for n in range(len(chat.messages)) if n not in chat.replies]
     for number, hidden in enumerate(views):
-        messages = list(chat.messages)
-        for n in chat.replies.keys() - hidden.keys():
-            messages[n] = edited(messages[n], reply_to=messages[chat.replies[n]].id)
+        shown = chat.showing(chat.replies.keys() - hidden.keys())
         places = {n: [n] for n in others if n // _RUN % len(views) == number}
-        yield (
-            LabelledChat(chat.name, messages, chat.links, hidden),
-            LabelledChat(chat.name, messages, places),
-        )
+        yield shown, replace(shown, links=places, replies={})

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,8 @@ from towhom.errors import ModelError
 from towhom.loading import Models
 from towhom.replies.features import Features
 from towhom.replies.gate_model import GATE_GRAPH
-from towhom.replies.lines import LINE, TRAITS
+from towhom.replies.groups import trait_count
+from towhom.replies.lines import LINE
 from towhom.replies.model import LINKS_GRAPH, TEXT_GRAPH, ReplyModel
 from towhom.runtime.folder import CARD, GATE_WORDS, VOCABULARY, ModelFolder
 from towhom.training.reply_examples import Batch
@@ -68,7 +68,7 @@ class BaseModel:
             for name, stored in _weights(self._graphs()).items():
                 weight = torch.from_numpy(numpy_helper.to_array(stored).copy())
                 weights[name] = weight if name.endswith(stored.name) else weight.T
-            network = ReplyNetwork(_shape(weights))
+            network = ReplyNetwork(_shape(weights, trait_count(self.models.replies.card.features)))
             network.load_state_dict(weights)
         except (KeyError, ValueError, RuntimeError):
             raise self._unknown() from None
@@ -81,7 +81,7 @@ class BaseModel:
         pieces, traits = batch.pieces[lines], batch.traits[lines]
         rest = torch.arange(1, len(lines))[None], *(tensor[:1] for tensor in batch.inputs[4:])
         table = np.zeros(len(lines), LINE)
-        table["pieces"], table["traits"] = pieces.numpy(), traits.numpy()
+        table["pieces"], table["traits"][:, : traits.shape[1]] = pieces.numpy(), traits.numpy()
         expected = model.score(model.encode(table), 0, Features(*(t.numpy() for t in rest)))
         found = network(pieces, traits, torch.zeros(1, dtype=torch.long), *rest)
         if not np.allclose(found.numpy(), expected, atol=1e-2):
@@ -125,11 +125,11 @@ def _weights(graphs: dict[str, onnx.ModelProto]) -> dict[str, onnx.TensorProto]:
     return named | dict(zip([n for n in _TRANSPOSED if n not in named], nameless, strict=True))
 
 
-def _shape(weights: dict[str, Tensor]) -> Shape:
+def _shape(weights: dict[str, Tensor], traits: int) -> Shape:
     pieces, embedding = weights["text.embed.weight"].shape
     text, match = len(weights["text.mix.weight"]), len(weights["links.key.weight"])
     hidden, reply = weights["links.as_reply.weight"].shape
     meaning = weights["text.senses.weight"].shape[1] if "text.senses.weight" in weights else 0
-    shape = Shape(pieces, 0, reply - text - TRAITS, embedding, text, match, hidden, meaning=meaning)
-    pair = weights["links.pair.weight"].shape[1] - match - shape.likenesses
-    return replace(shape, pair_features=pair, piece_dropout=0, text_dropout=0)
+    pair = weights["links.pair.weight"].shape[1] - match - 2 * (meaning > 0)
+    sizes = pieces, traits, pair, reply - text - traits, embedding, text, match, hidden, meaning
+    return Shape(*sizes, piece_dropout=0, text_dropout=0)

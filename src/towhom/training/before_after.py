@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
 
 
 def compare(stretches: Sequence[Stretch], base: Models, adapted: Models) -> Comparison:
-    """All native replies are hidden, as in `towhom evaluate`."""
+    """As in `towhom evaluate`, native replies are in view for links, and hidden for themselves."""
     before, after = (_outcomes(stretches, partial(by_model, models=m)) for m in (base, adapted))
     rivals = {BASE: before} | {title: _outcomes(stretches, rule) for title, rule in RULES.items()}
     scores = {
@@ -79,9 +79,11 @@ def _outcomes(
 ) -> _Outcomes:
     found: _Outcomes = defaultdict(list)
     for stretch in stretches:
-        chat, guesses = stretch.chat, guess(stretch.chat.messages)
+        chat, hidden = stretch.chat, guess(stretch.chat.messages)
+        as_used = guess(chat.as_used().messages) if chat.links and chat.replies else hidden
         keys = [message.person.key for message in chat.messages]
         for n in stretch.positions:
+            guesses = as_used if n in chat.links else hidden
             parent, addressee = guesses.parents[n : n + 1], guesses.addressees[n : n + 1]
             right = chat.links.get(n, [chat.replies[n]] if n in chat.replies else [])
             if not right:

@@ -28,9 +28,9 @@ from towhom.training.loop import Report, fit
 from towhom.training.reply_examples import Batch
 from towhom.training.reply_labels import hold_out
 from towhom.training.reply_network import ReplyNetwork
-from towhom.training.reply_task import ReplyTask, Settings, Teacher, fingerprint, parameter_groups
-from towhom.training.senses import fit_senses
+from towhom.training.reply_task import ReplyTask, Settings, parameter_groups
 from towhom.training.variations import trim
+from towhom.training.vote import Vote
 
 MIN_LABELS = 10
 _FEW_LABELS = 5000
@@ -43,16 +43,8 @@ def train(
     settings: Settings,
     *,
     report: Report,
-    sources: Sequence[str] = (),
-    excerpts: Sequence[LabelledChat] = (),
-    teacher: Teacher | None = None,
 ) -> dict[str, Score]:
-    """Writes the model to `out`, and returns its scores on dev.
-
-    Without `dev`, the end of each chat is held out. `sources` credits public data in the card.
-    `excerpts` are short chats, which may have addressees for labels. Each epoch takes some as is.
-    A shape with a `meaning` needs a `teacher`, from whose meanings the pieces get their senses.
-    """
+    """Write the model to `out`, and return its scores on `dev` or on the end of each chat."""
     labels = sum(trim(chat).label_count for chat in chats)
     if labels < MIN_LABELS:
         raise ChatFormatError(
@@ -68,31 +60,45 @@ def train(
         )
     if not dev:
         chats, dev = hold_out(chats)
-    task = ReplyTask(chats, dev, settings, excerpts, teacher.numbers if teacher else None)
-    task.teacher, task.guessed = teacher, teacher.guessed if teacher else ()
+    task = ReplyTask(chats, dev, settings)
+    network = fit_network(task, out.checkpoints[0], report)
+    return write_model(network, task, dev, out, {"data": [], "labels": labels})
+
+
+def fit_network(task: ReplyTask, checkpoint: Path, report: Report) -> ReplyNetwork:
+    settings = task.settings
     torch.manual_seed(settings.seed)
     network = ReplyNetwork(task.shape)
-    if network.text.senses is not None:
-        assert teacher is not None
-        fit_senses(network.text.senses.weight, task.examples(0)[0], teacher.meanings)
     fit(
         network,
-        parameter_groups([network], settings),
+        parameter_groups(network, settings),
         task,
         epochs=settings.epochs,
         seed=settings.seed,
-        checkpoint=out.checkpoints[0],
-        fingerprint=fingerprint(settings, chats, dev, excerpts),
+        checkpoint=checkpoint,
+        fingerprint=task.fingerprint,
         report=report,
     )
     network.links.penalise_start(settings.start_penalty)
+    return network
+
+
+def write_model(
+    network: ReplyNetwork | Vote,
+    task: ReplyTask,
+    dev: Sequence[LabelledChat],
+    out: Destination,
+    training: dict[str, object],
+) -> dict[str, Score]:
+    """Calibrate the network and score it on `dev`. `training` goes into its card."""
     card = ReplyCard(
         format_version=FORMAT_VERSIONS["replies"],
         task="replies",
         horizon=HORIZON,
         temperature=task.temperature(lambda batch: network(*batch.inputs)),
         mention_probability=_mention_probability(dev),
-        training={"data": list(sources), "labels": labels, "settings": asdict(settings)},
+        features=task.settings.features,
+        training=training | {"settings": asdict(task.settings)},
     )
     with out.folder("replies") as folder:
         save(network, task.vocabulary, card, next(task.dev.batches(8)), folder)
@@ -109,7 +115,11 @@ def doubled(sample: Batch) -> Batch:
 
 
 def save(
-    network: ReplyNetwork, vocabulary: Vocabulary, card: ReplyCard, sample: Batch, folder: Path
+    network: ReplyNetwork | Vote,
+    vocabulary: Vocabulary,
+    card: ReplyCard,
+    sample: Batch,
+    folder: Path,
 ) -> None:
     sample = doubled(sample)
     text = {"pieces": (sample.pieces, "lines"), "traits": (sample.traits, "lines")}

@@ -1,6 +1,6 @@
 """Labelled chats as tensors for the reply network, and the loss on them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +9,13 @@ from torch import Tensor
 
 from towhom.labels import LabelledChat
 from towhom.replies.features import describe
+from towhom.replies.groups import Group, extend, traits_of
 from towhom.replies.lines import AHEAD, Lines, hear_all, make_lines
 from towhom.replies.vocabulary import Array, Vocabulary
 from towhom.replies.window import REACH
 from towhom.training.reply_network import MASKED
 
 _BLOCK = 512
-Numbering = Callable[[LabelledChat], list[int]]
-"""Gives each message of a chat the number of its sentence, in some table of meanings."""
 
 
 class Batch(NamedTuple):
@@ -42,8 +41,6 @@ class Batch(NamedTuple):
     """
     native: Tensor
     """(N,): the label is a native reply."""
-    sentences: Tensor
-    """(T,): each line's number by the `Numbering`, or 0."""
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -67,21 +64,19 @@ class Examples:
         self,
         chats: Iterable[tuple[LabelledChat, bool]],
         vocabulary: Vocabulary,
-        numbering: Numbering | None = None,
+        groups: Sequence[Group],
     ) -> None:
-        all_lines, blocks, sentences, offset = [], [], [], 0
+        all_lines, blocks, offset = [], [], 0
         for chat, look_ahead in chats:
             ahead = AHEAD * look_ahead
             lines = make_lines(hear_all(chat.messages, ahead), vocabulary)
-            for own, parents, *rest in _label_blocks(chat, lines, ahead):
+            for own, parents, *rest in _label_blocks(chat, lines, ahead, groups):
                 blocks.append((own + offset, parents + offset, *rest))
             all_lines.append(lines)
-            sentences += numbering(chat) if numbering else [0] * len(lines)
             offset += len(lines)
-        self.sentences = torch.tensor(sentences, dtype=torch.long)
         lines = np.concatenate(all_lines)
         self.pieces = torch.from_numpy(lines["pieces"].copy())
-        self._traits = torch.from_numpy(lines["traits"].copy())
+        self._traits = torch.from_numpy(traits_of(lines, groups))
         self._columns = [
             torch.from_numpy(np.concatenate(parts)) for parts in zip(*blocks, strict=True)
         ]
@@ -89,23 +84,13 @@ class Examples:
     def __len__(self) -> int:
         return len(self._columns[0]) if self._columns else 0
 
-    @property
-    def options(self) -> Tensor:
-        """(N, 1 + K): the line that each score stands for."""
-        return torch.column_stack(self._columns[:2])
-
-    def keep_encoded(self) -> None:
-        """Drops the examples that have no sentence."""
-        kept = self.sentences[self._columns[0]] > 0
-        self._columns = [column[kept] for column in self._columns]
-
     def batch(self, chosen: Tensor) -> Batch:
         """These examples, with only the lines that they need."""
         own, parents, allowed, speakers, pairs, *rest = (c[chosen] for c in self._columns)
         needed, places = torch.unique(torch.column_stack([own, parents]), return_inverse=True)
         text = self.pieces[needed], self._traits[needed]
         inputs = *text, places[:, 0], places[:, 1:], allowed, speakers, pairs.float()
-        return Batch._make((*inputs, *rest, self.sentences[needed]))
+        return Batch._make((*inputs, *rest))
 
     def batches(
         self, size: int, shuffle: torch.Generator | None = None, run: int = 4
@@ -118,10 +103,11 @@ class Examples:
         return map(self.batch, torch.split(order, size))
 
 
-def _label_blocks(chat: LabelledChat, lines: Lines, ahead: int) -> Iterator[tuple[Array, ...]]:
-    labelled = np.array(
-        sorted({*chat.links, *chat.replies, *chat.threads, *chat.addressees}), dtype=np.int64
-    )
+def _label_blocks(
+    chat: LabelledChat, lines: Lines, ahead: int, groups: Sequence[Group]
+) -> Iterator[tuple[Array, ...]]:
+    positions = sorted({*chat.links, *chat.replies, *chat.threads, *chat.addressees})
+    labelled = np.array([n for n in positions if chat.messages[n].reply_to is None], np.int64)
     threads = np.full(len(lines), -1)  # for each line, the first line of its thread
     firsts: dict[object, int] = {}
     for position, thread in sorted(chat.threads.items()):
@@ -130,9 +116,8 @@ def _label_blocks(chat: LabelledChat, lines: Lines, ahead: int) -> Iterator[tupl
     while len(labelled):
         own, labelled = np.split(labelled, [np.searchsorted(labelled, labelled[0] + _BLOCK)])
         base = max(0, own[0] - REACH)
-        features = describe(
-            lines[base : own[-1] + 1 + AHEAD], own[0] - base, own[-1] + 1 - base, ahead
-        )
+        window, start = lines[base : own[-1] + 1 + AHEAD], own[0] - base
+        features = extend(describe(window, start, own[-1] + 1 - base, ahead), window, start, groups)
         parents, allowed, speakers, pairs, context = (f[own - own[0]] for f in features)
         parents = parents + base
         options = np.column_stack([own, parents])  # (N, 1 + K)

@@ -8,15 +8,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from towhom.replies.lines import TRAITS
-
 MASKED = -1e4
-_NEARNESS, _MINE = 1, 2  # among the pair features
 
 
 @dataclass(frozen=True)
 class Shape:
     pieces: int
+    traits: int
     pair_features: int
     context_features: int
     embedding: int = 32
@@ -24,17 +22,9 @@ class Shape:
     match: int = 16
     hidden: int = 80
     meaning: int = 0
-    """The width of the unit vector for what a line means, which ends its vector. 0 for none."""
-    projection: int = 0
-    """With this, the meaning is a sentence encoder's, and is also read, through so many features.
-    Without, it is the sum of the pieces' senses, and is only compared."""
+    """The width of the fixed word vectors that some stored models have, and only compare."""
     piece_dropout: float = 0.4
     text_dropout: float = 0.3
-
-    @property
-    def likenesses(self) -> int:
-        """The pair features that come from meanings."""
-        return 2 * (self.meaning > 0) + 4 * (self.projection > 0)
 
 
 class TextEncoder(nn.Module):
@@ -47,9 +37,9 @@ class TextEncoder(nn.Module):
         with torch.no_grad():
             self.embed.weight *= 0.05
         self.drop = nn.Dropout(shape.text_dropout)
-        self.mix = nn.Linear(shape.embedding + TRAITS, shape.text)
+        self.mix = nn.Linear(shape.embedding + shape.traits, shape.text)
         self.senses = None
-        if shape.meaning and not shape.projection:
+        if shape.meaning:
             self.senses = nn.Embedding(shape.pieces, shape.meaning).requires_grad_(False)
 
     def forward(self, pieces: Tensor, traits: Tensor) -> Tensor:
@@ -75,14 +65,12 @@ class LinkScorer(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        d, h = shape.text + TRAITS + shape.projection, shape.hidden
-        self.meaning, self.project = shape.meaning, None
-        if shape.projection:
-            self.project = nn.Sequential(nn.Dropout(0.2), nn.Linear(self.meaning, shape.projection))
+        d, h = shape.text + shape.traits, shape.hidden
+        self.meaning = shape.meaning
         self.as_reply = nn.Linear(d + shape.context_features, h)
         self.as_parent = nn.Linear(d, h, bias=False)
         self.query, self.key = nn.Linear(d, shape.match), nn.Linear(d, shape.match)
-        pair = shape.pair_features + shape.likenesses
+        pair = shape.pair_features + 2 * (shape.meaning > 0)
         self.pair = nn.Linear(pair + shape.match, h, bias=False)
         self.own, self.rivals = nn.Linear(h, h, bias=False), nn.Linear(h, h)
         with torch.no_grad():
@@ -112,10 +100,6 @@ class LinkScorer(nn.Module):
             vectors, meanings = vectors[:, : -self.meaning], vectors[:, -self.meaning :]
             theirs, real = gather(parents, meanings), allowed.float()  # (N, K, meaning), (N, K)
             likenesses = _like_the_line(theirs, gather(own, meanings), real)
-            if self.project is not None:
-                theirs = theirs * real[:, :, None]
-                likenesses += _like_the_rest(theirs, likenesses[0], speakers, pairs)
-                vectors = torch.cat([vectors, self.project(meanings * 10)], dim=1)
             described.append(torch.stack([each * (3 * real) for each in likenesses], dim=2))
         mine = gather(own, vectors)
         reply = self.as_reply(torch.cat([mine, context], dim=1))  # (N, H)
@@ -141,22 +125,6 @@ def _like_the_line(theirs: Tensor, mine: Tensor, real: Tensor) -> list[Tensor]:
     likeness = (mine[:, None] @ theirs.mT)[:, 0] * real
     mean = likeness.sum(dim=1, keepdim=True) / real.sum(dim=1, keepdim=True).clamp(min=1)
     return [likeness, (likeness - mean) * 4 / 3]
-
-
-def _like_the_rest(
-    theirs: Tensor, to_line: Tensor, speakers: Tensor, pairs: Tensor
-) -> list[Tensor]:
-    """(N, K) four times: how like each candidate is to the other candidates."""
-    order = torch.arange(theirs.shape[1])[None]
-    to_others = (theirs @ theirs.mT) * (order[:, :, None] != order[:, None])  # (N, K, K)
-    mine = pairs[:, :, _MINE]
-    lately = mine * pairs[:, :, _NEARNESS]
-    return [
-        (to_others * mine[:, None]).amax(dim=2),  # to any line of mine
-        (to_others * lately[:, None]).sum(dim=2) / (lately.sum(dim=1, keepdim=True) + 0.01),
-        (to_others * (order[:, :, None] > order[:, None])).amax(dim=2),  # to any line since
-        ((speakers[:, :, None] == speakers[:, None]) * to_line[:, None]).amax(dim=2),  # their best
-    ]
 
 
 def _layer(linear: nn.Linear, x: Tensor, added: Tensor) -> Tensor:

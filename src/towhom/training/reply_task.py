@@ -3,10 +3,10 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from random import Random
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from msgspec.structs import replace as edited
@@ -15,9 +15,10 @@ from torch import Tensor, nn
 from towhom.errors import ChatFormatError
 from towhom.labels import LabelledChat
 from towhom.masking import blanked
+from towhom.replies.groups import LATEST, Group
 from towhom.replies.lines import hear_all
 from towhom.replies.vocabulary import Vocabulary
-from towhom.training.reply_examples import Batch, Examples, Numbering, losses
+from towhom.training.reply_examples import Batch, Examples, losses
 from towhom.training.reply_labels import with_starts
 from towhom.training.reply_network import ReplyNetwork, Shape
 from towhom.training.variations import Chances, trim, vary
@@ -38,68 +39,45 @@ class Settings:
     thread_weight: float = 0.25
     """The part of the loss that asks only for the right thread."""
     native_weight: float = 1.5
-    """Of a native reply's loss, against another label's. Guessed chats, which have none and are
-    about as many again, double it."""
+    """Of a native reply's loss, against another label's."""
     thread_repeats: int = 2
     """How often an epoch takes a chat that has only thread labels."""
     excerpt_share: float = 0.25
-    guessed_share: float = 0.125
-    """Of the chats with a teacher's links, in each epoch but the last."""
     start_penalty: float = 0.25
     """Taken off the trained score of a start. The lines of one thread share out its probability,
     so without this a start often wins where going on is likelier."""
-    teacher_weight: float = 0.5
-    """The part of the loss that asks for a teacher's probabilities, where there is one."""
+    features: tuple[Group, ...] = LATEST
     chances: Chances = field(default_factory=Chances)
     shape: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Teacher(Protocol):
-    """A better model over the same vocabulary, which knows what the chats' sentences mean."""
-
-    @property
-    def numbers(self) -> Numbering: ...
-
-    @property
-    def meanings(self) -> Tensor: ...
-
-    @property
-    def guessed(self) -> Sequence[LabelledChat]:
-        """Further chats, with links of its own."""
-
-    def scores(self, batch: Batch) -> Tensor: ...
-
-
 class ReplyTask:
-    teacher: Teacher | None = None
-    guessed: Sequence[LabelledChat] = ()
-
     def __init__(
         self,
         chats: Sequence[LabelledChat],
         dev: Sequence[LabelledChat],
         settings: Settings,
         excerpts: Sequence[LabelledChat] = (),
-        numbering: Numbering | None = None,
     ) -> None:
-        self._excerpts, self._numbering = excerpts, numbering
+        self._excerpts, self.fingerprint = excerpts, fingerprint(settings, chats, dev, excerpts)
         self._chats = with_starts([trim(chat) for chat in chats])
-        self._settings = settings
+        self.settings = settings
         self.vocabulary = Vocabulary.learn(map(public_words, chats), settings.vocabulary)
-        self.dev = Examples(((trim(chat), True) for chat in dev), self.vocabulary, numbering)
+        self.dev = Examples(
+            ((trim(chat).as_used(), True) for chat in dev), self.vocabulary, settings.features
+        )
         if not len(self.dev):
             raise ChatFormatError(
                 "Expected reply links or threads in the dev data, found none that can be used. "
                 "Give other chats with --dev."
             )
         sample = next(self.dev.batches(1))
-        self.shape = Shape(
-            len(self.vocabulary), sample.pairs.shape[2], sample.context.shape[1], **settings.shape
-        )
+        widths = (tensor.shape[-1] for tensor in (sample.traits, sample.pairs, sample.context))
+        self.shape = Shape(len(self.vocabulary), *widths, **settings.shape)
 
     def examples(self, number: int) -> tuple[Examples, torch.Generator]:
         """An epoch's, and what to shuffle them with."""
-        settings = self._settings
+        settings = self.settings
         rng = Random(f"{settings.seed} {number}")
         varied = (
             (part, rng.random() >= settings.chances.live)
@@ -108,34 +86,19 @@ class ReplyTask:
             for part in vary(chat, settings.chances, rng)
         )
         taken = (chat for chat in self._excerpts if rng.random() < settings.excerpt_share)
-        guessed = (
-            (part, rng.random() >= settings.chances.live)
-            for chat in self.guessed
-            if number < settings.epochs - 1 and rng.random() < settings.guessed_share
-            for part in vary(chat, replace(settings.chances, no_names=0.8, foreign=0.03), rng)
-        )
-        chats = chain(varied, ((chat, True) for chat in taken), guessed)
-        examples = Examples(chats, self.vocabulary, self._numbering)
+        chats = chain(varied, ((chat, True) for chat in taken))
+        examples = Examples(chats, self.vocabulary, settings.features)
         return examples, torch.Generator().manual_seed(rng.getrandbits(32))
 
     def epoch(self, number: int) -> tuple[int, Iterable[Batch]]:
         examples, shuffle = self.examples(number)
-        size = max(4, min(self._settings.batch, len(examples) // 40))  # small data needs steps
+        size = max(4, min(self.settings.batch, len(examples) // 40))  # small data needs steps
         return math.ceil(len(examples) / size), examples.batches(size, shuffle)
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
-        loss = self.loss_of(scores := network(*batch.inputs), batch)
-        if self.teacher is None:
-            return loss
-        taught = nn.functional.cross_entropy(scores, self.teacher.scores(batch).softmax(dim=1))
-        return torch.lerp(loss, taught, self._settings.teacher_weight)
-
-    def loss_of(self, scores: Tensor, batch: Batch) -> Tensor:
-        settings = self._settings
-        link, thread = losses(scores, batch)
-        weight = settings.native_weight * (2 if self.guessed else 1)
-        weights = torch.where(batch.native, weight, 1.0)
-        return (torch.lerp(link, thread, settings.thread_weight) * weights).mean()
+        link, thread = losses(network(*batch.inputs), batch)
+        weights = torch.where(batch.native, self.settings.native_weight, 1.0)
+        return (torch.lerp(link, thread, self.settings.thread_weight) * weights).mean()
 
     def dev_loss(self, network: nn.Module) -> float:
         batches = self.dev.batches(512)
@@ -152,10 +115,9 @@ class ReplyTask:
         return min((step / 50 for step in range(35, 126)), key=loss)
 
 
-def parameter_groups(networks: Sequence[ReplyNetwork], settings: Settings) -> list[dict[str, Any]]:
-    embeddings = [network.text.embed.weight for network in networks]
-    every = (weight for network in networks for weight in network.parameters())
-    others = [weight for weight in every if all(weight is not other for other in embeddings)]
+def parameter_groups(network: ReplyNetwork, settings: Settings) -> list[dict[str, Any]]:
+    embeddings = [network.text.embed.weight]
+    others = [weight for weight in network.parameters() if weight is not embeddings[0]]
     return [
         {"params": others, "lr": settings.rate, "weight_decay": settings.weight_decay},
         {

@@ -32,6 +32,9 @@ class Chances:
     few_threads: float = 0.3
     live: float = 0.2
     native_replies: float = 0.3
+    as_used: float = 0.85
+    """That a chat with both links and native replies has all the replies in view."""
+    no_topics: float = 0.6
 
 
 def vary(chat: LabelledChat, chances: Chances, rng: Random) -> list[LabelledChat]:
@@ -47,12 +50,17 @@ def vary(chat: LabelledChat, chances: Chances, rng: Random) -> list[LabelledChat
         (chances.no_times, lambda messages, _: [edited(m, time=None) for m in messages]),
         (chances.no_names, _drop_names),
         (chances.foreign, _encipher),
+        (chances.no_topics, _flatten),
     ]
     for n, part in enumerate(parts):
         for chance, change in changes:
             if rng.random() < chance:
                 part = replace(part, messages=change(part.messages, rng))
-        parts[n] = _show_replies(part, rng) if rng.random() < chances.native_replies else part
+        if part.links and rng.random() < chances.as_used:
+            part = part.as_used()
+        elif rng.random() < chances.native_replies:
+            part = part.showing([n for n in part.replies if rng.random() < 0.5])
+        parts[n] = part
     return parts
 
 
@@ -154,11 +162,5 @@ def _encipher(messages: Sequence[Message], rng: Random) -> list[Message]:
     ]
 
 
-def _show_replies(chat: LabelledChat, rng: Random) -> LabelledChat:
-    """Leaves some native replies in view, as users' chats have them. They are then no labels."""
-    shown = {n: parent for n, parent in chat.replies.items() if rng.random() < 0.5}
-    messages = list(chat.messages)
-    for n, parent in shown.items():
-        messages[n] = edited(messages[n], reply_to=messages[parent].id)
-    hidden = {n: parent for n, parent in chat.replies.items() if n not in shown}
-    return replace(chat, messages=messages, replies=hidden)
+def _flatten(messages: Sequence[Message], _: Random) -> list[Message]:
+    return [edited(m, thread_root=None) if m.thread_root else m for m in messages]
