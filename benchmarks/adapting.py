@@ -10,8 +10,8 @@ from pathlib import Path
 from accuracy import GITTER_TEST, IRC
 from arguments import parse_arguments
 
+from towhom.datasets.chats import read_labelled
 from towhom.evaluation import evaluate
-from towhom.labels import read_labelled
 
 MESSAGES = 50_000
 SHOWN = ["parent", "addressee", "others_start", "others_to_room"]

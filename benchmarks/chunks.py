@@ -18,14 +18,14 @@ from msgspec.structs import replace
 from speed import MEASURE, write_chat
 
 import towhom
-from towhom.analyzer import analyze_messages
 from towhom.chunking.calls import chunks_of
 from towhom.chunking.cutting import cut
 from towhom.chunking.silence import Silence
 from towhom.chunking.spool import Said, seconds
-from towhom.labels import read_labelled
-from towhom.loading import load_models
-from towhom.provenance import Provenance
+from towhom.core.provenance import Provenance
+from towhom.datasets.chats import read_labelled
+from towhom.pipeline.models import load_models
+from towhom.pipeline.stream import analyze_messages
 from towhom.readers.reading import Reading
 from towhom.writers.speech import spoken
 

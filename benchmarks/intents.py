@@ -16,7 +16,7 @@ from arguments import parse_arguments
 from svm_and_crf import SvmAndCrf
 
 from towhom import load_intents
-from towhom.bots import of_split, read_bot
+from towhom.datasets.intents import of_split, read_bot
 from towhom.evaluation import evaluate_intents
 from towhom.evaluation.intents import report_on
 from towhom.readers.reading import Reading

@@ -10,10 +10,10 @@ from random import Random
 from arguments import parse_arguments
 
 from towhom import Room, load_intents
-from towhom.bots import of_split, read_bot
+from towhom.core.parses import Parse
+from towhom.datasets.intents import of_split, read_bot
 from towhom.evaluation.intents import Outcome, report_on
 from towhom.readers.reading import Reading
-from towhom.turns import Parse
 
 BOT, PEOPLE = "Concierge", ["Ana", "Bo", "Chidi", "Dana"]
 MANNERS = {

@@ -24,9 +24,9 @@ from unittest.mock import patch
 import numpy as np
 from arguments import parse_arguments, ubuntu_logs
 
-from towhom import analyzer
-from towhom.channel import Channel
-from towhom.loading import load_models
+from towhom.pipeline import stream
+from towhom.pipeline.channel import Channel
+from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies import features, lines, linker
 from towhom.replies.model import LINKS_GRAPH, ReplyModel
@@ -125,7 +125,7 @@ def stages(path, models):
         stack.callback(gc.enable)
         for stage, (owner, name) in STAGES.items():
             stack.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
-        rows = analyzer.analyze_messages(blocks("Reading", read(path)), models, on_repeat=print)
+        rows = stream.analyze_messages(blocks("Reading", read(path)), models, on_repeat=print)
         timed("Writing", write_lines)(blocks("Ids, order and freeing", rows), file)
     return seconds
 
@@ -181,7 +181,7 @@ def main():
     keep_to_one_core()
     arguments = parse_arguments(__doc__, model="default")
     model = arguments.model
-    compileall.compile_dir(Path(analyzer.__file__).parent, quiet=1)  # as an installer does
+    compileall.compile_dir(Path(stream.__file__).parent, quiet=1)  # as an installer does
     logs = ubuntu_logs(arguments.data)
     with tempfile.TemporaryDirectory() as folder:
         chat = write_chat(logs, Path(folder, "chat.jsonl"), 100_000)

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from towhom import Parse, Slot
-from towhom.bots.bot import UNLABELLED
+from towhom.datasets.intents.bot import UNLABELLED
 from towhom.evaluation.intents import Outcome
 from towhom.intents.spans import runs_of, tags_of
 from towhom.intents.words import shape_of, words_of

@@ -3,10 +3,10 @@
 import torch
 from recipe import ROOT, Stopwatch, arguments
 from reply_data import WORK, read_data, with_committee
-
-from towhom.loading import load_models
-from towhom.training.destination import Destination
 from towhom.training.reranking.saving import save
+
+from towhom.pipeline.models import load_models
+from towhom.training.destination import Destination
 
 OUT = ROOT / "packages" / "accurate" / "src" / "towhom_accurate" / "model"
 

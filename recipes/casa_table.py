@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from recipe import ROOT, arguments, table
 
-from towhom.bots import read_bot
+from towhom.datasets.intents import read_bot
 from towhom.evaluation import evaluate_intents
 from towhom.readers.reading import Reading
 from towhom.training import train_intents

@@ -7,8 +7,8 @@ from reply_data import TRAIN, UNLABELLED, WORK, read_data, with_committee
 
 from towhom.runtime.folder import SHIPPED
 from towhom.training.destination import Destination
-from towhom.training.replies import train
-from towhom.training.reply_task import Settings
+from towhom.training.replies.job import train
+from towhom.training.replies.task import Settings
 
 SHAPE = {"hidden": 64, "meaning": 48}
 

@@ -2,9 +2,9 @@
 
 from random import Random
 
-from towhom.conversation import Message
-from towhom.labels import LabelledChat
-from towhom.labels.sessions import Transcript
+from towhom.core.messages import Message
+from towhom.datasets.chats import LabelledChat
+from towhom.datasets.chats.sessions import Transcript
 
 
 def cut_excerpts(chats):

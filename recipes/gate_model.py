@@ -5,8 +5,8 @@ from recipe import IRC, ROOT, Stopwatch, arguments
 from tokenizers import Tokenizer
 
 from towhom.evaluation.gate import read_gate_chats
+from towhom.gate.model import Thresholds
 from towhom.readers.reading import Reading
-from towhom.replies.gate_model import Thresholds
 from towhom.runtime.folder import SHIPPED
 from towhom.training.gate.job import train
 

@@ -5,7 +5,7 @@ Logs are long, so they seldom show a line with only one or two before it. A new 
 
 from random import Random
 
-from towhom.training.variations import Chances, select, vary
+from towhom.training.replies.variations import Chances, select, vary
 
 QUIET = Chances(few_threads=1, no_names=0.7, no_times=0.5, foreign=0.05)
 

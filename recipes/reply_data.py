@@ -7,7 +7,7 @@ from labelled_chats import labelled_stretches
 from openings import cut_openings
 from recipe import IRC
 
-from towhom.labels import read_labelled, stated
+from towhom.datasets.chats import read_labelled, stated
 from towhom.readers import read
 
 ANNOTATED = [

@@ -4,7 +4,7 @@ import numpy as np
 from w2w_runs import trained
 
 import towhom
-from towhom.labels.sessions import Sessions, Transcript
+from towhom.datasets.chats.sessions import Sessions, Transcript
 from towhom.readers import read
 
 # As the paper quotes them from the Ubuntu logs, with the right addressee and its SIRNN's answer.

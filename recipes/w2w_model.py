@@ -3,10 +3,10 @@
 import torch
 from recipe import IRC, Stopwatch, arguments
 
-from towhom.labels import read_chats
+from towhom.datasets.chats import read_chats
 from towhom.runtime.folder import SHIPPED
-from towhom.training.addressee_task import Settings
-from towhom.training.addressees import train
+from towhom.training.addressees.job import train
+from towhom.training.addressees.task import Settings
 from towhom.training.destination import Destination
 
 # The plain network. The shorter sessions are there for chats that do not fill a window.

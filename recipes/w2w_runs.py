@@ -5,9 +5,9 @@ from functools import cache
 import torch
 from recipe import IRC, Stopwatch
 
-from towhom.labels import read_chats
-from towhom.labels.sessions import Transcript
-from towhom.training.addressee_task import AddresseeTask, Settings, fit_network
+from towhom.datasets.chats import read_chats
+from towhom.datasets.chats.sessions import Transcript
+from towhom.training.addressees.task import AddresseeTask, Settings, fit_network
 
 # A longer session holds each label more often, so it needs fewer epochs.
 EPOCHS = {5: 4, 10: 3, 15: 2}

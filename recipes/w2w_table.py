@@ -15,7 +15,7 @@ from w2w_runs import EPOCHS, NETWORKS, RUNS, chats, trained, transcript
 from towhom.evaluation.overlap import agreed_sessions, overlapping_rate
 from towhom.evaluation.predictors import predictor
 from towhom.evaluation.protocols import SESSION_RULES, Outcomes, judge
-from towhom.loading import load_models
+from towhom.pipeline.models import load_models
 from towhom.readers.reading import Reading
 
 ROWS = {

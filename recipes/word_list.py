@@ -18,10 +18,10 @@ import faker.providers.person
 from recipe import IRC, ROOT, arguments
 from tokenizers import Tokenizer
 
+from towhom.core.text import is_unspaced
 from towhom.readers import read
 from towhom.readers.reading import Reading
 from towhom.report.anonymizing.words import plain
-from towhom.script import is_unspaced
 
 OUT = ROOT / "src/towhom/report/anonymizing/words.json"
 COMMUNITIES = ("bytecode_alliance", "freecodecamp", "haskell_jp", "ncar", "qa_load")

@@ -15,7 +15,7 @@ import atheris
 with atheris.instrument_imports(include=["towhom.readers"]):
     from towhom import TowhomError
     from towhom.readers import read_inputs
-    from towhom.readers.paths import Input
+    from towhom.readers.files.paths import Input
     from towhom.readers.reading import Reading
 
 

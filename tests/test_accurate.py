@@ -11,11 +11,11 @@ from chats import assert_same, busy_chat, said, untidy_chat
 from test_parallel import assert_equal, in_parts
 
 import towhom
-from towhom.labels import LabelledChat, read_labelled
-from towhom.loading import load_models
+from towhom.datasets.chats import LabelledChat, read_labelled
+from towhom.names.reader import hear_all
+from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.encoder import Encoder, sentence_of
-from towhom.replies.lines import hear_all
 from towhom.runtime import folder
 
 INSTALL = r"pip install '\.\[accurate\]' \./packages/accurate"
@@ -144,9 +144,8 @@ def test_weights_that_are_overwritten_with_no_numbers_are_named(copy, name, endi
 
 
 def test_an_encoder_with_other_layers_is_refused(tmp_path, tiny_bert):
-    from transformers import DistilBertConfig, DistilBertModel
-
     from towhom.training.reranking.corpus import Corpus
+    from transformers import DistilBertConfig, DistilBertModel
 
     config = DistilBertConfig(vocab_size=16, dim=8, hidden_dim=8, n_layers=1, n_heads=1)
     DistilBertModel(config).save_pretrained(tiny_bert)
@@ -166,23 +165,25 @@ def test_its_weights_are_under_30_megabytes(copy):
 def test_what_is_trained_is_what_is_saved(save, tmp_path, tiny_bert):
     """A committee teaches a small model, is tuned, and is saved on top of its pupil."""
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from towhom.training import replies, reply_task
-    from towhom.training.base_model import BaseModel
-    from towhom.training.destination import Destination
     from towhom.training.reranking import job, saving
-    from towhom.training.variations import Chances
+
+    from towhom.training.destination import Destination
+    from towhom.training.replies import job as replies
+    from towhom.training.replies import task
+    from towhom.training.replies.base_model import BaseModel
+    from towhom.training.replies.variations import Chances
 
     chats, dev = (
         read_labelled(save(f"{n}.jsonl", busy_chat(200, n, labelled=True))) for n in (1, 2)
     )
     unlabelled = LabelledChat("raw", list(read(busy_chat(90, 3))))
     shape = {"hidden": 16, "projection": 4}
-    network = reply_task.Settings(2, guessed_share=1, chances=Chances(foreign=0), shape=shape)
+    network = task.Settings(2, guessed_share=1, chances=Chances(foreign=0), shape=shape)
     large = job.Settings(tiny_bert, members=1, tuned_layers=1, network=network)
     training = job.Training(chats, dev, [], [unlabelled], large, tmp_path / "work")
     quiet, top = lambda *_: None, training.corpus.top
     training.train_committee(quiet)
-    small, settings = tmp_path / "small", reply_task.Settings(epochs=1, shape={"meaning": 8})
+    small, settings = tmp_path / "small", task.Settings(epochs=1, shape={"meaning": 8})
     replies.train(chats, dev, Destination(small), settings, report=quiet, teacher=training)
     batch, base = next(training.task.dev.batches(30)), BaseModel(small)
     base.check(pupil := base.network(), batch)

@@ -8,22 +8,35 @@ import pytest
 from chats import busy_chat, untidy_chat
 
 from towhom import ChatFormatError, ModelError, Room, analyze
-from towhom.labels import LabelledChat, read_labelled
-from towhom.loading import load_models
+from towhom.core.horizon import MAX_AHEAD, Horizon
+from towhom.datasets.chats import LabelledChat, read_labelled
+from towhom.names.reader import hear_all
+from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.features import describe
-from towhom.replies.lines import AHEAD, hear_all, make_lines
+from towhom.replies.lines import make_lines
 from towhom.runtime.folder import SHIPPED
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from towhom.training import adapting, replies, train_replies  # noqa: E402
-from towhom.training.base_model import BaseModel  # noqa: E402
-from towhom.training.before_after import BASE, Comparison, judge  # noqa: E402
-from towhom.training.destination import Destination  # noqa: E402
-from towhom.training.reply_examples import Examples  # noqa: E402
-from towhom.training.reply_network import ReplyNetwork, Shape  # noqa: E402
-from towhom.training.stretches import as_links  # noqa: E402
+from towhom.training import train_replies
+from towhom.training.destination import Destination
+from towhom.training.replies import (
+    adapting,
+    job,
+)
+from towhom.training.replies.base_model import BaseModel
+from towhom.training.replies.before_after import (
+    BASE,
+    Comparison,
+    judge,
+)
+from towhom.training.replies.examples import Examples
+from towhom.training.replies.network import (
+    ReplyNetwork,
+    Shape,
+)
+from towhom.training.replies.stretches import as_links
 
 DEFAULT = SHIPPED / "default"
 REMARKS = ["it works for me", "that was slow", "try it again", "i have the old one", "no idea"]
@@ -51,8 +64,8 @@ def card(folder):
 
 def scores_of(model, network):
     """By the graphs and by torch."""
-    lines = make_lines(hear_all(read_chat().messages, AHEAD), model.vocabulary)
-    features = describe(lines, 0, len(lines), AHEAD)
+    lines = make_lines(hear_all(read_chat().messages, MAX_AHEAD), model.vocabulary)
+    features = describe(lines, 0, len(lines), Horizon())
     inputs = (lines["pieces"], lines["traits"], np.arange(len(lines)), *features)
     by_torch = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
     return model.score(model.encode(lines), 0, features), by_torch
@@ -74,7 +87,7 @@ def test_other_widths_are_recovered_and_written_back(tmp_path):
     shape = Shape(*sizes, embedding=6, text=10, match=4, hidden=104, meaning=5)
     torch.manual_seed(0)
     first, second = ReplyNetwork(shape).eval(), ReplyNetwork(shape).eval()
-    replies.save(first, model.vocabulary, model.card, batch, tmp_path)
+    job.save(first, model.vocabulary, model.card, batch, tmp_path)
     base = BaseModel(tmp_path)  # so wide that some of the transposed weights keep their names
     torch.testing.assert_close(base.network().state_dict(), first.state_dict())
     base.write(tmp_path, second)

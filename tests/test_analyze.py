@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import towhom
-from towhom import analyze, analyzer
-from towhom.channel import HORIZON
+from towhom import analyze
 from towhom.cli.demo import CHAT
-from towhom.loading import load_models
+from towhom.core.horizon import Horizon
+from towhom.pipeline import stream
+from towhom.pipeline.models import load_models
 
 FILLER = [(f"p{n % 7}", f"line {n}") for n in range(2000)]
 
@@ -261,13 +262,15 @@ def test_a_repeated_id_is_refused_or_skipped_within_a_channel_only():
 
 
 def test_the_model_states_the_horizon_that_the_code_keeps():
-    assert load_models("default").replies.card.horizon == HORIZON
+    assert load_models("default").replies.card.horizon == Horizon()
 
 
 def test_a_cut_with_the_horizon_as_overlap_gives_the_same_answers():
-    chat, start = busy_chat(HORIZON.earlier + 500), HORIZON.earlier + 137
-    part = analyze(chat[137 : start + 200 + HORIZON.later])
-    assert_same(part[HORIZON.earlier : HORIZON.earlier + 200], analyze(chat)[start : start + 200])
+    chat, start = busy_chat(Horizon().earlier + 500), Horizon().earlier + 137
+    part = analyze(chat[137 : start + 200 + Horizon().later])
+    assert_same(
+        part[Horizon().earlier : Horizon().earlier + 200], analyze(chat)[start : start + 200]
+    )
 
 
 def test_rows_come_before_the_input_ends():
@@ -280,9 +283,9 @@ def test_rows_come_before_the_input_ends():
 def test_answers_depend_on_neither_batches_nor_other_channels(monkeypatch, batch, sweep):
     chats = {name: busy_chat(size, size) for name, size in {"a": 30, "b": 300, "c": 90}.items()}
     alone = {name: analyze(chat) for name, chat in chats.items()}
-    monkeypatch.setattr(analyzer, "BATCH", batch)
-    monkeypatch.setattr(analyzer, "SWEEP", sweep)
-    monkeypatch.setattr(analyzer._Queue, "_BLOCK", 16)
+    monkeypatch.setattr(stream, "BATCH", batch)
+    monkeypatch.setattr(stream, "SWEEP", sweep)
+    monkeypatch.setattr(stream._Queue, "_BLOCK", 16)
     order = "a" * 10 + "bc" * 60 + "b" * 240 + "a" * 20 + "c" * 30
     remaining = {name: iter(chat) for name, chat in chats.items()}
     rows = analyze([{**next(remaining[name]), "channel": name} for name in order])

@@ -2,7 +2,7 @@ import pytest
 from chats import busy_chat, said
 
 import towhom
-from towhom import analyzer
+from towhom.pipeline import stream
 
 
 def analyze(chat):
@@ -66,7 +66,7 @@ def test_windows_never_cross_channels():
 def test_answers_depend_on_neither_batches_nor_where_the_chat_is_cut(monkeypatch):
     chat = unnamed(150)
     whole = analyze(chat)
-    monkeypatch.setattr(analyzer, "BATCH", 7)
+    monkeypatch.setattr(stream, "BATCH", 7)
     for part, expected in ((analyze(chat), whole), (analyze(chat[33:120])[9:-9], whole[42:111])):
         assert [row.addressees for row in part] == [row.addressees for row in expected]
         chances = [row.addressee_probability for row in expected]

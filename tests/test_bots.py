@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from towhom import ChatFormatError
-from towhom.bots import files, of_split, read_bot
-from towhom.bots.bot import Bot, Span, spelled
-from towhom.bots.entities import from_utf16
-from towhom.bots.markup import read_markup
-from towhom.bots.yaml_tree import documents
+from towhom.datasets.intents import files, of_split, read_bot
+from towhom.datasets.intents.bot import Bot, Span, spelled
+from towhom.datasets.intents.entities import from_utf16
+from towhom.datasets.intents.markup import read_markup
+from towhom.datasets.intents.yaml_tree import documents
 from towhom.readers.reading import Reading
 from towhom.readers.turns import TURN_FIELDS
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from towhom.bots.bot import Bot, Conversation, Example, Span
+from towhom.datasets.intents.bot import Bot, Conversation, Example, Span
 from towhom.intents.history import History
 from towhom.intents.model import Engine
 from towhom.intents.spans import best_tags, runs_of

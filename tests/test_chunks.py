@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from towhom import Analysis, TowhomError, analyze, chunks, iter_chunks
 from towhom.chunking.calls import chunks_of
-from towhom.provenance import Provenance
+from towhom.core.provenance import Provenance
 
 FIELDS = "id thread channel speakers start_time end_time message_ids text hash closed"
 START = {"reply_to": None, "reply_source": "user"}

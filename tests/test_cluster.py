@@ -15,10 +15,10 @@ import towhom
 from towhom.parallel import job
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
-import dask.dataframe as dd  # noqa: E402
-import pandas as pd  # noqa: E402
+import dask.dataframe as dd
+import pandas as pd
 
-from towhom.parallel import slices  # noqa: E402
+from towhom.parallel import slices
 
 
 @pytest.fixture(scope="module")

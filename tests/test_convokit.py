@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from towhom import analyze
 from towhom.cli import app
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
 from towhom.writers import convokit
 
 CHAT = said(

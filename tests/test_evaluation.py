@@ -4,9 +4,9 @@ import pytest
 from chats import said
 
 from towhom import ChatFormatError
+from towhom.datasets.chats import read_labelled
 from towhom.evaluation import evaluate, gold
-from towhom.labels import read_labelled
-from towhom.loading import load_models
+from towhom.pipeline.models import load_models
 
 LOG = """\
 [10:00] <ana> my screen is black

@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 
 from towhom import ChatFormatError, analyze
 from towhom.evaluation import evaluate
-from towhom.readers import read, source
+from towhom.readers import read
+from towhom.readers.files import source
+from towhom.readers.files.paths import Input
 from towhom.readers.json_stream import Cursor
-from towhom.readers.paths import Input
 from towhom.readers.reading import Reading
 
 
@@ -118,7 +119,7 @@ def test_line_ends_inside_a_discord_cell_and_slacks_ids_in_the_view(save, towhom
 
 
 def test_an_archive_that_grows_too_much_is_refused_unread(save, monkeypatch):
-    monkeypatch.setattr("towhom.readers.archives.ALWAYS_ALLOWED", 1000)
+    monkeypatch.setattr("towhom.readers.files.archives.ALWAYS_ALLOWED", 1000)
     with pytest.raises(ChatFormatError, match="unpacks to at most"):
         list(read(save("a.zip", zipped({"a.json": " " * 5_000_000}))))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from towhom import analyze
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
 from towhom.readers import read
 from towhom.readers.reading import Reading
 

@@ -8,8 +8,8 @@ from chats import said
 from towhom import ChatFormatError, Room
 from towhom.evaluation import evaluate_gate
 from towhom.evaluation.gate import Outcome, answers_to, measure, read_gate_chats
-from towhom.gate.judge import Gate
-from towhom.loading import load_models
+from towhom.gate.rules import Gate
+from towhom.pipeline.models import load_models
 from towhom.readers.reading import Reading
 from towhom.runtime.folder import SHIPPED
 

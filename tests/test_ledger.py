@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from towhom.ledger import KeyIndex
+from towhom.pipeline.history import KeyIndex
 
 
 @given(st.lists(st.text(max_size=2) | st.integers(0, 60).map(str), max_size=200))

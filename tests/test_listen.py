@@ -6,11 +6,11 @@ import pytest
 from chats import assert_same, busy_chat
 
 from towhom import Room
-from towhom.errors import Origin
+from towhom.core.errors import Origin
+from towhom.live import listen as listening
+from towhom.live.setup import set_up
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
-from towhom.rooms import listening
-from towhom.rooms.setup import set_up
 
 COMMAND = [sys.executable, "-m", "towhom", "listen", "--me", "Pip"]
 CALL = {"id": "a", "speaker": "Ana", "text": "Pip, is the café open?"}

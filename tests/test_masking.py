@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from towhom.masking import blanked, shapes_only
+from towhom.core.masking import blanked, shapes_only
 
 
 @pytest.mark.parametrize(

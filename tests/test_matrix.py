@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from json_chats import TURNS, save
 
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
 from towhom.readers import read
-from towhom.readers.apps.html_text import parse_html, plain_text
+from towhom.readers.html import parse_html, plain_text
 from towhom.readers.reading import Reading
 
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from towhom.conversation import Message, Person
+from towhom.core.messages import Message, Person
+from towhom.core.text import fold, tokens
 from towhom.names.calls import find_names, resolve_mentions
 from towhom.names.roster import Roster
-from towhom.script import fold, tokens
 
 ME = Person("zed", "Zed")
 NAMES = [

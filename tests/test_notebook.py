@@ -5,9 +5,9 @@ from chats import busy_chat, said
 from msgspec.structs import replace
 
 import towhom
-from towhom.analysis import Analysis
-from towhom.notebook import MOST_CHARACTERS, MOST_MESSAGES
-from towhom.turns import IntentCandidate, Slot
+from towhom.core.analysis import Analysis
+from towhom.core.parses import IntentCandidate, Slot
+from towhom.writers.notebook import MOST_CHARACTERS, MOST_MESSAGES
 
 
 class Page(HTMLParser):

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 from towhom import analyze
 from towhom.cli import app
-from towhom.errors import ChatFormatError, TowhomError
+from towhom.core.errors import ChatFormatError, TowhomError
+from towhom.core.parses import IntentCandidate, Slot
 from towhom.readers import read
 from towhom.readers.reading import Reading
-from towhom.turns import IntentCandidate, Slot
 from towhom.writers import parquet
 
 pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import towhom
+from towhom.core.parses import Slot
 from towhom.report import limits
 from towhom.report.questions import is_question
-from towhom.turns import Slot
 
 ROOT = Path(__file__).parents[1]
 

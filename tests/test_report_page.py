@@ -12,8 +12,8 @@ from browser import CHROMIUM, NEXT_FRAME, chromium, watched_page
 from chats import busy_chat, said, untidy_chat
 
 import towhom
-from towhom.conversation import DOUBTFUL
-from towhom.overwriting import check_output
+from towhom.core.messages import DOUBTFUL
+from towhom.readers.files.overwriting import check_output
 from towhom.readers.reading import Reading
 from towhom.report import page as page_file
 from towhom.report.bundling import bundle

@@ -10,12 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from towhom import ChatFormatError, ModelError, Room, TowhomError, UnknownMessageError, analyze
-from towhom.channel import Channel
-from towhom.ledger import WholeLedger
-from towhom.loading import load_models
+from towhom.core.horizon import Horizon
+from towhom.names.reader import hear_all
+from towhom.pipeline.channel import Channel
+from towhom.pipeline.history import WholeLedger
+from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.features import describe
-from towhom.replies.lines import hear_all, make_lines
+from towhom.replies.lines import make_lines
 from towhom.replies.newest import describe_newest
 
 QUESTION = ("Ana", "does anyone know how to reset the router?")
@@ -44,7 +46,7 @@ def test_one_lines_features_are_those_of_the_arrays(seed):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_room_agrees_with_analyze_when_that_does_not_look_ahead(seed):
-    chat, room, channel = untidy_chat(500, seed), Room(), Channel(WholeLedger(), live=True)
+    chat, room, channel = untidy_chat(500, seed), Room(), Channel(WholeLedger(), Horizon().live())
     for ticket, message in enumerate(read(chat)):
         channel.add(message, ticket)
     verdicts = sorted(channel.settle(load_models("default")), key=lambda verdict: verdict.ticket)

@@ -205,8 +205,8 @@ def test_rasa_gets_its_own_shapes_and_each_sender_a_history(baker, bakery):
 
 
 def test_rasas_payloads_fallback_and_retrieval_intents(baker):
-    from towhom.server.rasa import from_parse
-    from towhom.turns import IntentCandidate, Parse
+    from towhom.core.parses import IntentCandidate, Parse
+    from towhom.server.routes.rasa import from_parse
 
     sent = rasa(baker, '/pay@0.5{"to": ["Ana", "Bo"], "sum": 3}')
     assert sent["intent"] == {"name": "pay", "confidence": 0.5}

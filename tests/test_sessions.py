@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from towhom import ChatFormatError
 from towhom.addressees.numbering import NOBODY, number_speakers
+from towhom.datasets.chats.sessions import Transcript
 from towhom.evaluation import evaluate
 from towhom.evaluation.overlap import overlapping_rate
 from towhom.evaluation.protocols import Outcomes, judge, preceding, subsequent
-from towhom.labels.sessions import Transcript
-from towhom.loading import load_models
+from towhom.pipeline.models import load_models
 from towhom.readers import read
 
 CHAT = said(

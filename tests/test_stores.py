@@ -13,16 +13,16 @@ from chats import assert_same, busy_chat, untidy_chat
 from servers import Redis, Server
 
 from towhom import Room, TowhomError, UnknownMessageError
+from towhom.live.setup import set_up
 from towhom.names.me import Me
 from towhom.readers import read
-from towhom.rooms.setup import set_up
 
 pytest.importorskip("fastapi", reason="needs the server extra")
 
-from towhom.server.keeper import Keeper
-from towhom.server.stores import open_store
-from towhom.server.stores.retention import ALL_MESSAGES, DAY, Options, Retention
-from towhom.server.stores.store import StoreDown
+from towhom.live.stores import open_store
+from towhom.live.stores.retention import ALL_MESSAGES, DAY, Options, Retention
+from towhom.live.stores.store import StoreDown
+from towhom.server.rooms import Keeper
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SECRET = "the vault code is zebra"

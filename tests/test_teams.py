@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from json_chats import TURNS, save
 
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
 from towhom.readers import read
 from towhom.readers.reading import Reading
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
 from towhom.readers import read
-from towhom.readers.apps import telegram_topics
+from towhom.readers.telegram import topics as telegram_topics
 
 
 def said(n, text="hi", to=None, **more):

@@ -12,7 +12,7 @@ import towhom
 from towhom import ChatFormatError, analyze
 from towhom.readers import read
 from towhom.readers.reading import Reading
-from towhom.readers.time_order import LOOK_AHEAD
+from towhom.readers.records.time_order import LOOK_AHEAD
 
 ORDERS = {
     "newest first": lambda chat: chat[::-1],

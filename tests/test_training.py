@@ -6,19 +6,29 @@ import pytest
 from chats import busy_chat
 
 from towhom import ChatFormatError, ModelError, analyze
-from towhom.labels import read_labelled
-from towhom.loading import load_models
+from towhom.core.horizon import MAX_AHEAD, Horizon
+from towhom.datasets.chats import read_labelled
+from towhom.names.reader import hear_all
+from towhom.pipeline.models import load_models
 from towhom.replies.features import describe
-from towhom.replies.lines import AHEAD, hear_all, make_lines
+from towhom.replies.lines import make_lines
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from towhom.training import replies, reply_task, train_replies  # noqa: E402
-from towhom.training.destination import Destination  # noqa: E402
-from towhom.training.reply_examples import Examples, losses  # noqa: E402
-from towhom.training.reply_labels import hold_out  # noqa: E402
-from towhom.training.reply_network import ReplyNetwork  # noqa: E402
-from towhom.training.variations import Chances, vary  # noqa: E402
+from towhom.training import train_replies
+from towhom.training.destination import Destination
+from towhom.training.replies import job
+from towhom.training.replies import task as reply_task
+from towhom.training.replies.examples import (
+    Examples,
+    losses,
+)
+from towhom.training.replies.labels import hold_out
+from towhom.training.replies.network import ReplyNetwork
+from towhom.training.replies.variations import (
+    Chances,
+    vary,
+)
 
 
 @pytest.fixture
@@ -31,7 +41,7 @@ def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
     task = reply_task.ReplyTask(chats, chats, reply_task.Settings())
     torch.manual_seed(0)
     network = ReplyNetwork(task.shape).eval()
-    replies.save(
+    job.save(
         network,
         task.vocabulary,
         load_models("default").replies.card,
@@ -40,8 +50,8 @@ def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
     )
     model = load_models(tmp_path).replies
     for count in (1, 2, 150):
-        lines = make_lines(hear_all(chats[0].messages[:count], AHEAD), task.vocabulary)
-        features = describe(lines, 0, count, AHEAD)
+        lines = make_lines(hear_all(chats[0].messages[:count], MAX_AHEAD), task.vocabulary)
+        features = describe(lines, 0, count, Horizon())
         inputs = (lines["pieces"], lines["traits"], np.arange(count), *features)
         expected = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
         np.testing.assert_allclose(
@@ -85,7 +95,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(labelled, tmp_path, no_exp
             if epoch == stop_after:
                 raise KeyboardInterrupt
 
-        replies.train(chats, [], Destination(tmp_path / out), settings, report=report)
+        job.train(chats, [], Destination(tmp_path / out), settings, report=report)
         return epochs
 
     with pytest.raises(KeyboardInterrupt):

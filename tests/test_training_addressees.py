@@ -6,12 +6,13 @@ import pytest
 from chats import said
 
 from towhom import ChatFormatError, ModelError
-from towhom.labels import read_chats
+from towhom.datasets.chats import read_chats
 
 pytest.importorskip("torch", reason="needs the train extra")
 
-from towhom.training import addressees, train_addressees
-from towhom.training.addressee_task import Settings
+from towhom.training import train_addressees
+from towhom.training.addressees import job
+from towhom.training.addressees.task import Settings
 from towhom.training.destination import Destination
 
 
@@ -49,7 +50,7 @@ def test_an_interrupted_run_leaves_no_model_and_resumes(save, tmp_path, no_expor
 
     def run():
         settings = Settings("drnn", (3,), epochs=2)
-        addressees.train(chats, [], Destination(tmp_path / "model"), settings, report=report)
+        job.train(chats, [], Destination(tmp_path / "model"), settings, report=report)
 
     with pytest.raises(KeyboardInterrupt):
         run()

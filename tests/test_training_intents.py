@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from towhom import ChatFormatError, ModelError, load_intents
-from towhom.bots import read_bot
 from towhom.cli import app
+from towhom.datasets.intents import read_bot
 from towhom.readers.reading import Reading
 
 pytest.importorskip("torch", reason="needs the train extra")

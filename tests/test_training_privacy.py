@@ -8,25 +8,22 @@ import pytest
 from chats import busy_chat
 
 from towhom import load_intents
-from towhom.hashed import hash_of
+from towhom.datasets.chats import read_labelled
+from towhom.datasets.chats.sessions import Transcript
 from towhom.intents.grams import piece_keys, word_keys
 from towhom.intents.vocabulary import token_keys
-from towhom.labels import read_labelled
-from towhom.labels.sessions import Transcript
-from towhom.loading import load_models
+from towhom.pipeline.models import load_models
 from towhom.runtime.folder import SHIPPED
+from towhom.runtime.word_index import hash_of
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from towhom.training import (  # noqa: E402
-    adapting,
-    addressee_task,
-    reply_task,
-    train_intents,
-    train_replies,
-)
-from towhom.training.base_model import BaseModel  # noqa: E402
-from towhom.training.before_after import Comparison  # noqa: E402
+from towhom.training import train_intents, train_replies
+from towhom.training.addressees import task
+from towhom.training.replies import adapting
+from towhom.training.replies import task as reply_task
+from towhom.training.replies.base_model import BaseModel
+from towhom.training.replies.before_after import Comparison
 
 PRIVATE = "pin 4821, call 612 34 56 78, zqjones@vxcorp.com, https://kwhost.org/jxpath"
 WORDS = ["4821", "612", "78", "zqjones", "vxcorp", "kwhost", "jxpath"]
@@ -116,7 +113,7 @@ def test_reply_and_addressee_vocabularies_hold_none(chat):
     private = {*WORDS, "#482", "#821", "#<zq", "$ jxpath"}
     for hashes in (
         reply_task.ReplyTask(chats, chats, reply_task.Settings()).vocabulary.hashes,
-        addressee_task.AddresseeTask([sessions], sessions, addressee_task.Settings()).index.hashes,
+        task.AddresseeTask([sessions], sessions, task.Settings()).index.hashes,
     ):
         assert hash_of("pin") in hashes and not set(hashes) & set(map(hash_of, private))
 

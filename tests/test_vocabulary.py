@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from towhom.loading import load_models
+from towhom.pipeline.models import load_models
 from towhom.replies.lines import LINE
 
 WORDS = st.sampled_from(["the", "install", "installed", "?", "你", "好", "kernel"]) | st.text(

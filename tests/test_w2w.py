@@ -7,13 +7,21 @@ from hypothesis import strategies as st
 
 from towhom.addressees.model import AddresseeCard
 from towhom.addressees.numbering import NOBODY, WordIndex, candidates, number_speakers
-from towhom.loading import load_models
+from towhom.pipeline.models import load_models
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from towhom.training.addressee_task import AddresseeNetwork, Batch, Settings, loss_of  # noqa: E402
-from towhom.training.addressees import save  # noqa: E402
-from towhom.training.cells import Cell, marks  # noqa: E402
+from towhom.training.addressees.cells import (
+    Cell,
+    marks,
+)
+from towhom.training.addressees.job import save
+from towhom.training.addressees.task import (
+    AddresseeNetwork,
+    Batch,
+    Settings,
+    loss_of,
+)
 
 NETWORKS = ["w2w", "sirnn", "drnn"]
 INDEX = WordIndex(range(30))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
 from towhom.readers import read
 from towhom.readers.reading import Reading
 

@@ -10,9 +10,9 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from towhom import analyze
-from towhom.cells import defuse, restore
-from towhom.writers import WRITERS, view
-from towhom.writers.whole_file import whole_file
+from towhom.core.csv_escape import defuse, restore
+from towhom.writers import WRITERS, terminal
+from towhom.writers.atomic import whole_file
 
 NASTY = "\x1b[2J\x1b]0;title\x07\x9b31m\u202e\r[bold]red[/bold] :smile:"
 CHAT = said(
@@ -74,7 +74,7 @@ def test_the_view_fits_its_terminal_and_loses_no_word(width):
     words = [f"word{n}" for n in range(40)]
     chat = said(("A very long display name indeed (UK)", " ".join(words)), ("小梅", "你好" * 50))
     console = Console(file=io.StringIO(), width=width)
-    view.show(analyze(chat), console)
+    terminal.show(analyze(chat), console)
     output = console.file.getvalue()
     assert max(map(cell_len, output.splitlines())) <= width
     assert set(words) <= set(output.split()) and output.count("好") == 50

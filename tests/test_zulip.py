@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from json_chats import TURNS, save
 
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
 from towhom.readers import read
 from towhom.readers.reading import Reading
 

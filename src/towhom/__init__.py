@@ -1,16 +1,21 @@
 """towhom says of each message in a chat what it answers, whom it is for and its thread."""
 
-from towhom.analysis import Analysis, Thread
-from towhom.api import analyze, iter_analyze
-from towhom.attention import Attention, person_attention
+from towhom.api import (
+    Attention,
+    analyze,
+    analyze_dask,
+    analyze_folder,
+    iter_analyze,
+    person_attention,
+)
 from towhom.chunking import Chunk, chunks, iter_chunks
-from towhom.conversation import AnalyzedMessage, ReplyCandidate, RoomMessage
-from towhom.errors import ChatFormatError, ModelError, TowhomError, UnknownMessageError
+from towhom.core.analysis import Analysis, Thread
+from towhom.core.errors import ChatFormatError, ModelError, TowhomError, UnknownMessageError
+from towhom.core.messages import AnalyzedMessage, ReplyCandidate, RoomMessage
+from towhom.core.parses import IntentCandidate, Parse, Slot
 from towhom.intents.model import Dialogue, IntentModel, load_intents
-from towhom.large import analyze_dask, analyze_folder
+from towhom.live.room import Room
 from towhom.report import write_report
-from towhom.room import Room
-from towhom.turns import IntentCandidate, Parse, Slot
 
 __version__ = "0.1.0"
 

@@ -1,23 +1,30 @@
-"""`analyze`: from a path or plain dicts to typed results."""
+"""`analyze` and its kin: from a path or plain dicts to typed results."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
-from typing import TypedDict, Unpack
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
 
-from towhom.analysis import Analysis, as_given
-from towhom.analyzer import analyze_messages
-from towhom.conversation import AnalyzedMessage
-from towhom.errors import TowhomError
+import msgspec
+
+from towhom.addressees.windows import read_turns
+from towhom.core.analysis import Analysis, as_given
+from towhom.core.errors import ModelError, TowhomError
+from towhom.core.messages import AnalyzedMessage, Message
 from towhom.intents.interpreting import with_intents
 from towhom.intents.model import IntentModel, as_intent_model
-from towhom.loading import load_models
+from towhom.names.reader import hear_all
 from towhom.parallel.job import Job, checked_top
 from towhom.parallel.pool import checked_jobs
 from towhom.parallel.stream import analyze_in_parallel
-from towhom.readers import ChatSource, read
+from towhom.parallel.task_cache import Watch
+from towhom.pipeline.models import load_models
+from towhom.pipeline.stream import analyze_messages
+from towhom.readers import ChatSource, PathLike, read
 from towhom.readers.reading import DateOrder, Reading
-from towhom.readers.selection import Moment, select
+from towhom.readers.records.selection import Moment, select
 
 
 class Options(TypedDict, total=False):
@@ -159,3 +166,117 @@ def analyze_with(
         messages = read(source, reading)
         rows = analyze_messages(messages, loaded, top=top, on_repeat=reading.reject_repeat)
     return rows if intents is None else with_intents(rows, as_intent_model(intents))
+
+
+def analyze_folder(
+    source: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    scheduler: str | None = None,
+    jobs: int = 1,
+    model: PathLike = "default",
+    top: int = 0,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    skip_bad: bool = False,
+    timezone: str | tzinfo | None = None,
+) -> list[Path]:
+    """Analyses files of Parquet into a folder of them, and returns those in the input's order.
+
+    The work goes to a Dask `scheduler`'s workers, or else to `jobs` processes here. If it is
+    interrupted, the same call goes on from the parts that were finished. The other keywords are
+    those of `analyze`.
+    """
+    reading = Reading(None, columns or {}, date_order, None, skip_bad)
+    reading.selection = select(None, None, None, timezone)
+    paths = [source] if isinstance(source, str | os.PathLike) else source
+    return analyze_folder_with(paths, Path(output), reading, Job.of(model, top), scheduler, jobs)
+
+
+def analyze_folder_with(
+    paths: Sequence[PathLike],
+    output: Path,
+    reading: Reading,
+    job: Job,
+    scheduler: str | None,
+    jobs: int,
+    watch: Watch = lambda tasks, *_: tasks,
+) -> list[Path]:
+    if scheduler is not None:
+        _require_dask("--scheduler", "distributed", "pyarrow")
+    if find_spec("pyarrow") is None:  # -o with no extension comes here from any input
+        raise TowhomError(
+            f"{output}: a folder of results is made from Parquet alone, and needs pyarrow. Name an "
+            "output file, such as -o out.jsonl, or install it with: pip install '.[parquet]'"
+        )
+    from towhom.parallel.folder import analyze_parts
+
+    return analyze_parts(paths, output, reading, job, scheduler, jobs, watch)
+
+
+def analyze_dask(
+    frame: Any,
+    *,
+    model: PathLike = "default",
+    top: int = 0,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    timezone: str | tzinfo | None = None,
+) -> Any:
+    """A Dask frame of results for a Dask frame of messages, with its partitions and index.
+
+    Nothing runs until the result is computed. The keywords are those of `analyze`.
+    """
+    _require_dask("analyze_dask", "dask", "pandas", "pyarrow")
+    from towhom.parallel.frames import analyze_frame
+
+    reading = Reading(None, columns or {}, date_order)
+    reading.selection = select(None, None, None, timezone)
+    return analyze_frame(frame, Job.of(model, top), reading)
+
+
+def _require_dask(user: str, *libraries: str) -> None:
+    if missing := [name for name in libraries if find_spec(name) is None]:
+        raise TowhomError(f"{user} needs {missing[0]}. Install it with: pip install '.[dask]'")
+
+
+class Attention(msgspec.Struct):
+    """One message's weights, from 0 to 1, by the keys that `addressee_ids` uses."""
+
+    id: str
+    channel: str | None
+    speaker: str
+    forward: dict[str, float]
+    backward: dict[str, float]
+    """Empty for a model that scans forward only."""
+
+
+def person_attention(
+    source: ChatSource, *, model: str | os.PathLike[str] = "w2w"
+) -> list[Attention]:
+    """PAM's weights for each spoken message, a channel at a time.
+
+    In a chat longer than the model's window, a weight is the mean over the windows that hold both
+    the message and the listener.
+    """
+    network = load_models(model).addressees
+    if network is None or network.card.network != "w2w":
+        raise ModelError(f"{model}: expected a W2W model, as only that has attention. Use 'w2w'.")
+    channels: dict[str | None, list[Message]] = {}
+    for message in read(source):
+        if message.kind == "message":
+            channels.setdefault(message.channel, []).append(message)
+
+    found = []
+    for messages in channels.values():
+        reading, people = read_turns(network, hear_all(messages))
+        rows = [Attention(m.id, m.channel, m.speaker, {}, {}) for m in messages]
+        for line, person, weights in zip(
+            reading.lines, reading.people, reading.attention, strict=True
+        ):
+            for scan, weight in zip(
+                (rows[line].forward, rows[line].backward), weights, strict=False
+            ):
+                scan[people[person].key] = round(float(weight), 4)
+        found += rows
+    return found

@@ -6,12 +6,7 @@ own addressees, and the start of a thread is for the room.
 
 from collections import deque
 
-from towhom.conversation import Person
-from towhom.replies.model import NEGLIGIBLE, Ranking
-
-CHAIN_REACH = 128
-"""A chain is followed this many messages back, which keeps the horizon bounded."""
-ROOM = Person("", "")
+from towhom.core.messages import NEGLIGIBLE, ROOM, Person, Ranking
 
 # A chain ends at a message in one of two ways: with its speaker, or with its own addressee. Ends
 # are numbered twice the message's position, and that plus one.
@@ -21,9 +16,9 @@ _Ends = dict[int, float]
 class Chains:
     """Takes each spoken message of a channel in turn, through `state` or `follow`."""
 
-    def __init__(self) -> None:
-        self._ends: deque[_Ends] = deque(maxlen=CHAIN_REACH)
-        self._people: deque[Person] = deque(maxlen=2 * CHAIN_REACH + 2)  # one for each end
+    def __init__(self, reach: int) -> None:
+        self._ends: deque[_Ends] = deque(maxlen=reach)
+        self._people: deque[Person] = deque(maxlen=2 * reach + 2)  # one for each end
         self._count = 0
 
     def state(self, speaker: Person, addressee: Person) -> None:

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from towhom.addressees.numbering import NOBODY, WordIndex, candidates, number_speakers
-from towhom.replies.vocabulary import Array
 from towhom.runtime.folder import CARD, VOCABULARY, Card, ModelFolder
-from towhom.runtime.graph import Graph
+from towhom.runtime.graph import Array, Graph
 
 TEXT_GRAPH, SESSION_GRAPH = "text.onnx", "session.onnx"
 LONGEST_SESSION = 30

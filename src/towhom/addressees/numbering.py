@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from towhom.hashed import PADDING, UNKNOWN, Index, hash_of
-from towhom.replies.vocabulary import Array
-from towhom.script import fold, tokens
+from towhom.core.text import fold, tokens
+from towhom.runtime.graph import Array
+from towhom.runtime.word_index import PADDING, UNKNOWN, Index, hash_of
 
 MAX_WORDS = 20
 NOBODY = -1

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from towhom.addressees.chains import ROOM
 from towhom.addressees.model import AddresseeModel, Reading
-from towhom.conversation import Person
-from towhom.replies.lines import NAME_REACH, Turn
+from towhom.core.horizon import NAME_REACH
+from towhom.core.messages import ROOM, Person
+from towhom.names.reader import Turn
 
 _OUT_OF_SIGHT = 0.5  # the stated probability of an addressee that no window holds
 

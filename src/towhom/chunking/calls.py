@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
-from towhom.analysis import Analysis
 from towhom.api import Options, rows_of
 from towhom.chunking.cutting import FEWEST_CHARACTERS, cut
 from towhom.chunking.piece import Chunk, piece, thread_key
 from towhom.chunking.spool import Spool
-from towhom.conversation import AnalyzedMessage
-from towhom.errors import TowhomError, excerpt
-from towhom.provenance import Provenance
+from towhom.core.analysis import Analysis
+from towhom.core.errors import TowhomError, excerpt
+from towhom.core.messages import AnalyzedMessage
+from towhom.core.provenance import Provenance
 from towhom.readers import ChatSource
 
 MAX_CHARS = 2000

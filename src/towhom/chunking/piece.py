@@ -9,7 +9,7 @@ from uuid import UUID, uuid5
 import msgspec
 
 from towhom.chunking.spool import Said, SpooledThread, seconds
-from towhom.provenance import Provenance
+from towhom.core.provenance import Provenance
 
 # Indexes hold these ids and hashes, so the way that they are made must never change.
 _NAMESPACE = UUID("6b0c1f0e-52d7-4c3a-9a41-7d3e8f25b9c4")

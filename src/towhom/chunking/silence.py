@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from towhom.channel import HORIZON
+from towhom.core.horizon import Horizon
 
 # Chosen on dev data: see benchmarks/chunks.py.
 LONG_IN_SECONDS = 24 * 3600
@@ -18,6 +18,6 @@ class Silence(NamedTuple):
 
     @property
     def looks_final(self) -> bool:
-        if self.messages < HORIZON.later:  # its last message may yet move to another thread
+        if self.messages < Horizon().later:  # its last message may yet move to another thread
             return False
         return self.seconds >= LONG_IN_SECONDS or self.messages >= LONG_IN_MESSAGES

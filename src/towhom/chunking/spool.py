@@ -7,8 +7,8 @@ from itertools import chain, starmap
 from typing import NamedTuple
 
 from towhom.chunking.silence import Silence
-from towhom.conversation import AnalyzedMessage, person_of, zoned
-from towhom.shelf import Scratch
+from towhom.core.messages import AnalyzedMessage, person_of, zoned
+from towhom.core.spill import Scratch
 
 
 class Said(NamedTuple):

@@ -12,7 +12,7 @@ import typer
 from towhom import __version__
 from towhom.cli import analyze, chunks, demo, evaluate, listen, parse, report, serve, train
 from towhom.cli.terminal import say, show_warnings
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
 
 _KEPT_BLOCK = 8 << 20
 

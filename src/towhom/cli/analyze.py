@@ -11,14 +11,13 @@ from towhom.api import analyze_with
 from towhom.cli import analyze_folders as folders
 from towhom.cli import options
 from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
-from towhom.conversation import AnalyzedMessage
-from towhom.errors import TowhomError
-from towhom.overwriting import check_output
+from towhom.core.errors import TowhomError
+from towhom.core.messages import AnalyzedMessage
 from towhom.parallel.job import Job
+from towhom.readers.files.overwriting import check_output
 from towhom.readers.reading import Reading
-from towhom.writers import WRITERS, convokit, parquet, view, writer_for
-from towhom.writers.whole_file import whole_file
-from towhom.writers.whole_folder import check_apart
+from towhom.writers import WRITERS, convokit, parquet, terminal, writer_for
+from towhom.writers.atomic import check_apart, whole_file
 
 
 @options.reads_chats
@@ -89,7 +88,7 @@ def analyze(
     else:
         with closable_output():
             if on_screen and to in (None, "txt"):
-                view.show(rows, view.Output())
+                terminal.show(rows, terminal.Output())
             else:
                 write(rows, sys.stdout.buffer)
     if not quiet:

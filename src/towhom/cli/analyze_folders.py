@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
+from towhom.api import analyze_folder_with
 from towhom.cli.terminal import plural, say, say_skipped, with_progress
-from towhom.errors import TowhomError
-from towhom.large import analyze_folder_with
+from towhom.core.errors import TowhomError
 from towhom.parallel.job import Job
-from towhom.readers.parquet import rows_in
+from towhom.readers.frames.parquet import rows_in
 from towhom.readers.reading import Reading
 
 T = TypeVar("T")

@@ -12,10 +12,10 @@ from towhom.chunking import Chunk
 from towhom.chunking.calls import MAX_CHARS, check_size, chunks_of
 from towhom.cli import options
 from towhom.cli.terminal import closable_output, plural, say, say_read, say_skipped, with_progress
-from towhom.overwriting import check_output
+from towhom.readers.files.overwriting import check_output
 from towhom.readers.reading import Reading
 from towhom.writers import jsonl, writer_for
-from towhom.writers.whole_file import whole_file
+from towhom.writers.atomic import whole_file
 
 _WRITERS = {"jsonl": jsonl.write_lines, "json": jsonl.write_list}
 

@@ -10,9 +10,9 @@ import typer
 
 from towhom.cli import evaluate_intents, options
 from towhom.cli.terminal import closable_output, say, say_read, say_skipped, with_progress
+from towhom.live.setup import set_up
 from towhom.readers.reading import Reading
-from towhom.rooms.setup import set_up
-from towhom.writers.view import Output
+from towhom.writers.terminal import Output
 
 app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats or turns.")
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from rich.text import Text
 
-from towhom.captions import intent_name
 from towhom.cli import intent_options, options
 from towhom.cli.terminal import closable_output, say, say_skipped
-from towhom.errors import TowhomError
-from towhom.overwriting import check_output
+from towhom.core.errors import TowhomError
+from towhom.core.text import one_line
+from towhom.readers.files.overwriting import check_output
 from towhom.readers.turns import TURN_FIELDS
-from towhom.safe_text import one_line
+from towhom.writers.atomic import whole_file
 from towhom.writers.jsonl import to_json
-from towhom.writers.view import Output
-from towhom.writers.whole_file import whole_file
+from towhom.writers.terminal import Output
+from towhom.writers.wording import intent_name
 
 if TYPE_CHECKING:
     from towhom.evaluation import IntentReport

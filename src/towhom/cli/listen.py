@@ -7,13 +7,12 @@ import typer
 
 from towhom.cli import options
 from towhom.cli.terminal import closable_output, say, write_at_once
+from towhom.live.listen import Listening, error_row
+from towhom.live.memory import REMEMBERED
+from towhom.live.setup import set_up
 from towhom.names.me import Me
-from towhom.readers import open_source
-from towhom.readers.formats import jsonl
-from towhom.readers.paths import Input
-from towhom.rooms.listening import Listening, error_row
-from towhom.rooms.memory import REMEMBERED
-from towhom.rooms.setup import set_up
+from towhom.readers import jsonl, open_source
+from towhom.readers.files.paths import Input
 
 
 def listen(

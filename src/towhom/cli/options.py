@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from towhom.conversation import MESSAGE_FIELDS
-from towhom.errors import TowhomError, excerpt
+from towhom.core.errors import TowhomError, excerpt
+from towhom.core.messages import MESSAGE_FIELDS
 from towhom.readers.formats import FORMATS
 from towhom.readers.reading import DateOrder, Reading
-from towhom.readers.selection import select
+from towhom.readers.records.selection import select
 
 _INPUT = "Reading the input"
 

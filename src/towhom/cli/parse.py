@@ -12,19 +12,19 @@ from rich.text import Text
 
 from towhom.cli import options
 from towhom.cli.terminal import closable_output, say, say_skipped, with_progress, write_at_once
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
+from towhom.core.parses import Parse
+from towhom.core.text import one_line
 from towhom.intents.interpreting import ParsedTurn, parse_turns
 from towhom.intents.model import IntentModel, load_intents
-from towhom.overwriting import check_output
 from towhom.readers import open_source
-from towhom.readers.paths import Input, find_inputs
+from towhom.readers.files.overwriting import check_output
+from towhom.readers.files.paths import Input, find_inputs
 from towhom.readers.turns import TURN_FIELDS, read_turns
-from towhom.safe_text import one_line
-from towhom.turns import Parse
 from towhom.writers import ROW_WRITERS, writer_for
+from towhom.writers.atomic import whole_file
 from towhom.writers.parses import describe
-from towhom.writers.view import Output
-from towhom.writers.whole_file import whole_file
+from towhom.writers.terminal import Output
 
 _HELP = (
     "Type what a user would say. /bot TEXT or /act NAME is the bot's turn. "

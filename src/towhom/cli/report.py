@@ -9,8 +9,8 @@ import typer
 from towhom.api import analyze_with
 from towhom.cli import options
 from towhom.cli.terminal import plural, say, say_read, say_skipped, with_progress
-from towhom.overwriting import check_output
 from towhom.readers import read
+from towhom.readers.files.overwriting import check_output
 from towhom.readers.reading import Reading
 from towhom.report.limits import fitting_a_page
 from towhom.report.writing import CANDIDATES, is_page, write_rows

@@ -7,9 +7,9 @@ import typer
 
 from towhom.cli import options
 from towhom.cli.terminal import say
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
 from towhom.intents.model import load_intents
-from towhom.rooms.setup import set_up
+from towhom.live.setup import set_up
 
 
 def serve(
@@ -60,9 +60,9 @@ def serve(
     no_threshold: options.NoThreshold = None,
 ) -> None:
     """Answer over HTTP: live rooms, whole chats, and intents, also for Rasa."""
+    from towhom.live.stores import open_store
+    from towhom.live.stores.retention import Options
     from towhom.server import serving
-    from towhom.server.stores import open_store
-    from towhom.server.stores.retention import Options
 
     if idle_days is not None and not 0 < idle_days <= 36500:
         raise TowhomError(f"Expected --idle-days above 0 and up to 36500, found {idle_days}.")

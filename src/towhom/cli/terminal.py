@@ -11,8 +11,9 @@ from typing import TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from towhom.readers.reading import Reading, log
-from towhom.safe_text import one_line
+from towhom.core.log import log
+from towhom.core.text import one_line
+from towhom.readers.reading import Reading
 from towhom.writers.jsonl import to_json
 
 T = TypeVar("T")

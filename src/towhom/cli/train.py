@@ -11,12 +11,12 @@ from towhom.cli import options, train_intents
 from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.readers.reading import Reading
 from towhom.runtime.folder import shipped_names
-from towhom.writers.view import Output
+from towhom.writers.terminal import Output
 
 if TYPE_CHECKING:
-    from towhom.training.adapting import Settings as AdaptingSettings
-    from towhom.training.addressee_task import Settings as AddresseeSettings
-    from towhom.training.reply_task import Settings as ReplySettings
+    from towhom.training.addressees.task import Settings as AddresseeSettings
+    from towhom.training.replies.adapting import Settings as AdaptingSettings
+    from towhom.training.replies.task import Settings as ReplySettings
 
 app = typer.Typer(no_args_is_help=True, help="Train a model. Needs the `train` extra.")
 
@@ -55,8 +55,8 @@ def replies(
 
     If it is interrupted, the same command goes on from the last finished epoch.
     """
-    from towhom.training import adapting
-    from towhom.training.reply_task import Settings
+    from towhom.training.replies import adapting
+    from towhom.training.replies.task import Settings
 
     if base_model is None:
         fresh = Settings(epochs or Settings.epochs, seed)
@@ -103,7 +103,7 @@ def addressees(
 
     If it is interrupted, the same command goes on from the last finished epoch.
     """
-    from towhom.training.addressee_task import Settings
+    from towhom.training.addressees.task import Settings
 
     lengths, switches = tuple(length or [10]), (not no_pam, not forward_only, not no_position)
     settings = Settings(network, lengths, *switches, loss, epochs, seed)
@@ -144,7 +144,7 @@ def _adapt(
 ) -> None:
     from towhom.cli.score_table import before_after_table
     from towhom.training import adapt_with
-    from towhom.training.before_after import BASE, TITLES
+    from towhom.training.replies.before_after import BASE, TITLES
 
     report = _report(settings.epochs, "dev loss")
     scores, outcome, verdict = adapt_with(

@@ -10,7 +10,7 @@ import typer
 from towhom.cli import intent_options, options
 from towhom.cli.terminal import closable_output, plural, say, say_skipped
 from towhom.readers.turns import TURN_FIELDS
-from towhom.writers.view import Output
+from towhom.writers.terminal import Output
 
 
 def intents(

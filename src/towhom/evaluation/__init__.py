@@ -8,19 +8,19 @@ from typing import Literal
 
 from msgspec import structs
 
-from towhom.errors import ChatFormatError, TowhomError
+from towhom.core.errors import ChatFormatError, TowhomError
+from towhom.datasets.chats import LabelledChat, as_list, labelled_only, read_chats
+from towhom.datasets.chats.sessions import RULE
 from towhom.evaluation.gate import read_gate_chats, score_gate
 from towhom.evaluation.guesses import RULES, by_model
 from towhom.evaluation.intents import IntentReport, score_model
 from towhom.evaluation.scores import MEASURES, Score, side_by_side
 from towhom.evaluation.scoring import score
 from towhom.evaluation.sessions import SessionOptions, compare_on_sessions
-from towhom.labels import LabelledChat, as_list, labelled_only, read_chats
-from towhom.labels.sessions import RULE
-from towhom.loading import Models, load_models
+from towhom.live.setup import set_up
+from towhom.pipeline.models import Models, load_models
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
-from towhom.rooms.setup import set_up
 
 __all__ = ["IntentReport", "Score", "evaluate", "evaluate_gate", "evaluate_intents"]
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from html import escape
 
-from towhom.captions import intent_name
 from towhom.evaluation.intents import IntentReport
+from towhom.writers.wording import intent_name
 
 MOST_SHOWN = 40
 _CELL, _LETTER, _LONGEST_NAME = 26, 7, 36

@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from towhom.channel import Channel, Verdict
-from towhom.conversation import ForMe
-from towhom.errors import ChatFormatError, excerpt
+from towhom.core.errors import ChatFormatError, excerpt
+from towhom.core.log import log
+from towhom.core.messages import ForMe
+from towhom.core.text import LETTER, fold, is_letter
+from towhom.datasets.chats import LabelledChat, Paths, as_list
+from towhom.datasets.chats.for_me import BotChat, read_bot_chats
 from towhom.evaluation import gold
 from towhom.evaluation.measures import share
 from towhom.evaluation.scores import Result, Score, side_by_side
-from towhom.gate.judge import Answer, Gate
-from towhom.labels import LabelledChat, Paths, as_list
-from towhom.labels.for_me import BotChat, read_bot_chats
-from towhom.ledger import WholeLedger
-from towhom.loading import Models
+from towhom.gate.model import Thresholds
+from towhom.gate.rules import Answer, Gate
 from towhom.names.me import Me
-from towhom.readers.reading import Reading, log
-from towhom.replies.gate_model import Thresholds
-from towhom.script import LETTER, fold, is_letter
+from towhom.pipeline.channel import Channel, Verdict
+from towhom.pipeline.history import WholeLedger
+from towhom.pipeline.models import Models
+from towhom.readers.reading import Reading
 
 PLAYED = 3
 """In a chat that names no bot, this many of the people most often addressed play it in turn."""
@@ -65,7 +66,7 @@ def _played(chat: LabelledChat, names: Sequence[str]) -> Iterator[BotChat]:
 def verdicts_of(chat: BotChat, models: Models) -> list[Verdict]:
     """What a room's gate would be given. All the messages at once take a fifth of the time."""
     person = next((m.person for m in chat.messages if m.person in chat.me), None)
-    channel, verdicts = Channel(WholeLedger(), live=True, me=Me(chat.me.names, person)), []
+    channel, verdicts = Channel(WholeLedger(), models.horizon.live(), Me(chat.me.names, person)), []
     for position, message in enumerate(chat.messages):
         channel.add(message, position)
         if channel.backlog >= 512:
@@ -78,9 +79,9 @@ def answers_to(chat: BotChat, models: Models, gate: Gate) -> dict[int, Answer]:
     answers = {}
     for verdict in verdicts_of(chat, models):
         if verdict.ticket in chat.for_me:
-            answers[verdict.ticket] = gate.judge(verdict)
+            answers[verdict.ticket] = gate.judge(verdict.row, verdict.turn, verdict.shares)
         else:
-            gate.overhear(verdict)
+            gate.overhear(verdict.row, verdict.turn, verdict.shares)
     return answers
 
 

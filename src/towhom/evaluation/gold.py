@@ -2,7 +2,7 @@
 
 import re
 
-from towhom.labels import LabelledChat
+from towhom.datasets.chats import LabelledChat
 
 _NAME_WINDOW = 100
 _WORD = re.compile(r"[\w\[\]\\`^{}|-]+")  # the characters of a nick

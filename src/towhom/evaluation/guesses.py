@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from towhom.analyzer import analyze_messages
-from towhom.conversation import Message
-from towhom.loading import Models
+from towhom.core.messages import Message
+from towhom.pipeline.models import Models
+from towhom.pipeline.stream import analyze_messages
 from towhom.readers.reading import Reading
 
 PAUSE_MINUTES = 60

@@ -6,16 +6,16 @@ from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from towhom.bots import listed, of_split, read_bot
-from towhom.bots.bot import UNLABELLED, Bot, Conversation, Example
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
+from towhom.core.parses import Parse
+from towhom.datasets.intents import listed, of_split, read_bot
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Conversation, Example
 from towhom.evaluation.measures import calibration_error, precision_recall, share
 from towhom.evaluation.scores import Result, Score, side_by_side
 from towhom.intents.history import NO_INTENT, History
 from towhom.intents.model import Engine
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
-from towhom.turns import Parse
 
 _EXAMPLES = 3
 

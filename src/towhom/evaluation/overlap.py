@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from towhom.addressees.numbering import NOBODY
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
+from towhom.datasets.chats import LabelledChat, irc_links
+from towhom.datasets.chats.sessions import Sessions, Transcript
 from towhom.evaluation import gold
 from towhom.evaluation.protocols import Outcomes
-from towhom.labels import LabelledChat, irc_links
-from towhom.labels.sessions import Sessions, Transcript
 from towhom.readers.reading import Reading
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 _UNANIMOUS, _MAJORITY = 1.5, 1.0
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from towhom.addressees.model import AddresseeModel
 from towhom.addressees.numbering import NOBODY, words_of
-from towhom.analyzer import analyze_messages
-from towhom.conversation import Message
+from towhom.core.messages import Message
+from towhom.datasets.chats.sessions import Sessions
 from towhom.evaluation.protocols import Predictor, preceding
-from towhom.labels.sessions import Sessions
-from towhom.loading import Models
+from towhom.pipeline.models import Models
+from towhom.pipeline.stream import analyze_messages
 from towhom.readers.reading import Reading
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 _SESSIONS_AT_ONCE = 1024
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from towhom.addressees.numbering import NOBODY, candidates
-from towhom.labels.sessions import Sessions
-from towhom.replies.vocabulary import Array
+from towhom.datasets.chats.sessions import Sessions
+from towhom.runtime.graph import Array
 
 Predictor = Callable[[Sessions], Array]
 """From sessions, whose only labels are the known addressees, to (sessions, lines, users) scores."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from towhom.conversation import Message
+from towhom.core.messages import Message
+from towhom.datasets.chats import LabelledChat
 from towhom.evaluation import gold, measures
 from towhom.evaluation.guesses import Guesses
 from towhom.evaluation.scores import Result
-from towhom.labels import LabelledChat
 
 Pairs = Sequence[tuple[LabelledChat, Guesses]]
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from towhom.addressees.model import LONGEST_SESSION
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
+from towhom.datasets.chats import LabelledChat
+from towhom.datasets.chats.sessions import Transcript
 from towhom.evaluation.overlap import agreed_sessions, overlapping_rate
 from towhom.evaluation.predictors import predictor
 from towhom.evaluation.protocols import SESSION_RULES, Outcomes, Predictor, judge
 from towhom.evaluation.scores import Result, Score, side_by_side
-from towhom.labels import LabelledChat
-from towhom.labels.sessions import Transcript
-from towhom.loading import Models
+from towhom.pipeline.models import Models
 from towhom.readers.reading import Reading
 
 

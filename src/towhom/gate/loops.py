@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from towhom.gate.remarks import Remark
+from towhom.gate.lines import Remark
 
 MOST_EXCHANGES = 5
 """With another bot, while no person speaks."""

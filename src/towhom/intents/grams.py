@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from towhom.hashed import UNKNOWN, Index
 from towhom.intents.words import pieces_of, word_grams
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
+from towhom.runtime.word_index import UNKNOWN, Index
 
 
 def word_keys(folded: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from towhom.intents.vocabulary import Vocabulary
 from towhom.intents.words import MAX_CHARACTERS
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 NO_INTENT = -1
 

@@ -4,11 +4,11 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from towhom.conversation import AnalyzedMessage
+from towhom.core.messages import AnalyzedMessage
+from towhom.core.parses import INTENT_FIELDS, Parse, intent_fields
 from towhom.intents.model import Dialogue, IntentModel
-from towhom.readers.records import set_aside
+from towhom.readers.records.messages import set_aside
 from towhom.readers.turns import Turn, in_conversations
-from towhom.turns import INTENT_FIELDS, Parse, intent_fields
 
 OPEN_DIALOGUES = 20_000
 """Beyond this many, the one that has been silent longest loses its history."""

@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from towhom.errors import TowhomError, excerpt
+from towhom.core.errors import TowhomError, excerpt
+from towhom.core.masking import shapes_only
+from towhom.core.parses import IntentCandidate, Parse, Slot
 from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
 from towhom.intents.grams import Grams
 from towhom.intents.history import NO_INTENT, Exchange, History
 from towhom.intents.spans import Run, best_tags, runs_of
 from towhom.intents.vocabulary import StoredVocabulary, Vocabulary
 from towhom.intents.words import MAX_CHARACTERS, Words, phrase_of, words_of
-from towhom.masking import shapes_only
-from towhom.replies.vocabulary import Array
 from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, ModelFolder
-from towhom.runtime.graph import Graph
-from towhom.turns import IntentCandidate, Parse, Slot
+from towhom.runtime.graph import Array, Graph
 
 RANKED = 5
 

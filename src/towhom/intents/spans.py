@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 OUTSIDE = 0
 FORBIDDEN = -1e4

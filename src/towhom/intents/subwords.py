@@ -3,9 +3,9 @@
 import numpy as np
 from tokenizers import Tokenizer
 
+from towhom.core.text import whole_characters
 from towhom.intents.words import Words
-from towhom.replies.vocabulary import Array
-from towhom.script import whole_characters
+from towhom.runtime.graph import Array
 
 MAX_SUBWORDS = 256
 

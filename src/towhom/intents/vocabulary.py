@@ -6,7 +6,8 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
-from towhom.hashed import PADDING, UNKNOWN, Index, hash_of
+from towhom.core.masking import shapes_only
+from towhom.core.text import fold
 from towhom.intents.words import (
     LONGEST_PHRASE,
     MAX_CHARACTERS,
@@ -15,9 +16,8 @@ from towhom.intents.words import (
     shape_of,
     words_of,
 )
-from towhom.masking import shapes_only
-from towhom.replies.vocabulary import Array
-from towhom.script import fold
+from towhom.runtime.graph import Array
+from towhom.runtime.word_index import PADDING, UNKNOWN, Index, hash_of
 
 WORD, SHAPE, LISTED, PIECES, COLUMNS = 0, 1, 2, 3, 27
 """The columns of a token's row."""

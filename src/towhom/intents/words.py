@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from towhom.script import fold, located_tokens
+from towhom.core.text import fold, located_tokens
 
 MAX_TOKENS = 128
 """A turn is read this far, and no further than `MAX_CHARACTERS`."""

@@ -6,12 +6,12 @@ from itertools import zip_longest
 
 import msgspec
 
-from towhom.conversation import Message, Person
+from towhom.core.messages import Message, Person
+from towhom.core.text import fold, tokens
 from towhom.names import cues
 from towhom.names.roster import Roster
 from towhom.names.spans import Span, find_spans, lone_call
 from towhom.names.uses import After, Before, Use, after, before, judge
-from towhom.script import fold, tokens
 
 NAME = "\ue000"
 """The token that stands for a name within a sentence. A call leaves no token."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from towhom.conversation import Person
-from towhom.errors import TowhomError, excerpt
-from towhom.script import fold, whole_characters
+from towhom.core.errors import TowhomError, excerpt
+from towhom.core.messages import Person
+from towhom.core.text import fold, whole_characters
 
 MOST_NAMES, LONGEST_NAME = 20, 100
 

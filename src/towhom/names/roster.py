@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from unicodedata import normalize
 
-from towhom.conversation import Person
+from towhom.core.messages import Person
+from towhom.core.text import fold, is_unspaced, tokens
 from towhom.names.cues import HAILS, HONORIFICS, INTERJECTIONS, ORDINARY, ROOM
 from towhom.names.me import Me
-from towhom.script import fold, is_unspaced, tokens
 
 MIN_PREFIX = 3
 RECENT = 128

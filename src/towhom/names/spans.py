@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from towhom.conversation import Person
+from towhom.core.messages import Person
+from towhom.core.text import LETTER, UNSPACED, is_letter
 from towhom.names.cues import HAILS, HONORIFICS, ROOM
 from towhom.names.roster import Roster
-from towhom.script import LETTER, UNSPACED, is_letter
 
 
 class Span(msgspec.Struct, gc=False):

@@ -5,9 +5,9 @@ from enum import Enum, IntEnum, auto
 
 from msgspec.structs import replace
 
+from towhom.core.text import LETTER, UNSPACED, is_unspaced
 from towhom.names import cues
 from towhom.names.spans import Span
-from towhom.script import LETTER, UNSPACED, is_unspaced
 
 
 class Use(Enum):

@@ -9,8 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from towhom.errors import TowhomError
-from towhom.readers.reading import log
+from towhom.core.errors import TowhomError
+from towhom.core.log import log
 
 _PATIENCE = 10  # seconds
 _GO_ON = "Finished parts are kept: run the command again to go on."

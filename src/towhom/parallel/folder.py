@@ -13,19 +13,20 @@ from typing import Any
 
 import msgspec
 
-from towhom.errors import ChatFormatError, TowhomError
+from towhom.core.errors import ChatFormatError, TowhomError
+from towhom.core.log import log
+from towhom.parallel.analyze_part import draft
 from towhom.parallel.cluster import workers_of
-from towhom.parallel.drafting import draft
 from towhom.parallel.grouping import cut_group, split
 from towhom.parallel.job import Job, pack, unpack
-from towhom.parallel.kept import Result, Runner, Watch, by_key, read_all
+from towhom.parallel.merge import Stitcher, in_order
 from towhom.parallel.outputs import OutputFolder, write_part
 from towhom.parallel.pool import checked_jobs, processes
 from towhom.parallel.slices import Span, spans_of
-from towhom.parallel.stitching import Stitcher, in_order
-from towhom.readers.reading import SKIPS_SHOWN, Reading, log
+from towhom.parallel.task_cache import Result, Runner, Watch, by_key, read_all
+from towhom.readers.reading import SKIPS_SHOWN, Reading
 from towhom.writers.arrow import Columns
-from towhom.writers.whole_folder import check_apart
+from towhom.writers.atomic import check_apart
 
 _GROUPS = 64
 _ACCOUNT, _EXTRAS = -1, -2  # the keys of what goes to no group

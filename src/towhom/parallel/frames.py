@@ -10,15 +10,15 @@ import pyarrow as pa
 from dask import config
 from dask.delayed import delayed
 
-from towhom.conversation import HAS_ZONE
-from towhom.errors import ChatFormatError, Origin
-from towhom.parallel.drafting import draft
+from towhom.core.errors import ChatFormatError, Origin
+from towhom.core.messages import HAS_ZONE
+from towhom.parallel.analyze_part import draft
 from towhom.parallel.grouping import cut_group, split
 from towhom.parallel.job import Job, uncollected
-from towhom.parallel.stitching import Stitcher, in_order
-from towhom.readers import frames
-from towhom.readers.columns import FRAME, unknown_columns
-from towhom.readers.files import checked
+from towhom.parallel.merge import Stitcher, in_order
+from towhom.readers.files.read import checked
+from towhom.readers.frames import reader as frames
+from towhom.readers.frames.columns import FRAME, unknown_columns
 from towhom.readers.reading import Reading
 from towhom.writers.arrow import Columns, to_table
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import tee
 
-from towhom.conversation import Message
-from towhom.parallel.cutting import Part, cut
+from towhom.core.messages import Message
 from towhom.parallel.job import SLICE_BITS, Job, pack, unpack
-from towhom.readers.ids import number_by_position, without_placeholders
+from towhom.parallel.split import Part, cut
 from towhom.readers.reading import Reading
-from towhom.readers.time_order import in_time_order
+from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.time_order import in_time_order
 
 
 def split(rows: Iterable[tuple[int, Message]], number: int, groups: int) -> dict[int, bytes]:

@@ -12,10 +12,8 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from towhom.channel import HORIZON
-from towhom.errors import TowhomError
-from towhom.loading import Models, load_models
-from towhom.replies.lines import AHEAD
+from towhom.core.errors import TowhomError
+from towhom.pipeline.models import Models, load_models
 from towhom.runtime.folder import shipped_names
 
 T = TypeVar("T")
@@ -33,8 +31,9 @@ class Job:
     digest: str
     """Of the model's files."""
     top: int
+    earlier: int
     later: int
-    """How many later messages a row depends on."""
+    """How many earlier and later messages a row depends on."""
     part: int
 
     @classmethod
@@ -42,11 +41,11 @@ class Job:
         models, digest = load_models(model), hashlib.sha256()
         for path in sorted(filter(os.path.isfile, models.folder.path.iterdir())):
             digest.update(path.read_bytes())
-        later = HORIZON.later
+        earlier, later = models.horizon.earlier, models.horizon.later
         if models.addressees:
-            later = max(later, AHEAD + models.addressees.card.length - 1)
+            later = max(later, models.horizon.ahead + models.addressees.card.length - 1)
         name = str(model) if model in shipped_names() else os.path.abspath(model)
-        return cls(name, digest.hexdigest(), checked_top(top), later, PART)
+        return cls(name, digest.hexdigest(), checked_top(top), earlier, later, PART)
 
     @property
     def models(self) -> Models:

@@ -8,14 +8,14 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from towhom.conversation import AnalyzedMessage
-from towhom.errors import ChatFormatError, TowhomError
-from towhom.readers import parquet
-from towhom.readers.reading import log
+from towhom.core.errors import ChatFormatError, TowhomError
+from towhom.core.log import log
+from towhom.core.messages import AnalyzedMessage
+from towhom.readers.frames import parquet
 from towhom.writers.arrow import to_table
+from towhom.writers.atomic import whole_file
 from towhom.writers.parquet import GROUP_ROWS, OPTIONS
 from towhom.writers.permissions import Inputs, mode_for
-from towhom.writers.whole_file import whole_file
 
 _WORK, _DONE, _RUN = ".towhom", "_SUCCESS", b"towhom.run"
 _PART = re.compile(r"part-\d+\.parquet")

@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
 
 MOST_JOBS = 256
 

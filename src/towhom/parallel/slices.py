@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from towhom.conversation import Message
-from towhom.errors import ChatFormatError
-from towhom.readers import parquet
-from towhom.readers.archives import kind_of
-from towhom.readers.columns import unknown_columns
-from towhom.readers.fields import match_fields
-from towhom.readers.files import checked, say_passed_over
-from towhom.readers.paths import Input, channel_of, find_inputs
+from towhom.core.errors import ChatFormatError
+from towhom.core.messages import Message
+from towhom.readers.files.archives import kind_of
+from towhom.readers.files.paths import Input, channel_of, find_inputs
+from towhom.readers.files.read import checked, say_passed_over
+from towhom.readers.files.source import NotAChat
+from towhom.readers.frames import parquet
+from towhom.readers.frames.columns import unknown_columns
 from towhom.readers.reading import Reading
-from towhom.readers.source import NotAChat
+from towhom.readers.records.fields import match_fields
 
 ROWS, BYTES = 50_000, 1 << 25
 """A slice has at most so many rows and, where they are of like size, about so many bytes."""

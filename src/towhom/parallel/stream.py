@@ -8,14 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from towhom.analyzer import load_of
-from towhom.conversation import AnalyzedMessage, Message
-from towhom.parallel.cutting import cut
-from towhom.parallel.drafting import draft
+from towhom.core.messages import AnalyzedMessage, Message
+from towhom.core.spill import Shelf
+from towhom.parallel.analyze_part import draft
 from towhom.parallel.job import SLICE_BITS, Job, uncollected
+from towhom.parallel.merge import Stitcher, in_order
 from towhom.parallel.pool import processes
-from towhom.parallel.stitching import Stitcher, in_order
-from towhom.shelf import Shelf
+from towhom.parallel.split import cut
+from towhom.pipeline.stream import load_of
 
 
 @dataclass

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import chain
 from typing import Any
 
-from towhom.conversation import Message, Person
-from towhom.errors import ChatFormatError, Origin
-from towhom.readers import frames
-from towhom.readers.files import checked, read_files
-from towhom.readers.ids import number_by_position, without_placeholders
-from towhom.readers.paths import Input, find_inputs
+from towhom.core.errors import ChatFormatError, Origin
+from towhom.core.messages import Message, Person
+from towhom.readers.files.paths import Input, find_inputs
+from towhom.readers.files.read import checked, read_files
+from towhom.readers.files.source import open_source
+from towhom.readers.frames import reader as frames
 from towhom.readers.reading import Reading
-from towhom.readers.source import open_source
-from towhom.readers.time_order import in_time_order
+from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.time_order import in_time_order
 
 __all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "read_rows"]
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from towhom.errors import ChatFormatError, Origin, excerpt
+from towhom.core.errors import ChatFormatError, Origin, excerpt
+from towhom.core.spill import Shelf
+from towhom.readers.files.source import TOO_LONG, Source
 from towhom.readers.reading import MAX_NESTING, MAX_RECORD
-from towhom.readers.records import TOO_DEEP, Record, json_problem
-from towhom.readers.source import TOO_LONG, Source
-from towhom.shelf import Shelf
+from towhom.readers.records.messages import TOO_DEEP, Record, json_problem
 
 T = TypeVar("T")
 _SPACE = re.compile(r"\s*")

@@ -1,15 +1,15 @@
 """The settings and the running account of one read."""
 
-import logging
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from towhom.conversation import MESSAGE_FIELDS, Message
-from towhom.errors import ChatFormatError, Origin, excerpt
-from towhom.provenance import Provenance
-from towhom.readers.selection import Selection
+from towhom.core.errors import ChatFormatError, Origin, excerpt
+from towhom.core.log import log
+from towhom.core.messages import MESSAGE_FIELDS, Message
+from towhom.core.provenance import Provenance
+from towhom.readers.records.selection import Selection
 from towhom.readers.tally import Tally
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -20,8 +20,6 @@ MAX_RECORD = 1_000_000
 """Characters in one message's line, row or object."""
 MAX_NESTING = 64
 SKIPS_SHOWN = 5
-
-log = logging.getLogger("towhom")
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from towhom.conversation import Message
+from towhom.core.messages import Message
 
 
 @dataclass

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import msgspec
 
-from towhom.cells import restore
-from towhom.errors import ChatFormatError, Origin, excerpt
-from towhom.readers.fields import match_fields
-from towhom.readers.formats import json_list, jsonl
+from towhom.core.csv_escape import restore
+from towhom.core.errors import ChatFormatError, Origin, excerpt
+from towhom.readers import json_list, jsonl
+from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
+from towhom.readers.files.source import NotAChat, Source
 from towhom.readers.reading import Reading
-from towhom.readers.records import Record, checked_extra, key_of, text_of
-from towhom.readers.rows import Header, check_columns, full_rows, possible_headers, unique_names
-from towhom.readers.source import NotAChat, Source
+from towhom.readers.records.fields import match_fields
+from towhom.readers.records.messages import Record, checked_extra, key_of, text_of
 
 _USUAL_NAMES = {
     "text": "utterance example phrase trainingphrase sentence query question message content",

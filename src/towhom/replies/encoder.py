@@ -7,12 +7,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from towhom.errors import ModelError
+from towhom.core.errors import ModelError
 from towhom.names.calls import Naming
 from towhom.names.uses import Use
-from towhom.replies.vocabulary import Array
 from towhom.runtime.folder import INSTALL_ACCURATE, TOKENIZER, ModelFolder
-from towhom.runtime.graph import Graph
+from towhom.runtime.graph import Array, Graph
 
 ENCODER_GRAPH = "encoder.onnx"
 MAX_SUBWORDS = 40

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from towhom.replies.lines import AHEAD, Lines
-from towhom.replies.vocabulary import Array
-from towhom.replies.window import REACH, Window
+from towhom.core.horizon import MAX_AHEAD, Horizon
+from towhom.replies.lines import Lines
+from towhom.replies.window import Window
+from towhom.runtime.graph import Array
 
 CANDIDATES = 20
-_DISTANCE = np.arange(1, REACH + 1, dtype=np.float32)
 NEAR = 20  # the lines from which the room's pace and habits are judged
 _NEVER = np.float32(1e6)
 
@@ -31,9 +31,9 @@ class Features(NamedTuple):
     """(N, context features)"""
 
 
-def describe(lines: Lines, start: int, stop: int, ahead: int) -> Features:
-    """The features of `lines[start:stop]`, reading `ahead` later lines (AHEAD or 0)."""
-    scene = _Scene(Window(lines, start, stop, ahead))
+def describe(lines: Lines, start: int, stop: int, horizon: Horizon) -> Features:
+    """Return the features of `lines[start:stop]`."""
+    scene = _Scene(Window(lines, start, stop, horizon))
     groups = [_order, _timing, _names, _partners, _words, _sequel]
     pairs = [feature for group in groups for feature in group(scene)]
     table = np.empty((len(pairs), *scene.parents.shape), np.float32)
@@ -51,15 +51,15 @@ class _Scene:
     def __init__(self, window: Window) -> None:
         self.window = w = window
         self.me = w.now(w.speaker)
-        self.speakers = w.past(w.speaker)  # (N, REACH), as are the next five
+        self.speakers = w.past(w.speaker)  # (N, reach), as are the next five
         self.mine = self.speakers == self.me
         self.calls = w.past(w.called[:, 0])
         self.calls_me = (self.calls == self.me) | (w.past(w.called[:, 1]) == self.me)
         self.to_previous, self.to_next = w.neighbours()
-        self.latest = w.past(self.to_next) >= _DISTANCE  # its speaker has said nothing since
+        self.latest = w.past(self.to_next) >= w.distance  # its speaker has said nothing since
         self.shared = w.shared_words()
 
-        self.next_speakers = w.future(w.speaker)  # (N, AHEAD)
+        self.next_speakers = w.future(w.speaker)  # (N, MAX_AHEAD)
         self.next_calls = w.future(w.called[:, 0])
 
         time = w.lines["time"]
@@ -70,7 +70,7 @@ class _Scene:
         self.pace = np.nansum(near, axis=1, keepdims=True) / np.maximum(self.timed, 1)
 
         self.back, self.allowed = self._choose()  # (N, K), as are the next three
-        self._cells = w.rows * REACH + self.back
+        self._cells = w.rows * w.reach + self.back
         self.parents = w.rows + w.start - (self.back + 1) * self.allowed
         self.them = w.speaker[self.parents] * self.allowed
         self._people = w.rows * w.people + self.them
@@ -86,11 +86,13 @@ class _Scene:
         allowed = self.speakers > 0
         if (topic := w.lines["topic"]).any():
             allowed &= (w.past(topic) == w.now(topic)) | (w.past(w.lines["id"]) == w.now(topic))
-        rank = _DISTANCE * 64 / pull
+        rank = w.distance * 64 / pull
         rank[~allowed] = _NEVER
-        order: Array = rank.astype(np.int32) * REACH + np.arange(REACH, dtype=np.int32)  # no ties
-        back = np.sort(np.sort(order, axis=1)[:, :CANDIDATES] & (REACH - 1), axis=1)
-        return back, allowed.ravel().take(w.rows * REACH + back)
+        order: Array = rank.astype(np.int32) * w.reach + np.arange(
+            w.reach, dtype=np.int32
+        )  # no ties
+        back = np.sort(np.sort(order, axis=1)[:, :CANDIDATES] % w.reach, axis=1)
+        return back, allowed.ravel().take(w.rows * w.reach + back)
 
     def pick(self, view: Array) -> Array:
         """The candidates' cells of a view of the past."""
@@ -107,7 +109,9 @@ class _Scene:
 
     def nearness(self, where: Array) -> Array:
         """(N, 1): 1 if the nearest marked cell is the first, falling to 0 if there is none."""
-        return self.first(np.broadcast_to(_DISTANCE[: where.shape[1]] ** -0.5, where.shape), where)
+        return self.first(
+            np.broadcast_to(self.window.distance[: where.shape[1]] ** -0.5, where.shape), where
+        )
 
 
 def _log(counts: Array) -> Array:
@@ -135,8 +139,8 @@ def _order(s: _Scene) -> list[Array]:
     to_next, to_previous = s.to_next[s.parents], s.to_previous[s.parents]
     latest = to_next >= distance
     after_next = s.to_next[np.minimum(s.parents + to_next, len(w.lines) - 1)]
-    absence = np.where(distance + to_previous <= REACH, to_previous, 0)
-    before = np.where((s.back < REACH - 1) & (s.parents > 0), w.speaker[s.parents - 1], 0)
+    absence = np.where(distance + to_previous <= w.reach, to_previous, 0)
+    before = np.where((s.back < w.reach - 1) & (s.parents > 0), w.speaker[s.parents - 1], 0)
     after = w.speaker[np.minimum(s.parents + 1, len(w.lines) - 1)]
     return [
         _log(distance),
@@ -162,7 +166,7 @@ def _timing(s: _Scene) -> list[Array]:
     time = w.lines["time"]
     gap = log_seconds(w.now(time) - time[s.parents])
     longest = s.pick(np.maximum.accumulate(w.from_now(_known(s.pause)), axis=1))
-    own_pause = np.where(s.back < REACH - 1, s.pause[s.parents], np.float32(0))
+    own_pause = np.where(s.back < w.reach - 1, s.pause[s.parents], np.float32(0))
     return [
         np.isnan(gap),
         _known(gap),
@@ -202,9 +206,9 @@ def _partners(s: _Scene) -> list[Array]:
     they_spoke = s.theirs(w.tally(s.speakers, s.speakers[:, :NEAR] > 0))
     # The call that each speaker made last: no later line of theirs calls anyone.
     _, to_next_call = w.neighbours(among=w.called[:, 0] > 0)
-    last_call = calling & (w.past(to_next_call) >= _DISTANCE)
+    last_call = calling & (w.past(to_next_call) >= w.distance)
     their_partner = s.theirs(w.tally(s.speakers, last_call, s.calls))
-    fade = np.broadcast_to(np.exp(-_DISTANCE / 24), s.mine.shape)
+    fade = np.broadcast_to(np.exp(-w.distance / 24), s.mine.shape)
     i_followed = s.theirs(w.tally(s.speakers[:, 1:], s.mine[:, :-1], fade))
     they_followed = s.theirs(w.tally(s.speakers[:, :-1], s.mine[:, 1:], fade))
     return [
@@ -242,7 +246,7 @@ def _words(s: _Scene) -> list[Array]:
 def _sequel(s: _Scene) -> list[Array]:
     """What the next few lines give away."""
     w = s.window
-    fade = np.broadcast_to(1 / _DISTANCE[:AHEAD], s.next_speakers.shape)
+    fade = np.broadcast_to(1 / w.distance[:MAX_AHEAD], s.next_speakers.shape)
     mine = s.next_speakers == s.me
     calling = s.next_calls > 0
     return [

@@ -11,7 +11,7 @@ import numpy as np
 from towhom.replies.features import Features
 from towhom.replies.lines import KINDS, TRAITS, Lines
 from towhom.replies.native_links import native_links
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 Group = Literal["basic", "kinds", "native_links", "bot_exchanges"]
 """`basic` is all of `features.py` and a line's first traits, and `kinds` is its other traits.

@@ -1,26 +1,19 @@
 """Spoken messages as rows of one array, which is all that the features may look at."""
 
 import struct
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import log1p
 
-import msgspec
 import numpy as np
 
-from towhom.conversation import Message, Person
-from towhom.names.calls import Naming, find_names, resolve_mentions
+from towhom.core.messages import Message, Person
+from towhom.names.calls import Naming
 from towhom.names.cues import REFERS_BACK
-from towhom.names.me import Me
-from towhom.names.roster import Roster
-from towhom.replies.vocabulary import MAX_PIECES, MAX_STEMS, Array, Vocabulary
+from towhom.names.reader import Turn
+from towhom.replies.vocabulary import MAX_PIECES, MAX_STEMS, Vocabulary
+from towhom.runtime.graph import Array
 
-NAME_REACH = 1000
-"""A name is known for this many messages after its owner last spoke."""
-AHEAD = 12
-"""Names and features are read with this many later messages, where there are any."""
 TRAITS, KINDS = 14, 15
-LATE = 8  # a message is never older than this many before it
 
 # People, ids and texts are held as hashes, which are only ever compared. 0 is "none".
 LINE = np.dtype(
@@ -47,88 +40,6 @@ _pack = struct.Struct(f"=5qd2i16s16s16s{8 * MAX_STEMS}x{TRAITS + KINDS}f{4 * MAX
 _pack_two = struct.Struct("=2q").pack
 _CHARACTERS = [log1p(count) / 4 for count in range(1001)]
 _WORDS = [log1p(count) / 3 for count in range(201)]
-
-
-class Turn(msgspec.Struct, gc=False):
-    """A spoken message with the people around it."""
-
-    message: Message
-    speaker: Person
-    answered: Person | None
-    """Who wrote the message that this one is stated to answer."""
-    mentioned: list[Person]
-    """Whom the platform lists as mentioned."""
-    naming: Naming
-    seconds: float
-    """Its time or, if it arrived late, that of the messages before it."""
-    by_bot: bool
-
-
-_Heard = tuple[Message, Person, Person | None, Sequence[Person | None]]
-
-
-class Listener:
-    """Reads the names in a channel's messages, once it has heard who speaks just after each."""
-
-    def __init__(self, ahead: int, me: Me | None = None) -> None:
-        self._ahead, self._me = ahead, me
-        self._roster = Roster(me)
-        self._times: deque[float] = deque(maxlen=LATE)
-        self._heard: list[_Heard] = []
-        self._waiting: deque[_Heard] = deque()  # those whose speakers the roster has
-        self._position = 0
-        self.turns: list[Turn] = []
-        """The messages read so far. The caller takes them from the front."""
-
-    def hear(
-        self,
-        message: Message,
-        speaker: Person,
-        answered: Person | None,
-        known: Sequence[Person | None] = (),
-    ) -> None:
-        """`known` has, for each native mention, the earlier speaker whose key it is, if any."""
-        self._heard.append((message, speaker, answered, known))
-
-    def meet(self, speaker: Person) -> None:
-        """Takes the place of `hear` for the first messages, where their turns are not needed."""
-        self._roster.hear(speaker, self._position)
-        self._position += 1
-
-    def read(self, last: bool) -> None:
-        """Adds to `turns` all that can be read by now or, after the `last` message, all."""
-        for heard in self._heard:
-            self._roster.hear(heard[1], self._position + len(self._waiting))
-            self._waiting.append(heard)
-            if len(self._waiting) > self._ahead:
-                self._read_next()
-        self._heard.clear()
-        while last and self._waiting:
-            self._read_next()
-
-    def _read_next(self) -> None:
-        message, speaker, answered, known = self._waiting.popleft()
-        self._roster.move_to(self._position, NAME_REACH)
-        self._position += 1
-        naming = find_names(message.text, speaker, self._roster)
-        mentioned = resolve_mentions(message, known, self._roster) if message.mentions else []
-        seconds = message.seconds
-        if message.time is not None:
-            self._times.append(seconds)
-            seconds = max(self._times)
-        by_bot = message.bot or (self._me is not None and speaker in self._me)
-        self.turns.append(Turn(message, speaker, answered, mentioned, naming, seconds, by_bot))
-
-
-def hear_all(messages: Iterable[Message], ahead: int = AHEAD) -> list[Turn]:
-    """The turns of one channel's spoken messages, all at once."""
-    listener = Listener(ahead)
-    speakers: dict[str | None, Person] = {}
-    for message in messages:
-        listener.hear(message, message.person, speakers.get(message.reply_to))
-        speakers[message.id] = message.person
-    listener.read(last=True)
-    return listener.turns
 
 
 def make_lines(turns: Sequence[Turn], vocabulary: Vocabulary) -> Lines:

@@ -7,27 +7,20 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from towhom.core.horizon import Horizon
+from towhom.core.messages import NEGLIGIBLE, Ranking
 from towhom.replies.features import CANDIDATES, Features
 from towhom.replies.groups import FORMAT_1, Group, traits_of
 from towhom.replies.lines import Lines
 from towhom.replies.reranker import Reranker, RerankerCard
-from towhom.replies.vocabulary import Array, Vocabulary
-from towhom.replies.window import REACH
+from towhom.replies.vocabulary import Vocabulary
 from towhom.runtime.folder import CARD, VOCABULARY, Card, ModelFolder
-from towhom.runtime.graph import Graph
+from towhom.runtime.graph import Array, Graph
 
 TEXT_GRAPH, LINKS_GRAPH = "text.onnx", "links.onnx"
-NEGLIGIBLE = 0.004
 _IMPOSSIBLE = -1e9
 _AT_ONCE = 96  # lines whose hidden layers fit in a core's own cache
 _PLACES = np.arange(1 + CANDIDATES)
-
-
-class Horizon(msgspec.Struct):
-    """A guess depends on at most this many spoken messages of its channel."""
-
-    earlier: int
-    later: int
 
 
 class ReplyCard(Card, kw_only=True):
@@ -45,13 +38,6 @@ class ReplyCard(Card, kw_only=True):
 class StoredVocabulary(msgspec.Struct):
     hashes: list[int]
     rarities: list[float]
-
-
-class Ranking(msgspec.Struct, gc=False):
-    """One line's possible parents, likeliest first. A distance of 0 is the start of a thread."""
-
-    distances: list[int]
-    probabilities: list[float]
 
 
 class ReplyModel:
@@ -77,7 +63,8 @@ class ReplyModel:
             return self._links.run(vectors=needed, own=_PLACES[:1], **inputs)
         scores = []
         for rows in (slice(n, n + _AT_ONCE) for n in range(0, count, _AT_ONCE)):
-            own, first = np.arange(start, start + count)[rows], max(0, start + rows.start - REACH)
+            own = np.arange(start, start + count)[rows]
+            first = max(0, start + rows.start - self.card.horizon.reach)
             inputs = {name: values[rows] for name, values in features._asdict().items()}
             inputs |= {"own": own - first, "parents": features.parents[rows] - first}
             scores.append(self._links.run(vectors=vectors[first : own[-1] + 1], **inputs))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from towhom.replies.lines import Lines
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 COUNT = 6
 

@@ -13,13 +13,14 @@ from math import exp, expm1, log1p, sqrt
 
 import numpy as np
 
+from towhom.core.horizon import MAX_REACH
 from towhom.replies.features import CANDIDATES, NEAR, Features, log_seconds
 from towhom.replies.lines import Lines
-from towhom.replies.vocabulary import Array
-from towhom.replies.window import REACH, REPEATS
+from towhom.replies.window import REPEATS
+from towhom.runtime.graph import Array
 
-_LOG = [log1p(count) / 2 for count in range(REACH + 1)]
-_FADE = [exp(-distance / 24) for distance in range(REACH + 1)]
+_LOG = [log1p(count) / 2 for count in range(MAX_REACH + 1)]
+_FADE = [exp(-distance / 24) for distance in range(MAX_REACH + 1)]
 _UNSHARED = (0.0, 0.0, 0.0)
 _PAIR_FEATURES = 55
 _pack_order, _pack_timing, _pack_named, _pack_calls, _pack_partners = (
@@ -28,9 +29,9 @@ _pack_order, _pack_timing, _pack_named, _pack_calls, _pack_partners = (
 _pack_words = struct.Struct("6f24x").pack  # then zeros for the sequel, which is yet to come
 
 
-def describe_newest(lines: Lines) -> Features:
+def describe_newest(lines: Lines, reach: int) -> Features:
     """As `describe` for the last line, with any missing candidates at the end."""
-    past = _Past(lines[: -REACH - 2 : -1])
+    past = _Past(lines[: -reach - 2 : -1])
     chosen = past.choose()
     missing = [0] * (CANDIDATES - len(chosen))
     distances = np.array([chosen + missing])
@@ -101,8 +102,8 @@ class _Past:
         if (topics := self.lines["topic"]).any():
             inside = (topics == topics[0]) | (self.lines["id"] == topics[0])
             allowed = (inside[1:].nonzero()[0] + 1).tolist()
-        ranks = sorted([(64 * d // pull[d]) << 8 | d for d in allowed])
-        return sorted([rank & 255 for rank in ranks[:CANDIDATES]])
+        ranks = sorted([(64 * d // pull[d], d) for d in allowed])
+        return sorted([d for _, d in ranks[:CANDIDATES]])
 
     def pairs(self, chosen: list[int]) -> Iterator[bytes]:
         """Each candidate's features, in the order of `features.describe`'s groups."""

@@ -9,9 +9,8 @@ import numpy as np
 from towhom.replies.encoder import Encoder, Sentence
 from towhom.replies.features import Features
 from towhom.replies.lines import TRAITS, Lines
-from towhom.replies.vocabulary import Array
 from towhom.runtime.folder import ModelFolder
-from towhom.runtime.graph import Graph
+from towhom.runtime.graph import Array, Graph
 
 RERANK_GRAPH = "rerank.onnx"
 _AT_ONCE = 64

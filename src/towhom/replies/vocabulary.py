@@ -5,13 +5,13 @@ import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
-from towhom.script import is_unspaced
+from towhom.core.text import is_unspaced
+from towhom.runtime.graph import Array
 
 MAX_PIECES = 40
 MAX_STEMS = 16
@@ -26,7 +26,6 @@ _RECORD = np.dtype([("pieces", "i4", 4), ("stem", "u4"), ("rarity", "f4"), ("sig
 _pack = struct.Struct("=4iIfI").pack
 _FEW = 24  # messages that take less time one by one than as arrays
 _T = TypeVar("_T")
-Array = NDArray[Any]
 
 
 def _hash(piece: str) -> int:

@@ -2,24 +2,26 @@
 
 import numpy as np
 
-from towhom.replies.lines import AHEAD, Lines
-from towhom.replies.vocabulary import MAX_STEMS, Array
+from towhom.core.horizon import MAX_AHEAD, Horizon
+from towhom.replies.lines import Lines
+from towhom.replies.vocabulary import MAX_STEMS
+from towhom.runtime.graph import Array
 
-REACH = 128
-"""A parent is guessed among this many earlier messages."""
 REPEATS = 6  # a word is followed back through this many of its earlier uses
 
 
 class Window:
     """Views of `lines[start:stop]`, the N lines to be linked.
 
-    In a view of the past, shaped (N, REACH), column d holds the line d + 1 back. In a view of the
-    future, shaped (N, AHEAD), it holds the line d + 1 ahead. Nothing further away can be seen, so
-    a line gets the same features wherever a chat is cut.
+    In a view of the past, shaped (N, reach), column d holds the line d + 1 back. In a view of the
+    future, shaped (N, MAX_AHEAD), it holds the line d + 1 ahead. Nothing further away can be seen,
+    so a line gets the same features wherever a chat is cut.
     """
 
-    def __init__(self, lines: Lines, start: int, stop: int, ahead: int) -> None:
-        self.lines, self.start, self.stop, self._ahead = lines, start, stop, ahead
+    def __init__(self, lines: Lines, start: int, stop: int, horizon: Horizon) -> None:
+        self.lines, self.start, self.stop = lines, start, stop
+        self.reach, self._ahead = horizon.reach, horizon.ahead
+        self.distance = np.arange(1, self.reach + 1, dtype=np.float32)
         self.size = stop - start
         self.rows = np.arange(self.size)[:, None]
         # People are numbered from 1 within the window, so that they can index a table.
@@ -38,24 +40,24 @@ class Window:
         return column[self.start : self.stop, None]
 
     def past(self, column: Array, fill: float = 0) -> Array:
-        missing = max(0, REACH - self.start)
-        known = column[self.start - REACH + missing : self.stop - 1]
+        missing = max(0, self.reach - self.start)
+        known = column[self.start - self.reach + missing : self.stop - 1]
         backwards = np.concatenate([known[::-1], np.full(missing, fill, column.dtype)])
-        return self._slide(backwards, REACH)[::-1]
+        return self._slide(backwards, self.reach)[::-1]
 
     def from_now(self, column: Array, fill: float = 0) -> Array:
         """As `past`, but column d holds the line d back."""
-        known = column[max(0, self.start - REACH + 1) : self.stop]
-        padding = np.full(self.size + REACH - 1 - len(known), fill, column.dtype)
-        return self._slide(np.concatenate([known[::-1], padding]), REACH)[::-1]
+        known = column[max(0, self.start - self.reach + 1) : self.stop]
+        padding = np.full(self.size + self.reach - 1 - len(known), fill, column.dtype)
+        return self._slide(np.concatenate([known[::-1], padding]), self.reach)[::-1]
 
     def future(self, column: Array, fill: float = 0) -> Array:
-        known = column[self.start + 1 : self.stop + AHEAD]
-        padding = np.full(self.size + AHEAD - 1 - len(known), fill, column.dtype)
-        view = self._slide(np.concatenate([known, padding]), AHEAD)
-        if self._ahead == AHEAD:
+        known = column[self.start + 1 : self.stop + MAX_AHEAD]
+        padding = np.full(self.size + MAX_AHEAD - 1 - len(known), fill, column.dtype)
+        view = self._slide(np.concatenate([known, padding]), MAX_AHEAD)
+        if self._ahead == MAX_AHEAD:
             return view
-        return np.where(np.arange(AHEAD) < self._ahead, view, np.array(fill, column.dtype))
+        return np.where(np.arange(MAX_AHEAD) < self._ahead, view, np.array(fill, column.dtype))
 
     def tally(self, people: Array, where: Array, weights: Array | None = None) -> Array:
         """(N, people): for each line, how often each person is in the marked cells of a view."""
@@ -73,7 +75,7 @@ class Window:
         order = chosen[np.argsort(self.speaker[chosen] * np.int64(len(self.lines)) + chosen)]
         same = self.speaker[order[1:]] == self.speaker[order[:-1]]
         earlier, later = order[:-1][same], order[1:][same]
-        previous, following = np.full((2, len(self.lines)), 2 * REACH, np.int32)
+        previous, following = np.full((2, len(self.lines)), 2 * self.reach, np.int32)
         previous[later] = following[earlier] = later - earlier
         return previous, following
 
@@ -83,7 +85,7 @@ class Window:
         By rarity in the training data; by rarity in the window, which serves any language; and by
         both. Sorting brings the uses of a stem together, so no pair of lines is ever compared.
         """
-        first = max(0, self.start - REACH)
+        first = max(0, self.start - self.reach)
         stems = self.lines["stems"][first : self.stop]
         filled = np.flatnonzero(stems := stems.ravel())
         # With its place in the low bits no key ties, and numbers sort far faster than indices do.
@@ -99,16 +101,16 @@ class Window:
         for step in range(1, REPEATS + 1):
             uses = uses[uses >= step]
             uses = uses[
-                (stem[uses - step] == stem[uses]) & (line[uses] - line[uses - step] <= REACH)
+                (stem[uses - step] == stem[uses]) & (line[uses] - line[uses - step] <= self.reach)
             ]
             repeats[uses] = step
             found.append(uses)
-            cells.append(line[uses] * REACH + line[uses] - line[uses - step] - 1)
+            cells.append(line[uses] * self.reach + line[uses] - line[uses - step] - 1)
         use, cell = np.concatenate(found), np.concatenate(cells)
         by_model, by_window = rarity[use] ** 2, 1 / repeats[use]
 
         def add_up(weights: Array) -> Array:
-            return np.bincount(cell, weights, self.size * REACH).reshape(self.size, REACH)
+            return np.bincount(cell, weights, self.size * self.reach).reshape(self.size, self.reach)
 
         return add_up(by_model), add_up(by_window), add_up(by_model * by_window)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from towhom.readers.paths import Input, channel_of
+from towhom.readers.files.paths import Input, channel_of
 
 
 def without_folders(channels: Sequence[str | None], paths: Sequence[str]) -> list[str | None]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from towhom.conversation import DOUBTFUL, AnalyzedMessage, Person, person_of, zoned
+from towhom.core.messages import DOUBTFUL, AnalyzedMessage, Person, person_of, zoned
 from towhom.report.questions import is_question
 
 Link = Literal["native", "sure", "doubtful", "user"]

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from towhom.conversation import person_of
+from towhom.core.messages import person_of
 from towhom.report.channel_names import without_folders
 from towhom.report.facts import LINKS, Chat, Fact
 from towhom.writers.jsonl import to_json

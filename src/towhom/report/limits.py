@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from towhom.conversation import AnalyzedMessage, Message
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
+from towhom.core.messages import AnalyzedMessage, Message
 
 MOST_MESSAGES = 250_000
 MOST_CHARACTERS = 50_000_000

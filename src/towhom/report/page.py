@@ -7,7 +7,7 @@ from importlib.resources import files
 from string import Template
 from typing import BinaryIO
 
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
 from towhom.report.bundling import bundle
 from towhom.report.facts import Chat
 from towhom.report.page_data import page_data

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from towhom.conversation import DOUBTFUL, AnalyzedMessage
+from towhom.core.messages import DOUBTFUL, AnalyzedMessage
 from towhom.report.channel_names import without_folders
 from towhom.report.facts import LINKS, Chat, Fact
 from towhom.report.figures import WAIT_STEPS

@@ -2,8 +2,8 @@
 
 import re
 
+from towhom.core.text import fold
 from towhom.names.spans import NOT_SPEECH, may_hold_quotation
-from towhom.script import fold
 
 _MARK = re.compile(
     r"""

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Unpack
 
 from msgspec.structs import replace
 
-from towhom.analysis import Analysis
 from towhom.api import Options, rows_of
-from towhom.conversation import AnalyzedMessage
-from towhom.overwriting import check_output
-from towhom.provenance import Provenance
+from towhom.core.analysis import Analysis
+from towhom.core.messages import AnalyzedMessage
+from towhom.core.provenance import Provenance
 from towhom.readers import ChatSource
-from towhom.readers.paths import STDIN, Input, channel_of, find_inputs
+from towhom.readers.files.overwriting import check_output
+from towhom.readers.files.paths import STDIN, Input, channel_of, find_inputs
 from towhom.report.limits import fitting_a_page
 from towhom.writers import writer_for
-from towhom.writers.whole_file import whole_file
+from towhom.writers.atomic import whole_file
 
 if TYPE_CHECKING:
     from towhom.report.facts import Chat

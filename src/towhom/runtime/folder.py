@@ -9,7 +9,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
-from towhom.errors import ModelError
+from towhom.core.errors import ModelError
 
 FORMAT_VERSIONS = {"replies": 2, "addressees": 1, "intents": 2}
 """For each task, the format that training writes. All earlier ones are read."""

@@ -11,6 +11,7 @@ from towhom.runtime.folder import ModelFolder
 # ONNX Runtime reports to its makers unless this is set before it loads. towhom stays offline.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
+
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # for a program that had loaded it already
@@ -40,3 +41,6 @@ class Graph:
         if not all(np.isfinite(output).all() for output in outputs):
             raise self._folder.damaged(self._name, "some of its weights are not numbers")
         return outputs
+
+
+Array = NDArray[Any]

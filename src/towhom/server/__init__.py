@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from towhom.errors import TowhomError
+from towhom.core.errors import TowhomError
 
 _NEEDED = ("fastapi", "fastapi_offline", "prometheus_client", "redis", "uvicorn")
 

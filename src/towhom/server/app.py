@@ -11,17 +11,17 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from towhom import __version__
-from towhom.rooms.setup import Setup
-from towhom.server.guard import Guard
-from towhom.server.keeper import Keeper
+from towhom.live.setup import Setup
+from towhom.live.stores.store import Store, StoreDown
+from towhom.server.access import Guard
 from towhom.server.metrics import Metrics
-from towhom.server.posting import FastLane, Posting
 from towhom.server.problems import add_handlers
-from towhom.server.rasa import rasa_routes
-from towhom.server.room_routes import room_routes
+from towhom.server.rooms import Keeper
+from towhom.server.routes.analyze import whole_routes
+from towhom.server.routes.post_message import FastLane, Posting
+from towhom.server.routes.rasa import rasa_routes
+from towhom.server.routes.rooms import room_routes
 from towhom.server.schemas import Problem
-from towhom.server.stores.store import Store, StoreDown
-from towhom.server.whole_routes import whole_routes
 
 _EXPIRY_SECONDS = 5
 

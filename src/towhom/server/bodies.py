@@ -7,8 +7,8 @@ import msgspec
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from towhom.errors import ChatFormatError, excerpt
-from towhom.readers.records import TOO_DEEP, json_problem
+from towhom.core.errors import ChatFormatError, excerpt
+from towhom.readers.records.messages import TOO_DEEP, json_problem
 
 MESSAGE_BYTES, CHAT_BYTES = 256_000, 16_000_000
 

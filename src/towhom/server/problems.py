@@ -6,9 +6,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from towhom.errors import ModelError, TowhomError, UnknownMessageError, excerpt
-from towhom.rooms.checks import IdTakenError
-from towhom.server.stores.store import StoreDown
+from towhom.core.errors import ModelError, TowhomError, UnknownMessageError, excerpt
+from towhom.live.checks import IdTakenError
+from towhom.live.stores.store import StoreDown
 from towhom.writers.jsonl import to_json
 
 REFUSED = (TowhomError, StoreDown, HTTPException, RequestValidationError)

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from towhom.conversation import AddresseeSource, ForMe, Kind, ReplySource
-from towhom.readers.fields import USUAL_NAMES
+from towhom.core.messages import AddresseeSource, ForMe, Kind, ReplySource
+from towhom.readers.records.fields import USUAL_NAMES
 
 Key = str | int | None
 _EXAMPLE: dict[str, Any] = {"speaker": "Ana", "text": "Juniper, is the staging site up?"}

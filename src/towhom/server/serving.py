@@ -6,11 +6,11 @@ import sys
 
 import uvicorn
 
-from towhom.errors import TowhomError, excerpt
-from towhom.rooms.setup import Setup
+from towhom.core.errors import TowhomError, excerpt
+from towhom.live.setup import Setup
+from towhom.live.stores.store import Store, StoreDown
+from towhom.server.access import is_loopback
 from towhom.server.app import create_app
-from towhom.server.guard import is_loopback
-from towhom.server.stores.store import Store, StoreDown
 
 
 def listen_on(host: str, port: int, token: str | None) -> socket.socket:

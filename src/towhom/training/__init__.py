@@ -5,11 +5,12 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Unpack
 
-from towhom.errors import ModelError
+from towhom.core.errors import ModelError
+from towhom.core.log import log
+from towhom.datasets.chats import as_list, read_chats, read_labelled
 from towhom.evaluation import IntentReport, Score
-from towhom.labels import as_list, read_chats, read_labelled
 from towhom.readers import PathLike
-from towhom.readers.reading import Reading, log
+from towhom.readers.reading import Reading
 from towhom.runtime.folder import shipped_names
 
 if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spec(n) is None]:
@@ -18,13 +19,16 @@ if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spe
         "In a checkout of towhom, run: pip install -c constraints.txt '.[train]'"
     )
 
-from towhom.training import adapting, addressee_task, addressees, replies, reply_task
-from towhom.training.base_model import BaseModel
-from towhom.training.before_after import Comparison
+from towhom.training.addressees import job, task
 from towhom.training.destination import Destination
 from towhom.training.intents import jobs
 from towhom.training.intents import settings as intent_settings
 from towhom.training.loop import Report
+from towhom.training.replies import adapting
+from towhom.training.replies import job as replies
+from towhom.training.replies import task as reply_task
+from towhom.training.replies.base_model import BaseModel
+from towhom.training.replies.before_after import Comparison
 
 __all__ = ["cross_validate_intents", "train_addressees", "train_intents", "train_replies"]
 
@@ -64,13 +68,13 @@ def train_addressees(
     out: PathLike,
     *,
     dev: _Paths | None = None,
-    network: addressee_task.Network = "w2w",
+    network: task.Network = "w2w",
     lengths: Sequence[int] = (10,),
-    loss: addressee_task.Loss = "binary",
+    loss: task.Loss = "binary",
     pam: bool = True,
     backward: bool = True,
     position: bool = True,
-    epochs: int = addressee_task.Settings.epochs,
+    epochs: int = task.Settings.epochs,
     seed: int = 0,
     force: bool = False,
 ) -> dict[str, Score]:
@@ -78,9 +82,7 @@ def train_addressees(
 
     Returns its scores under protocol 1, on `dev` or on the last tenth of the sessions.
     """
-    settings = addressee_task.Settings(
-        network, tuple(lengths), pam, backward, position, loss, epochs, seed
-    )
+    settings = task.Settings(network, tuple(lengths), pam, backward, position, loss, epochs, seed)
     return train_with(data, dev, Reading(), out, settings, _log, force)
 
 
@@ -125,7 +127,7 @@ def train_with(
     dev: _Paths | None,
     reading: Reading,
     out: PathLike,
-    settings: reply_task.Settings | addressee_task.Settings,
+    settings: reply_task.Settings | task.Settings,
     report: Report,
     force: bool,
 ) -> dict[str, Score]:
@@ -135,7 +137,7 @@ def train_with(
     given = read(data, reading), read(dev, reading) if dev else [], destination
     if isinstance(settings, reply_task.Settings):
         return replies.train(*given, settings, report=report)
-    return addressees.train(*given, settings, report=report)
+    return job.train(*given, settings, report=report)
 
 
 def adapt_with(

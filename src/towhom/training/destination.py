@@ -8,16 +8,16 @@ from pathlib import Path
 import msgspec
 
 from towhom.addressees.model import SESSION_GRAPH
-from towhom.errors import ModelError
+from towhom.core.errors import ModelError
+from towhom.gate.model import GATE_GRAPH
 from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH
 from towhom.replies.encoder import ENCODER_GRAPH
-from towhom.replies.gate_model import GATE_GRAPH
 from towhom.replies.model import LINKS_GRAPH, TEXT_GRAPH
 from towhom.replies.reranker import RERANK_GRAPH
 from towhom.runtime.folder import CARD, GATE_WORDS, TOKENIZER, VOCABULARY, Card
 from towhom.training.loop import is_checkpoint
+from towhom.writers.atomic import whole_folder
 from towhom.writers.permissions import Inputs
-from towhom.writers.whole_folder import whole_folder
 
 _GRAPHS = {
     "replies": (TEXT_GRAPH, LINKS_GRAPH),

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 import torch
 from torch import Tensor, nn
 
-from towhom.readers.reading import log
+from towhom.core.log import log
 
 Batch = TypeVar("Batch")
 Report = Callable[[int, float, float], None]

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from towhom.conversation import AnalyzedMessage
-from towhom.errors import TowhomError
-from towhom.writers import jsonl, parquet, table, view
+from towhom.core.errors import TowhomError
+from towhom.core.messages import AnalyzedMessage
+from towhom.writers import jsonl, parquet, table, terminal
 
 W = TypeVar("W")
 
@@ -20,7 +20,7 @@ ROW_WRITERS: dict[str, Callable[[Iterable[jsonl.Row], BinaryIO], None]] = {
 WRITERS: dict[str, Callable[[Iterable[AnalyzedMessage], BinaryIO], None]] = {
     **ROW_WRITERS,
     "parquet": parquet.write,
-    "txt": view.write_plain,
+    "txt": terminal.write_plain,
 }
 
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import msgspec
 import pyarrow as pa
 
-from towhom.conversation import ADDED_FIELDS, HAS_ZONE, MESSAGE_FIELDS, AnalyzedMessage
-from towhom.turns import INTENT_FIELDS
+from towhom.core.messages import ADDED_FIELDS, HAS_ZONE, MESSAGE_FIELDS, AnalyzedMessage
+from towhom.core.parses import INTENT_FIELDS
 from towhom.writers.jsonl import to_json
 
 _TEXT, _NUMBER, _WHOLE = pa.string(), pa.float64(), pa.int64()

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from towhom.conversation import AnalyzedMessage, person_of, zoned
-from towhom.errors import TowhomError
-from towhom.shelf import Scratch
+from towhom.core.errors import TowhomError
+from towhom.core.messages import AnalyzedMessage, person_of, zoned
+from towhom.core.spill import Scratch
+from towhom.writers.atomic import whole_folder
 from towhom.writers.permissions import Inputs
-from towhom.writers.whole_folder import whole_folder
 
 _FILES = {"utterances.jsonl", "conversations.json", "speakers.json", "corpus.json", "index.json"}
 _CORPUS = {"generator": "towhom"}

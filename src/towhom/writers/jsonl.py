@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, Protocol
 
 import msgspec
 
-from towhom.conversation import AnalyzedMessage
+from towhom.core.messages import AnalyzedMessage
 
 _encode = msgspec.json.Encoder().encode
 # JSON allows these as they are, but they can steer a terminal, or end a line for some readers.

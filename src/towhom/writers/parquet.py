@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from towhom.conversation import AnalyzedMessage
-from towhom.errors import TowhomError
-from towhom.shelf import Shelf
+from towhom.core.errors import TowhomError
+from towhom.core.messages import AnalyzedMessage
+from towhom.core.spill import Shelf
 from towhom.writers.jsonl import to_json
 
 GROUP_ROWS, GROUP_BYTES = 10_000, 1 << 24

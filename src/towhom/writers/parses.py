@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from towhom.captions import close_intents, intent_name
-from towhom.safe_text import one_line
-from towhom.turns import IntentCandidate, Slot
+from towhom.core.parses import IntentCandidate, Slot
+from towhom.core.text import one_line
+from towhom.writers.wording import close_intents, intent_name
 
 
 def describe(

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import BinaryIO
 
-from towhom.cells import defuse
-from towhom.safe_text import printable
-from towhom.shelf import Shelf
+from towhom.core.csv_escape import defuse
+from towhom.core.spill import Shelf
+from towhom.core.text import printable
 from towhom.writers.jsonl import Row, to_json
 
 _BLOCK = 64

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import phonenumbers
 
-from towhom.script import LETTER
+from towhom.core.text import LETTER
 
 _AT, _DOT = r"(?:[@＠]| ?[\[(]at[\])] ?)", r"(?:\.| ?[\[(]dot[\])] ?)"
 _MAIL = re.compile(

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from towhom.conversation import AnalyzedMessage, person_of
+from towhom.core.messages import AnalyzedMessage, person_of
+from towhom.core.text import fold
 from towhom.names.cues import ROOM
-from towhom.script import fold
 
 NEAR = 150
 """Someone is near a message if they appear within this many messages of its channel."""

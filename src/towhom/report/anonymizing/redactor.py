@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from towhom.conversation import AnalyzedMessage, person_of
+from towhom.core.messages import AnalyzedMessage, person_of
+from towhom.core.text import LETTER, UNSPACED, fold, is_unspaced
 from towhom.names import cues
 from towhom.report.anonymizing import contacts
 from towhom.report.anonymizing.deciding import is_name, is_surname, own_words
@@ -13,7 +14,6 @@ from towhom.report.anonymizing.edits import Edit, decoded, merged
 from towhom.report.anonymizing.people import NEAR, Member, People
 from towhom.report.anonymizing.spellings import Fit, Hit, Spellings
 from towhom.report.anonymizing.words import Rarity, is_usual_name, pieces, plain, rarity
-from towhom.script import LETTER, UNSPACED, fold, is_unspaced
 
 _HANDLE = re.compile(
     rf"(?<!{LETTER})[@＠]!?((?!\d){LETTER}+(?:[.-]{LETTER}+)*+|{UNSPACED}{{1,8}})"

@@ -11,8 +11,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from unicodedata import normalize
 
+from towhom.core.text import LETTER, UNSPACED, fold, is_unspaced
 from towhom.names.cues import ORDINARY
-from towhom.script import LETTER, UNSPACED, fold, is_unspaced
 
 PIECE = re.compile(
     rf"[A-Za-z]++(?![^ -~])|\d+|(?:(?![\d_]){LETTER}[\xad\u200b\u2060\ufeff]*)+|{UNSPACED}"

@@ -9,9 +9,9 @@ from random import Random
 
 from msgspec.structs import replace
 
-from towhom.conversation import Message
-from towhom.gate import cues
-from towhom.labels.for_me import BotChat
+from towhom.core.messages import Message
+from towhom.datasets.chats.for_me import BotChat
+from towhom.gate import words as cues
 
 _OPENING_CALL = re.compile(r"@?[A-Z][a-z]+, ")
 

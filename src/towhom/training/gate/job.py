@@ -13,13 +13,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_logits
 
+from towhom.datasets.chats.for_me import BotChat
 from towhom.evaluation.gate import score_gate, verdicts_of
-from towhom.gate.judge import Gate
-from towhom.hashed import Index, hash_of
-from towhom.labels.for_me import BotChat
-from towhom.loading import Models, load_models
-from towhom.replies.gate_model import GATE_GRAPH, GateCard, Thresholds
+from towhom.gate.model import GATE_GRAPH, GateCard, Thresholds
+from towhom.gate.rules import Gate
+from towhom.pipeline.models import Models, load_models
 from towhom.runtime.folder import CARD, GATE_WORDS
+from towhom.runtime.word_index import Index, hash_of
 from towhom.training.export import export, for_card
 from towhom.training.gate.contrasts import contrasts
 from towhom.training.gate.network import GateNetwork
@@ -76,10 +76,10 @@ def examples_of(chats: Iterable[BotChat], models: Models, common: Index) -> Exam
         gate = Gate(chat.me, common, record, Thresholds(1, 1))
         for verdict in verdicts_of(chat, models):
             if verdict.ticket in chat.for_me:
-                gate.judge(verdict)
+                gate.judge(verdict.row, verdict.turn, verdict.shares)
                 labels += [chat.for_me[verdict.ticket]] * (len(signals) - len(labels))
             else:
-                gate.overhear(verdict)
+                gate.overhear(verdict.row, verdict.turn, verdict.shares)
     return torch.tensor(signals, dtype=torch.float32), torch.tensor(labels, dtype=torch.float32)
 
 

@@ -9,11 +9,11 @@ from random import Random
 
 from msgspec.structs import replace
 
-from towhom.conversation import Message
-from towhom.gate.cues import COMMANDS
-from towhom.hashed import Index
-from towhom.labels.for_me import BotChat
+from towhom.core.messages import Message
+from towhom.datasets.chats.for_me import BotChat
+from towhom.gate.words import COMMANDS
 from towhom.names.me import Me
+from towhom.runtime.word_index import Index
 
 _CARELESS = re.compile(r"[,.!:'，。、]+(?=\s|$|[^\x00-\x7f])|'")
 

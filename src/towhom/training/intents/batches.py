@@ -8,13 +8,13 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor
 
-from towhom.bots.bot import Example
+from towhom.datasets.intents.bot import Example
 from towhom.intents.history import NO_INTENT
 from towhom.intents.spans import runs_of, tags_of
 from towhom.intents.subwords import Subwords
 from towhom.intents.vocabulary import Vocabulary
 from towhom.intents.words import words_of
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 from towhom.training.intents.lexicon import Lexicon
 
 Run = Sequence[Example]

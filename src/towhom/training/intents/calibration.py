@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
 
 _USUAL = {1: [1.0], 2: [0.7, 2.5]}
 _TRUST = 4.0

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, pad
 
-from towhom.hashed import PADDING
 from towhom.intents.history import NO_INTENT
+from towhom.runtime.word_index import PADDING
 from towhom.training.intents.disan import Gate, Pool
 from towhom.training.intents.settings import Settings
 from towhom.training.intents.tagger import Tagger

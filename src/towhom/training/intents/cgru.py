@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from towhom.training.cells import GRU
+from towhom.training.addressees.cells import GRU
 from towhom.training.intents.casa import CASA
 
 

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from towhom.bots import listed
-from towhom.bots.bot import UNLABELLED, Bot, Conversation, Example
-from towhom.errors import ChatFormatError, excerpt
+from towhom.core.errors import ChatFormatError, excerpt
+from towhom.core.log import log
+from towhom.datasets.intents import listed
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Conversation, Example
 from towhom.intents.words import phrase_of
-from towhom.readers.fields import plain
-from towhom.readers.reading import log
+from towhom.readers.records.fields import plain
 
 SMALL = 5
 MOST_LABELS = 2000

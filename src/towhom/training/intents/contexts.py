@@ -6,7 +6,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from towhom.bots.bot import UNLABELLED, Conversation, Example, Step
+from towhom.datasets.intents.bot import UNLABELLED, Conversation, Example, Step
 from towhom.intents.words import phrase_of
 
 _IN_STORY, _ANYWHERE = 0.4, 0.3

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, embedding_bag
 
-from towhom.hashed import PADDING
 from towhom.intents.vocabulary import PIECES
 from towhom.intents.words import MAX_TOKENS
+from towhom.runtime.word_index import PADDING
 
 _BOUND = 5.0
 _MASKED = -1e4

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 
-from towhom.bots.bot import Conversation
+from towhom.datasets.intents.bot import Conversation
 from towhom.intents.words import phrase_of
 
 _Conversations = list[Conversation]

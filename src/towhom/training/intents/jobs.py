@@ -7,14 +7,15 @@ from pathlib import Path
 
 import torch
 
-from towhom.bots import of_split, read_bot
-from towhom.bots.bot import Bot, Conversation
-from towhom.errors import ChatFormatError
+from towhom.core.errors import ChatFormatError
+from towhom.core.log import log
+from towhom.datasets.intents import of_split, read_bot
+from towhom.datasets.intents.bot import Bot, Conversation
 from towhom.evaluation import Score
 from towhom.evaluation.intents import IntentReport, Outcome, outcomes_of, report_on
 from towhom.intents.model import Engine, check_threshold
 from towhom.readers import PathLike
-from towhom.readers.reading import Reading, log
+from towhom.readers.reading import Reading
 from towhom.training.destination import Destination
 from towhom.training.export import for_card, write_card
 from towhom.training.intents.checks import check

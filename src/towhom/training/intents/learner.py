@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from towhom.bots.bot import Bot, Conversation, Example
+from towhom.datasets.intents.bot import Bot, Conversation, Example
 from towhom.intents.subwords import Subwords
 from towhom.training.intents.batches import Batcher, grouped
 from towhom.training.intents.calibration import Calibration, calibrate

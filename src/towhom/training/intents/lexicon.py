@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from towhom.bots.bot import UNLABELLED, Bot, Example, Step
-from towhom.hashed import hash_of
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, Step
 from towhom.intents.vocabulary import (
     StoredVocabulary,
     act_keys,
@@ -13,6 +12,7 @@ from towhom.intents.vocabulary import (
     token_keys,
 )
 from towhom.intents.words import LONGEST_PHRASE, phrase_of, words_of
+from towhom.runtime.word_index import hash_of
 from towhom.training.intents.settings import Settings
 
 _MOST_KEYS, _MOST_CUES = 24_000, 4_000

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from towhom.bots.bot import Bot, Conversation
+from towhom.core.log import log
+from towhom.core.masking import shapes_only
+from towhom.datasets.intents.bot import Bot, Conversation
 from towhom.intents.words import phrase_of
-from towhom.masking import shapes_only
-from towhom.readers.reading import log
 
 _ROUND_AMOUNT = re.compile(r"[1-9]\d?00+")  # as in a synonym from "a grand" to "1000"
 

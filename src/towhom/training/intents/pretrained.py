@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from towhom.errors import ModelError
+from towhom.core.errors import ModelError
 from towhom.intents.subwords import Subwords
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
-from towhom.errors import ModelError
+from towhom.core.errors import ModelError
 from towhom.intents.card import LONGEST_HISTORY
 from towhom.readers import PathLike
 

@@ -15,10 +15,10 @@ from scipy.sparse import csr_matrix
 from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 
-from towhom.hashed import hash_of
 from towhom.intents.grams import Grams, piece_keys, word_keys
 from towhom.intents.words import words_of
-from towhom.replies.vocabulary import Array
+from towhom.runtime.graph import Array
+from towhom.runtime.word_index import hash_of
 
 _MOST_WEIGHTS, _MOST_FEATURES = 9_000_000, 100_000
 

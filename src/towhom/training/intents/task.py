@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from towhom.bots.bot import Bot, Conversation
+from towhom.datasets.intents.bot import Bot, Conversation
 from towhom.evaluation.measures import precision_recall
 from towhom.intents.spans import best_tags, runs_of
 from towhom.training.intents.batches import Batch, Batcher, Run, grouped

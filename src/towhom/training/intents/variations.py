@@ -9,10 +9,10 @@ from statistics import median
 import torch
 from msgspec.structs import replace
 
-from towhom.bots.bot import Conversation, Example, spelled
-from towhom.hashed import PADDING, UNKNOWN
+from towhom.datasets.intents.bot import Conversation, Example, spelled
 from towhom.intents.vocabulary import LISTED, PIECES, SHAPE, WORD
 from towhom.intents.words import phrase_of
+from towhom.runtime.word_index import PADDING, UNKNOWN
 from towhom.training.intents.batches import Batch
 
 _SWAP, _TYPO, _LOWER = 0.3, 0.15, 0.15

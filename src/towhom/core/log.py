@@ -1,0 +1,5 @@
+"""The logger for warnings and progress."""
+
+import logging
+
+log = logging.getLogger("towhom")

@@ -1,0 +1,63 @@
+"""What a word is in any script, and how to show users' text safely on a terminal."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul. Korean has spaces, but its particles
+# join the word before them, so it is better read a syllable at a time too.
+_UNSPACED = (
+    "\u0e00-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+    "\U00020000-\U0003134f"
+)
+# Vowel signs and accents that `\w` leaves out, although they are inside words.
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+
+LETTER = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
+"""A pattern for one character of a word, in a script with spaces."""
+UNSPACED = f"[{_UNSPACED}]"
+"""A pattern for one character of a script without spaces."""
+
+is_letter = re.compile(LETTER).match
+is_unspaced = re.compile(UNSPACED).match
+
+_TOKEN = re.compile(rf"{LETTER}+|\S")
+_TOKEN_OR_NUMBER = re.compile(rf"\d+|(?:(?!\d){LETTER})+|\S")
+_ASCII_TOKEN = re.compile(r" ?+(\w++|\S)", re.ASCII)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]")
+
+
+def fold(text: str) -> str:
+    """The text without differences of case, width or invisible marks."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
+
+
+def whole_characters(text: str) -> str:
+    """JSON can spell half of an emoji, which no file can hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def tokens(text: str) -> list[str]:
+    """Words; each sign, and each character of a script without spaces, stands alone."""
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
+
+
+def located_tokens(text: str) -> Iterator[re.Match[str]]:
+    """As `tokens`, with their places. Numbers stand alone too, since `10gb` may fill two slots."""
+    return _TOKEN_OR_NUMBER.finditer(text)
+
+
+_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-9;?]*[ -/]*[@-~]")  # colours and cursor moves
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text without escape codes or direction overrides. Line breaks and tabs stay."""
+    return _CONTROL.sub("", _SEQUENCE.sub("", text))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())

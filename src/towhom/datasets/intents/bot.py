@@ -1,0 +1,168 @@
+"""A bot's training data, whatever format it came in."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import msgspec
+
+from towhom.core.errors import Origin, excerpt
+from towhom.intents.words import phrase_of
+from towhom.readers.reading import Reading
+
+UNLABELLED = ""
+Part = tuple[str, str | None]
+"""A piece of a text, and the slot that it fills, if any."""
+
+
+class Span(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+class Example(msgspec.Struct, frozen=True):
+    """A user's turn, with what the bot did just before it."""
+
+    text: str
+    intent: str | None = UNLABELLED
+    """None is "out of scope"."""
+    spans: tuple[Span, ...] | None = ()
+    """None where the slots are not labelled."""
+    origin: Origin = Origin("the data", 0)
+    act: str = ""
+    prompt: str = ""
+    context_only: bool = False
+    """It is there as history for later turns, and is neither trained on nor scored."""
+
+    def parts(self) -> Iterator[Part]:
+        at = 0
+        for name, start, end in self.spans or ():
+            yield from ((self.text[at:start], None), (self.text[start:end], name))
+            at = end
+        yield self.text[at:], None
+
+
+def spelled(parts: Iterable[Part]) -> tuple[str, tuple[Span, ...]]:
+    """The text that the parts make, and its spans."""
+    texts, spans, at = [], [], 0
+    for text, slot in parts:
+        if slot and text.strip():
+            spans.append(Span(slot, at, at + len(text)))
+        texts.append(text)
+        at += len(text)
+    return "".join(texts), tuple(spans)
+
+
+class Conversation(NamedTuple):
+    turns: Sequence[Example]
+    alone: bool = False
+    """It is one example, which might be said at any point of a dialogue."""
+    split: str = ""
+    """`train`, `dev` or `test`, where the data says which."""
+
+
+class Step(NamedTuple):
+    """A turn of a story, which names intents but has no words for them."""
+
+    intents: tuple[str, ...]
+    act: str = ""
+    prompt: str = ""
+
+
+@dataclass
+class Bot:
+    reading: Reading
+    conversations: list[Conversation] = field(default_factory=list)
+    stories: list[list[Step]] = field(default_factory=list)
+    synonyms: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    """For each slot, or "" for any, the value of each phrase."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """How each phrase of the synonyms was written."""
+    lists: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    """For each slot, known values."""
+    left_out: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    """For each kind of thing that is not carried over, their names."""
+    declared: list[str] = field(default_factory=list)
+    """Intents that the data names, with or without examples."""
+    empty: list[Origin] = field(default_factory=list)
+    """Where turns without a text were skipped."""
+    rejected: set[str] = field(default_factory=set)
+    """The labels that became None."""
+
+    def add(self, turns: Iterable[Example], split: str, *, alone: bool = False) -> None:
+        kept = [checked for turn in turns if (checked := self._checked(turn))]
+        if kept:
+            self.conversations.append(Conversation(kept, alone, split))
+
+    def add_alone(self, example: Example, split: str) -> None:
+        """An example of an intent."""
+        intent = (example.intent or "").strip()
+        if intent or not example.text.strip():
+            self.add([msgspec.structs.replace(example, intent=intent)], split, alone=True)
+        else:
+            self.reading.reject(
+                example.origin,
+                f"expected an intent for {excerpt(example.text)}, found an empty name. Add one.",
+            )
+
+    def add_value(self, slot: str, value: str, synonyms: Iterable[str] | None = None) -> None:
+        """A listed value. With `synonyms`, they and its other spellings resolve to it."""
+        for text in filter(str.strip, (value, *(synonyms or ()))):
+            self.lists[slot.strip()][text.strip()] = None
+            if synonyms is not None:
+                self.add_synonym(slot, text, value)
+
+    def add_synonym(self, slot: str, text: str, value: str) -> None:
+        self.synonyms[slot.strip()][phrase_of(text)] = value.strip()
+        self.spellings[phrase_of(text)] = text.strip()
+
+    def leave_out(self, kind: str, *names: str) -> None:
+        if names:
+            self.left_out[kind].update(dict.fromkeys(names))
+
+    def _checked(self, turn: Example) -> Example | None:
+        if not turn.text.strip():
+            self.empty.append(turn.origin)
+            return None
+        try:
+            spans = turn.spans and _in_order(turn.text, turn.spans)
+        except ValueError as problem:
+            self.reading.reject(turn.origin, problem)
+            return None
+        unlabelled = turn.intent == UNLABELLED and spans is None
+        return msgspec.structs.replace(
+            turn, spans=spans, context_only=turn.context_only or unlabelled
+        )
+
+
+def _in_order(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Each span once, without the spaces at its ends."""
+    trimmed = set()
+    for name, start, end in spans:
+        if not 0 <= start < end <= len(text):
+            raise ValueError(
+                f"expected the slot {excerpt(name)} to lie within the {len(text)} characters of "
+                f"{excerpt(text)}, found that its span, {start} to {end}, is out of range. Count "
+                "characters from 0, and end just after the value's last."
+            )
+        if not (value := text[start:end]).strip():
+            raise ValueError(
+                f"expected a value for the slot {excerpt(name)}, found only spaces at {start} to "
+                f"{end} of {excerpt(text)}. Move or remove the span."
+            )
+        if not name.strip():
+            raise ValueError(f"expected a name for the slot on {excerpt(value)}. Add one.")
+        end = start + len(value.rstrip())
+        trimmed.add(Span(name.strip(), end - len(value.strip()), end))
+    ordered = sorted(trimmed, key=lambda span: (span.start, span.end, span.name))
+    for one, other in pairwise(ordered):
+        if other.start < one.end:
+            raise ValueError(
+                f"expected slots that do not overlap, found {excerpt(one.name)} at {one.start} to "
+                f"{one.end} and {excerpt(other.name)} at {other.start} to {other.end} of "
+                f"{excerpt(text)}. Shorten or remove one."
+            )
+    return tuple(ordered)

@@ -1,0 +1,212 @@
+"""The files of a bot, in a folder or an archive."""
+
+import io
+import json
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import cycle
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+import msgspec
+
+from towhom.core.errors import ChatFormatError, Origin, excerpt
+from towhom.core.text import whole_characters
+from towhom.readers import PathLike, open_source
+from towhom.readers.files.paths import Input, find_inputs
+from towhom.readers.files.source import Source
+from towhom.readers.reading import Reading
+from towhom.readers.records.messages import TOO_DEEP, json_problem
+
+T = TypeVar("T")
+MAX_SIZE = 100_000_000
+"""Characters in a file that is read whole, and bytes in an unpacked archive."""
+
+_DATA = re.compile(r".*\.(?:jsonl?|ndjson|[ct]sv|ya?ml|flist)(?:\.gz)?|seq\.in|seq\.out|label")
+_ARCHIVE = re.compile(r".*\.(?:zip|tar\.gz|tgz)")
+_SPLIT = re.compile(r"(train|dev|val|valid|validation|tests?)(?:_\d+)?(?:\..*)?")
+_NAMED_BY_BOT = re.compile(r"(?<![^/])(?:[^/]+/botlocales/.*|[^/]*_usersays_[^/]*)")
+_SPLITS = {"train": "train", "test": "test", "tests": "test"}
+_NOT_DATA = frozenset(["node_modules", "venv", "site-packages", "__macosx"])
+_JSON_START = re.compile(r'\s*(?=\{\s*["}]|\[\s*[{\["\]])')
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\n')
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class File:
+    def __init__(
+        self, name: str, below: PurePosixPath | None, content: Input | bytes, reading: Reading
+    ) -> None:
+        """`below` is its path within the folder or archive that the user named, if they did."""
+        self.name, self.named, self._content, self._reading = name, below is None, content, reading
+        self.path = PurePosixPath(name.lower())
+        self.split = _split_of(below) if below else ""
+        self._end = 0
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.path.name.removesuffix(".gz")).suffix
+
+    @contextmanager
+    def source(self) -> Iterator[Source]:
+        if isinstance(self._content, bytes):
+            yield Source(Input(Path(self.name)), io.BytesIO(self._content), self._reading)
+        else:
+            with open_source(self._content, self._reading) as source:
+                yield source
+
+    @cached_property
+    def text(self) -> str:
+        """With plain line ends."""
+        chunks, size = [], 0
+        with self.source() as source:
+            for chunk in source.chunks():
+                chunks.append(chunk)
+                if (size := size + len(chunk)) > MAX_SIZE:
+                    raise _too_large(self.name)
+        return "".join(chunks).replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def json(self) -> Any:
+        """The file's first JSON value, or None if it is not JSON."""
+        if self.suffix in (".jsonl", ".ndjson", ".csv", ".tsv", ".yml", ".yaml"):
+            return None
+        start = _JSON_START.match(self.text)
+        if not start and (self.suffix != ".json" or not self.text.strip()):
+            return None
+        try:
+            value, self._end = json.JSONDecoder(strict=False).raw_decode(
+                self.text, start.end() if start else 0
+            )
+            if _SURROGATE_ESCAPE.search(self.text):
+                return json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
+        except RecursionError:
+            raise ChatFormatError(f"{self.name}: {TOO_DEEP}") from None
+        except ValueError as error:
+            found = excerpt(self.text[getattr(error, "pos", 0) :][:40].partition("\n")[0])
+            raise ChatFormatError(
+                f"{Origin(self.name, getattr(error, 'lineno', 1))}: expected JSON, found {found} "
+                f"({json_problem(error)}). Repair it there."
+            ) from None
+        return value
+
+    def has(self, *keys: str) -> bool:
+        """It is a JSON object with these keys, or a list that starts with one."""
+        first = self.json[0] if isinstance(self.json, list) and self.json else self.json
+        return isinstance(first, dict) and all(key in first for key in keys)
+
+    def as_(self, shape: type[T], what: str) -> T:
+        if self.json is None and not self.text.strip():
+            raise ChatFormatError(
+                f"{self.name}: expected {what}, found an empty file. Export it again."
+            )
+        if self._end and (rest := self.text[self._end :].lstrip()):
+            line = self.text.count("\n") - rest.count("\n") + 1
+            raise ChatFormatError(
+                f"{Origin(self.name, line)}: expected nothing after {what}, found "
+                f"{excerpt(rest)}. Remove it, or give it a file of its own."
+            )
+        try:
+            return msgspec.convert(self.json, shape, strict=False)
+        except (msgspec.ValidationError, RecursionError) as error:
+            raise ChatFormatError(
+                f"{self.name}: expected {what}, found something else ({error}). "
+                "Correct it there, or export it again."
+            ) from None
+
+    def at(self, text: str) -> Origin:
+        """The line of a JSON string. Asked again, it gives the next line that has it."""
+        return Origin(self.name, next(self._lines.get(text, iter([1]))))
+
+    @cached_property
+    def _lines(self) -> dict[str, Iterator[int]]:
+        lines, line = defaultdict(list), 1
+        for found in _STRING.findall(self.text):
+            if found == "\n":
+                line += 1
+            else:
+                lines[_unquoted(found)].append(line)
+        return {text: cycle(numbers) for text, numbers in lines.items()}
+
+
+def find_files(path: PathLike, reading: Reading) -> list[File]:
+    files = []
+    for entry in find_inputs([path]):
+        if entry.path is None:
+            files.append(File(entry.name, None, _read_stdin(entry, reading), reading))
+            continue
+        name = entry.path.name.lower()
+        below = PurePosixPath(entry.path.relative_to(path).as_posix()) if entry.in_folder else None
+        # A project's own archives are mostly trained models, but DSTC-2 comes as two of them.
+        if _ARCHIVE.fullmatch(name) and (below is None or name.startswith("dstc2")):
+            for member, content in _unpack(entry.path):
+                files.append(File(f"{entry.name}/{member}", member, content, reading))
+        elif below is None or _is_data(below):
+            files.append(File(entry.name, below, entry, reading))
+    return files
+
+
+def _split_of(below: PurePosixPath) -> str:
+    """By the outermost part that names one. A bot or an intent named `Test` does not."""
+    parts = _NAMED_BY_BOT.sub("", str(below).lower()).split("/")
+    found = next(filter(None, map(_SPLIT.fullmatch, parts)), None)
+    return _SPLITS.get(found[1], "dev") if found else ""
+
+
+def _read_stdin(entry: Input, reading: Reading) -> bytes:
+    return File(entry.name, None, entry, reading).text.encode()
+
+
+def _is_data(path: PurePosixPath) -> bool:
+    parts = [part.lower() for part in path.parts]
+    hidden = any(part[0] == "." or part in _NOT_DATA for part in parts)
+    return bool(parts and _DATA.fullmatch(parts[-1])) and not hidden
+
+
+def _unpack(path: Path) -> list[tuple[PurePosixPath, bytes]]:
+    """In memory. Nothing is written to disk."""
+    members, size = [], 0
+    try:
+        for name, length, read in _members(path):
+            if (size := size + length + 512) > MAX_SIZE:
+                raise _too_large(str(path))
+            if _is_data(member := PurePosixPath(whole_characters(name).replace("\\", "/"))):
+                members.append((member, read()))
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError):
+        raise ChatFormatError(
+            f"{path}: the archive is damaged or locked. Export it again, or unpack it first."
+        ) from None
+    return sorted(members)
+
+
+def _members(path: Path) -> Iterator[tuple[str, int, Any]]:
+    if os.fspath(path).lower().endswith(".zip"):
+        with zipfile.ZipFile(path) as zipped:
+            for info in zipped.infolist():
+                if not info.is_dir():
+                    yield info.filename, info.file_size, zipped.open(info).read
+    else:
+        with tarfile.open(path, "r|gz") as tarred:
+            for member in tarred:
+                if member.isfile() and (content := tarred.extractfile(member)):
+                    yield member.name, member.size, content.read
+
+
+def _unquoted(string: str) -> str:
+    try:
+        return str(json.loads(string, strict=False)) if "\\" in string else string[1:-1]
+    except ValueError:
+        return string
+
+
+def _too_large(name: str) -> ChatFormatError:
+    return ChatFormatError(
+        f"{name}: expected at most {MAX_SIZE // 10**6} MB of data, found more. Split it into files."
+    )

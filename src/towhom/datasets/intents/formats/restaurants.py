@@ -1,0 +1,46 @@
+"""Restaurants-8k: slots without intents. The slots that were asked for are the bot's act."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, Span
+from towhom.datasets.intents.entities import outermost
+from towhom.datasets.intents.files import File
+
+
+class _Input(Struct):
+    text: str = ""
+
+
+class _Context(Struct, frozen=True):
+    requestedSlots: tuple[str, ...] = ()
+
+
+class _Place(Struct):
+    endIndex: int
+    startIndex: int = 0
+
+
+class _Label(Struct):
+    slot: str
+    valueSpan: _Place
+
+
+class _Row(Struct):
+    userInput: _Input
+    context: _Context = _Context()
+    labels: list[_Label] = []
+
+
+def read(files: list[File], bot: Bot) -> Iterator[File]:
+    for file in (file for file in files if file.has("userInput")):
+        for row in file.as_(list[_Row], "Restaurants-8k turns"):
+            text = row.userInput.text
+            spans = (Span(x.slot, x.valueSpan.startIndex, x.valueSpan.endIndex) for x in row.labels)
+            act = " ".join(f"request:{slot}" for slot in row.context.requestedSlots)
+            bot.add(
+                [Example(text, UNLABELLED, outermost(text, spans, bot), file.at(text), act)],
+                file.split,
+            )
+        yield file

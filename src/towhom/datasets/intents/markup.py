@@ -1,0 +1,61 @@
+"""Slots marked within a text, as Rasa writes them: `[Friday](day)` or `[Fri]{"entity": "day"}`."""
+
+import json
+import re
+from typing import Any
+
+from towhom.core.errors import excerpt
+from towhom.core.text import whole_characters
+from towhom.datasets.intents.bot import Bot, Part, Span, spelled
+
+_MARK = re.compile(
+    r"\[(?P<text>[^\[\]]+)\]"
+    r"(?:\((?P<name>[^():]{1,200})(?::(?P<value>[^()]{1,200}))?\)"
+    r"|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\])|(?P<broken>[({]))"
+)
+_PLAIN_MARK = re.compile(r'\[[^\[\]]+\](?:\([\w -]+(?::[^/()][^()]*)?\)|\{\s*"entity")')
+
+
+def has_markup(text: str) -> bool:
+    """Where markup is not expected, a Markdown link is not taken for it."""
+    return _PLAIN_MARK.search(text) is not None
+
+
+def read_markup(marked: str, bot: Bot) -> tuple[str, tuple[Span, ...]]:
+    """The plain text and its spans. The values that the marks give become synonyms."""
+    parts: list[Part] = []
+    at = 0
+    for mark in _MARK.finditer(marked):
+        if mark["value"] and mark["value"].startswith("//"):
+            continue
+        first, *others = _entities(mark)
+        name = whole_characters(first["entity"].strip())
+        if (value := first.get("value")) is not None:
+            bot.add_synonym(name, mark["text"], whole_characters(str(value)))
+        if roles := [f"{name}/{first[key]}" for key in ("role", "group") if key in first]:
+            bot.leave_out("entity roles and groups (the entities themselves are learned)", *roles)
+        bot.leave_out("second entities on the same words", *(other["entity"] for other in others))
+        parts += [(marked[at : mark.start()], None), (mark["text"], name)]
+        at = mark.end()
+    return spelled([*parts, (marked[at:], None)])
+
+
+def _entities(mark: re.Match[str]) -> list[dict[str, Any]]:
+    try:
+        found = (
+            json.loads(mark["json"])
+            if mark["json"]
+            else {"entity": mark["name"], "value": mark["value"]}
+        )
+    except (ValueError, RecursionError):
+        found = None
+    entities: list[Any] = found if isinstance(found, list) else [found]
+    if not all(
+        isinstance(e, dict) and isinstance(e.get("entity"), str) and e["entity"].strip()
+        for e in entities
+    ):
+        raise ValueError(
+            f"expected a marked entity, found {excerpt(mark.string[mark.start() :])}. "
+            'Write it like [Friday](day) or [Fri]{"entity": "day", "value": "Friday"}.'
+        )
+    return entities

@@ -1,0 +1,95 @@
+"""A ledger over a room's memory. It refers to a message by its id."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from towhom.core.horizon import NAME_REACH
+from towhom.core.messages import ROOM, Person, RoomMessage, person_of
+from towhom.live.memory import Memory
+from towhom.pipeline.history import Topic
+
+_THREADS_KEPT = 128
+
+
+class LiveLedger:
+    """The room checks for repeats, and stores the rows."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._threads: dict[str, str] = {}  # of the lines in reach, to spare asking the memory
+        self._people: dict[str, Person] = {}
+        self._given: dict[str, RoomMessage] = {}
+
+    @contextmanager
+    def recalling(self, rows: Sequence[RoomMessage]) -> Iterator[None]:
+        """These messages come again, and stay in the threads that they were given."""
+        self._given = {row.id: row for row in rows}
+        yield
+        self._given = {}
+
+    def add(self, id: str, speaker: Person, spoken: bool) -> str:
+        self._people.pop(speaker.key, None)
+        self._people[speaker.key] = speaker
+        _keep_latest(self._people, NAME_REACH)
+        return id
+
+    def find(self, id: str) -> str | None:
+        """A deleted message is found too: a reply to it is for its author, and in its thread."""
+        return None if self._memory.get(id) is None else id
+
+    def id_of(self, row: str) -> str:
+        return row
+
+    def speaker(self, row: str) -> Person:
+        return person_of(self._row(row))
+
+    def addressee(self, row: str) -> tuple[Person, float] | None:
+        found = self._row(row)
+        people = map(Person, found.addressee_ids, found.addressees)
+        return (
+            (next(people, ROOM), found.addressee_probability) if found.kind == "message" else None
+        )
+
+    def thread(self, row: str) -> str:
+        return self._threads.get(row) or self._row(row).thread
+
+    def person(self, key: str) -> Person | None:
+        return self._people.get(key) or self._people.get(key.casefold())
+
+    def join_topic(self, key: str, row: str) -> Topic[str]:
+        """Where the latest is deleted, the row itself stands in its place."""
+        if given := self._given.get(row):
+            parent = self._memory.get(given.reply_to) if given.reply_to else None
+            return Topic(given.thread, row if parent is None or parent.deleted else parent.row.id)
+        if latest := self._memory.latest_in_topic(key):
+            return Topic(latest.row.thread, row if latest.deleted else latest.row.id)
+        root = self._memory.get(key)
+        if root is None or root.row.kind != "message":
+            return Topic(row, row)
+        return Topic(key, row if root.deleted else key)
+
+    def first_reply(self, missing: str, row: str) -> str:
+        """A reply to the forgotten start of a thread joins what is remembered of that thread."""
+        if row in self._given:
+            return row
+        memory = self._memory
+        if first := memory.first_reply_to(missing):
+            return first.row.id
+        return next(
+            (entry.row.id for entry in memory.in_thread(missing, memory.head().end, 1)), row
+        )
+
+    def settle(self, row: str, thread: str, addressee: Person, probability: float) -> None:
+        self._threads[row] = self._given[row].thread if row in self._given else thread
+        _keep_latest(self._threads, _THREADS_KEPT)
+
+    def _row(self, id: str) -> RoomMessage:
+        entry = self._memory.get(id)
+        assert entry is not None
+        return entry.row
+
+
+def _keep_latest(table: dict[str, Any], size: int) -> None:
+    if len(table) > size:
+        del table[next(iter(table))]

@@ -1,0 +1,224 @@
+"""Answers one room's messages. All that it holds can be worked out again from the room's memory.
+
+So it survives a restart, an edit, and another process adding to the same room.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from towhom.core.errors import ChatFormatError, excerpt
+from towhom.core.horizon import NAME_REACH
+from towhom.core.messages import GATE_FIELDS, Message, RoomMessage, person_of
+from towhom.gate.rules import GATE_REACH, Gate
+from towhom.intents.interpreting import Dialogues, interpret, recall
+from towhom.live.checks import check_repeat, refuse_action
+from towhom.live.context import thread_rows
+from towhom.live.edits import was_deleted
+from towhom.live.history import LiveLedger
+from towhom.live.memory import Entry, Head, Memory
+from towhom.live.setup import Setup
+from towhom.names.me import Me
+from towhom.pipeline.channel import Channel
+from towhom.readers.records.ids import is_placeholder
+from towhom.readers.records.messages import set_aside
+
+_OPEN_THREADS, _TURNS_RECALLED = 16, 64
+_RESERVED = (*GATE_FIELDS, "context", "error", "repeat")
+_ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
+_NO_SUCH_ID = " "  # ids are stripped of spaces
+
+
+class Follower:
+    def __init__(
+        self, memory: Memory, setup: Setup, me: Me | None, name: str | None = None
+    ) -> None:
+        """`name` is the channel of messages that state none."""
+        self._memory, self._setup, self._me, self._name = memory, setup, me, name
+        self._head: Head | None = None  # what the memory held when this last agreed with it
+        self._stated_channel: str | None = None
+        self._replayed = GATE_REACH + 2 * setup.models.horizon.reach
+        """The messages that the next answer rests on. Before those, only the speakers matter."""
+
+    def add(self, message: Message) -> Entry:
+        """Return the message's entry. A message without an id gets its position."""
+        refuse_action(message)
+        memory, head, by_position = self._memory, self._memory.head(), not message.id
+        if by_position:
+            message.id = str(head.end)
+            while memory.get(message.id):
+                message.id += "_"
+        elif known := memory.get(message.id):
+            self._check_channel(message, known.row.channel)
+            check_repeat(message, known, self._me)
+            return replace(known, row=replace(known.row, repeat=True))
+        elif was_deleted(memory, message):
+            return Entry(head.end, self._erased(message), deleted=True)
+        if (parent := message.reply_to) and is_placeholder(parent) and not memory.get(parent):
+            message.reply_to = None
+        self._catch_up(head)
+        self._check_channel(message, self._stated_channel)
+        self._meet_myself(message, head)
+        self._head = None  # until the row is safely stored
+        message.channel = message.channel or self._name
+        self._note_channel(message.channel)
+        names = self._me.names if self._me else ()
+        entry = Entry(head.end, self._answer(message, head.end), False, by_position, names)
+        memory.append(entry)
+        self._head = memory.head()
+        return entry
+
+    def _erased(self, message: Message) -> RoomMessage:
+        """Build the row for a deleted message of which only the id is remembered."""
+        row = RoomMessage(
+            id=message.id,
+            channel=message.channel or self._name,
+            time=message.time,
+            speaker=message.speaker,
+            speaker_id=message.speaker_id,
+            text="",
+            kind=message.kind,
+            bot=message.bot,
+            mentions=[],
+            thread_root=message.thread_root,
+            reply_to=None,
+            reply_probability=1.0,
+            reply_source="model",
+            addressees=[],
+            addressee_ids=[],
+            addressee_probability=1.0,
+            addressee_source="model",
+            thread=message.id,
+            reply_candidates=None,
+            extra={},
+            repeat=True,
+        )
+        if self._me:
+            row.for_me, row.for_me_probability, row.for_me_reason = "no", 0.0, "a deleted message"
+        if self._setup.intents:
+            row.intent_ranking, row.slots = [], []
+        return row
+
+    def _note_channel(self, channel: str | None) -> None:
+        if channel not in (None, self._name):
+            self._stated_channel = channel
+
+    def _check_channel(self, message: Message, known: str | None) -> None:
+        if len({message.channel, known} - {None, self._name}) > 1:
+            raise ChatFormatError(
+                f"{message.origin}: expected the 'channel' {excerpt(known)}, found "
+                f"{excerpt(message.channel)}. Keep a room for each channel."
+            )
+
+    def _answer(self, message: Message, number: int) -> RoomMessage:
+        self._channel.add(message, number)
+        (verdict,) = self._channel.settle(self._setup.models)
+        row = RoomMessage(**asdict(verdict.row))
+        row.extra = set_aside(row.extra, _RESERVED, "for_me_reason")
+        stated = row.reply_to and row.reply_source != "model" and self._memory.get(row.reply_to)
+        if stated and stated.deleted:
+            row.reply_to, row.reply_to_missing = None, row.reply_to
+        if self._gate:
+            row.for_me, row.for_me_probability, row.for_me_reason = self._gate.judge(
+                row, verdict.turn, verdict.shares
+            )
+        if self._dialogues is not None:
+            is_new = row.thread not in self._dialogues and row.thread != row.id
+            dialogue = self._dialogues.open(row.thread)
+            if is_new:
+                before = thread_rows(self._memory, row.thread, number, _TURNS_RECALLED)
+                recall(dialogue, [(earlier, self._is_bot(earlier)) for earlier in before])
+            interpret(row, dialogue, self._is_bot(row))
+        return row
+
+    def _is_bot(self, row: RoomMessage) -> bool:
+        return row.bot or (self._me is not None and person_of(row) in self._me)
+
+    def _meet_myself(self, message: Message, head: Head) -> None:
+        """Calls to me before I first spoke were to a name. They are read again with my id."""
+        me = self._me
+        if me and not me.has_spoken and message.kind == "message" and message.person in me:
+            self._me = Me(me.names, message.person)
+            if message.person != me.person:
+                self._start_again(head.end)
+
+    def _catch_up(self, head: Head) -> None:
+        if (known := self._head) == head:
+            return None
+        self._head = None  # should reading fail
+        if (
+            known
+            and known.revision == head.revision
+            and 0 <= head.end - known.end <= self._replayed
+        ):
+            missed = _spoken(self._memory.between(known.end, head.end))
+            me = self._me
+            is_whole = not missed or self._memory.start() <= known.end
+            if is_whole and not (me and not me.has_spoken and _first_by(me, missed)):
+                return self._replay(missed)
+        return self._start_again(head.end)
+
+    def _start_again(self, end: int) -> None:
+        rows: list[RoomMessage] = []
+        horizon, replayed = self._setup.models.horizon.live(), self._replayed
+        wanted = replayed + NAME_REACH
+        while len(rows) < wanted and (found := self._memory.between(end - wanted, end)):
+            rows, end = _spoken(found) + rows, end - wanted
+        me, setup = self._me, self._setup
+        if me and not me.has_spoken and (mine := _first_by(me, rows)):
+            me = self._me = Me(me.names, person_of(mine))
+        self._ledger, self._stated_channel = LiveLedger(self._memory), None
+        self._channel = Channel(self._ledger, horizon, me)
+        gate = setup.models.gate
+        self._gate = Gate(me, gate.common, gate.probability, setup.thresholds) if me else None
+        self._dialogues = Dialogues(setup.intents, _OPEN_THREADS) if setup.intents else None
+        for row in rows[-wanted:-replayed]:
+            self._channel.meet(person_of(row))
+        self._replay(rows[-replayed:])
+
+    def _replay(self, rows: Sequence[RoomMessage]) -> None:
+        verdicts = []
+        with self._ledger.recalling(rows):
+            for row in rows:
+                self._note_channel(row.channel)
+                self._channel.add(_as_stated(row, self._stated_parent(row)), 0)
+                if len(rows) <= _ONE_BY_ONE or row is rows[-1]:
+                    verdicts += self._channel.settle(self._setup.models)
+                if self._dialogues is not None:
+                    self._dialogues.close(row.thread)
+        if self._gate:
+            for verdict in verdicts[-GATE_REACH:]:
+                self._gate.overhear(verdict.row, verdict.turn, verdict.shares)
+
+    def _stated_parent(self, row: RoomMessage) -> str | None:
+        """Return the parent as it was when the row was made: one that came later stays missing."""
+        if row.reply_source == "model":
+            return None
+        if row.reply_to_missing is None:
+            return row.reply_to
+        parent, own = self._memory.get(row.reply_to_missing), self._memory.get(row.id)
+        return parent.row.id if parent and own and parent.number < own.number else _NO_SUCH_ID
+
+
+def _spoken(entries: Sequence[Entry]) -> list[RoomMessage]:
+    return [entry.row for entry in entries if entry.row.kind == "message" and not entry.deleted]
+
+
+def _first_by(me: Me, rows: Sequence[RoomMessage]) -> RoomMessage | None:
+    return next((row for row in rows if person_of(row) in me), None)
+
+
+def _as_stated(row: RoomMessage, parent: str | None) -> Message:
+    """The message as it came, without the guesses."""
+    return Message(
+        row.speaker,
+        row.text,
+        id=row.id,
+        time=row.time,
+        speaker_id=row.speaker_id,
+        bot=row.bot,
+        mentions=tuple(row.mentions),
+        thread_root=row.thread_root,
+        reply_to=parent,
+        corrected=row.reply_source == "user",
+    )

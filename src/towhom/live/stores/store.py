@@ -1,0 +1,75 @@
+"""What a store must do, and how it writes an entry."""
+
+import secrets
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+import msgspec
+
+from towhom.core.errors import TowhomError
+from towhom.live.memory import Entry, Memory
+from towhom.live.stores.retention import Retention
+from towhom.readers.records.messages import set_aside
+
+STORE_VERSION = 2
+PATIENCE = 2.0
+"""Seconds to wait for the store to answer."""
+EXPIRED_AT_ONCE = 20
+_NEW_IN_VERSION_2 = frozenset(["repeat", "reply_to_missing"])
+
+encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(Entry).decode
+
+
+def decode(stored: bytes) -> Entry:
+    """An unknown field of a format 1 row is renamed if it would hide a field that is newer."""
+    entry = _decode(stored)
+    if not _NEW_IN_VERSION_2.isdisjoint(entry.row.extra):
+        entry.row.extra = set_aside(entry.row.extra, _NEW_IN_VERSION_2, "for_me_reason")
+    return entry
+
+
+class StoreDown(Exception):
+    """The store cannot be used for now. The message holds no text of any room."""
+
+
+class Store(Protocol):
+    """One caller at a time may use it. Any call may raise StoreDown."""
+
+    name: str
+    """For people to read. It has no password."""
+    retention: Retention
+    """As it was last read. Another process may change it."""
+    is_new: bool
+    """This process made the store. Known after the first `check`."""
+
+    def memory(self, room: str) -> Memory:
+        """To be used inside `open` alone."""
+
+    def open(self, room: str, *, write: bool) -> AbstractContextManager[object]:
+        """A write keeps other writers out of the room. It is stored at its end, or not at all."""
+
+    def erase(self, room: str) -> None: ...
+
+    def scrub(self) -> None:
+        """Removes the traces of what was deleted from the files, where the store can."""
+
+    def expire(self) -> list[str]:
+        """Erase some of the idle rooms, and return their names."""
+
+    def check(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def new_revision() -> int:
+    """Random, so that a room that was erased and begun again is never taken for the old one."""
+    return secrets.randbits(62) + 1
+
+
+def check_version(found: int, name: str) -> None:
+    if found > STORE_VERSION:
+        raise TowhomError(
+            f"{name}: the store is newer than this towhom: expected format version "
+            f"{STORE_VERSION} or lower, found {found}. Upgrade towhom to use it."
+        )

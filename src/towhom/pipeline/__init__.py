@@ -1,0 +1,1 @@
+"""Run the models over a chat's channels."""

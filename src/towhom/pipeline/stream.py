@@ -1,0 +1,122 @@
+"""Analyses a stream of messages from any number of channels, in flat memory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from towhom.core.horizon import Horizon
+from towhom.core.messages import AnalyzedMessage, Message
+from towhom.core.spill import Shelf
+from towhom.pipeline.channel import Channel, Verdict
+from towhom.pipeline.history import WholeLedger
+from towhom.pipeline.models import Models
+
+BATCH = 768
+"""A channel's messages go through the network this many at a time."""
+SWEEP = 12_000
+"""After this many messages, every channel is settled, and the idle ones go to disk."""
+_CHARACTERS_PER_MESSAGE = 500
+
+
+def load_of(text: str | bytes) -> int:
+    """A long text counts as several messages."""
+    return 1 + len(text) // _CHARACTERS_PER_MESSAGE
+
+
+def analyze_messages(
+    messages: Iterable[Message],
+    models: Models,
+    *,
+    top: int = 0,
+    on_repeat: Callable[[Message], None],
+) -> Iterator[AnalyzedMessage]:
+    """One row for each message, in order. A message whose id is taken goes to `on_repeat`."""
+    with Shelf[Any]() as shelf:
+        channels, queue = _Channels(shelf, models.horizon), _Queue(shelf)
+        ticket = load = 0
+        for message in messages:
+            channel = channels.open(message.channel)
+            if not channel.add(message, ticket):
+                on_repeat(message)
+                continue
+            ticket += 1
+            load += load_of(message.text)
+            if channel.backlog >= BATCH:
+                yield from queue.release(channel.settle(models, top, last=False))
+            if load >= SWEEP:
+                load = 0
+                for channel in channels.sweep():
+                    yield from queue.release(channel.settle(models, top, last=False))
+        for channel in channels.close():
+            yield from queue.release(channel.settle(models, top, last=True))
+
+
+class _Channels:
+    """Any channel may go on at any time, so one that falls silent is shelved, not closed."""
+
+    def __init__(self, shelf: Shelf[Channel[int]], horizon: Horizon) -> None:
+        self._shelf, self._horizon = shelf, horizon
+        self._all: dict[str | None, Channel[int] | int] = {}  # or its place on the shelf
+        self._active: dict[str | None, Channel[int]] = {}
+        self._resting: dict[str | None, Channel[int]] = {}
+
+    def open(self, name: str | None) -> Channel[int]:
+        channel = self._active.get(name)
+        if channel is None:
+            self._resting.pop(name, None)
+            channel = self._all[name] = self._active[name] = self._fetch(self._all.get(name))
+        return channel
+
+    def sweep(self) -> list[Channel[int]]:
+        """The channels used since the last sweep. Those that were not are shelved."""
+        for name, channel in self._resting.items():
+            self._all[name] = self._shelf.put(channel)
+        self._resting, self._active = self._active, {}
+        return list(self._resting.values())
+
+    def close(self) -> Iterator[Channel[int]]:
+        return map(self._fetch, self._all.values())
+
+    def _fetch(self, stored: Channel[int] | int | None) -> Channel[int]:
+        if isinstance(stored, int):
+            return self._shelf.take(stored)
+        return stored or Channel(WholeLedger(), self._horizon)
+
+
+_Rows = list[tuple[int, AnalyzedMessage]]
+
+
+class _Queue:
+    """Puts rows back in the order of their tickets. While one is late, the rest wait on disk."""
+
+    _BLOCK = 2048
+
+    def __init__(self, shelf: Shelf[_Rows]) -> None:
+        self._shelf = shelf
+        self._next = self._load = 0
+        self._held: dict[int, AnalyzedMessage] = {}
+        self._shelved: dict[int, list[int]] = {}  # for each block of tickets, places on the shelf
+
+    def release(self, verdicts: list[Verdict]) -> Iterator[AnalyzedMessage]:
+        """Takes rows, and gives all those whose turn has come."""
+        for verdict in verdicts:
+            self._held[verdict.ticket] = verdict.row
+        while True:
+            if (row := self._held.pop(self._next, None)) is not None:
+                self._next += 1
+                yield row
+            elif places := self._shelved.pop(self._next // self._BLOCK, None):
+                for place in places:
+                    self._held.update(self._shelf.take(place))
+            else:
+                break
+        self._load += sum(load_of(v.row.text) for v in verdicts if v.ticket >= self._next)
+        if self._load > SWEEP:
+            self._load = 0
+            self._shelve()
+
+    def _shelve(self) -> None:
+        for block, tickets in groupby(sorted(self._held), lambda ticket: ticket // self._BLOCK):
+            if block != self._next // self._BLOCK:
+                rows = [(ticket, self._held.pop(ticket)) for ticket in tickets]
+                self._shelved.setdefault(block, []).append(self._shelf.put(rows))

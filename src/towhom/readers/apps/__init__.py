@@ -1,1 +1,0 @@
-"""What only one app's reader needs. The readers themselves are in `formats`."""

@@ -1,0 +1,67 @@
+"""CSV and TSV, as programs and spreadsheets save them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from towhom.core.csv_escape import restore
+from towhom.core.errors import ChatFormatError, excerpt
+from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
+from towhom.readers.csv.spreadsheet import Repair
+from towhom.readers.files.source import NotAChat, Source
+from towhom.readers.records.fields import match_fields, rivalry
+from towhom.readers.records.messages import Record
+
+NAMES = ("csv", "tsv")
+SUFFIXES = (".csv", ".tsv")
+TITLE = "a table"
+IS_EXPORT = False
+
+
+def recognise(source: Source) -> float:
+    header = _find_header(source)
+    return 0.9 if not _missing(header) else 0.1 if len(header.found) > 1 else 0
+
+
+def read(source: Source) -> Iterator[Record]:
+    header = _find_header(source)
+    check_columns(header, source)
+    if missing := _missing(header):
+        options = " ".join(f"--column {field}=NAME" for field in missing)
+        raise (NotAChat if "text" in missing else ChatFormatError)(
+            f"{source.at(header.line)}: expected a header with a column for the "
+            f"{' and the '.join(missing)}, found {excerpt(header.names, 200)}. "
+            f"Add a header, or name the columns: {options}"
+        )
+    names, found = header.names, header.found
+    if problem := rivalry(names, found, source.reading.columns):
+        raise ChatFormatError(f"{source.at(header.line)}: {problem}")
+    fields = {name: field for field, name in found.items() if field not in source.reading.columns}
+    keys = unique_names([fields.get(name, restore(name)) for name in names])
+    key_of = {field: keys[names.index(name)] for field, name in found.items()}
+    needed = max(names.index(found[f]) for f in ("speaker", "speaker_id", "text") if f in found)
+    repair = Repair(key_of, source)
+    own_output = "reply_source" in keys
+    for origin, cells in full_rows(source, header, needed):
+        record = dict(zip(keys, map(restore, cells) if own_output else cells, strict=False))
+        try:
+            repair.apply(record, own_output)
+        except ValueError as problem:
+            source.reading.reject(origin, problem)
+        else:
+            yield origin, record
+
+
+def _find_header(source: Source) -> Header:
+    """The first line that names a speaker and a text or, failing that, the one nearest to it."""
+    best = Header(1, ",", [], {})
+    match = partial(match_fields, chosen=source.reading.columns)
+    for header in possible_headers(source, match):
+        if not _missing(header):
+            return header
+        best = max(best, header, key=lambda h: (len(h.found), min(len(h.names), 2)))
+    return best
+
+
+def _missing(header: Header) -> list[str]:
+    present = {"speaker" if field == "speaker_id" else field for field in header.found}
+    return [field for field in ("speaker", "text") if field not in present]

@@ -1,0 +1,1 @@
+"""Find, open and merge the files of an input."""

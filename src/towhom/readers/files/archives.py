@@ -1,0 +1,129 @@
+"""The files inside a zip or tar, read in place. Nothing is unpacked to disk."""
+
+import gzip
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from towhom.core.errors import ChatFormatError
+from towhom.readers.files.paths import Input, natural_order
+from towhom.readers.files.source import WrongExport
+
+MOST_FILES = 500_000
+MOST_BYTES, ALWAYS_ALLOWED, MOST_GROWTH = 200 * 10**9, 100 * 10**6, 200
+"""Unpacked, an archive may be this large and, above the second figure, this many times its size."""
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    gzip.BadGzipFile,
+    UnicodeError,
+)
+_Member = tuple[str, int, Callable[[], IO[bytes]]]
+
+
+def kind_of(path: Path) -> str | None:
+    """`zip`, `tar` or `parquet`, by the content."""
+    if not path.is_file():
+        return None  # a pipe can be read only once
+    try:
+        with path.open("rb") as file:
+            head = file.read(4096)
+        if head.startswith(b"\x1f\x8b"):
+            head = zlib.decompressobj(31).decompress(head, 512)
+            return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
+    except (OSError, zlib.error):
+        return None  # opening it as text names the cause
+    if head.startswith((b"PK\3\4", b"PK\5\6")):
+        return "zip"
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
+
+
+def members(path: Path, kind: str, stack: ExitStack) -> list[Input]:
+    """Its files, under paths that go on from its own. They can be opened until `stack` ends."""
+    allowed = min(MOST_BYTES, max(ALWAYS_ALLOWED, MOST_GROWTH * path.stat().st_size))
+    found: dict[Path | None, Input] = {}
+    total = 0
+    with _damage_named(path):
+        for count, (name, size, opener) in enumerate(
+            (_zip if kind == "zip" else _tar)(path, stack)
+        ):
+            if (total := total + size) > allowed or count >= MOST_FILES:
+                raise ChatFormatError(
+                    f"{path}: expected an archive of at most {MOST_FILES:,} files that unpacks to "
+                    f"at most {allowed:,} bytes, found more. If you trust it, unpack it and name "
+                    "the folder."
+                )
+            parts = [
+                p for p in PurePosixPath(name.replace("\\", "/")).parts if p not in ("/", "..")
+            ]
+            if parts and not any(part[0] == "." or part == "__MACOSX" for part in parts):
+                inside = path.joinpath(*parts)
+                entry = Input(inside, True, partial(_opened, path, opener), size, found)
+                found[Path(os.path.normpath(inside))] = entry
+    if kind == "tar":
+        return list(found.values())  # in any other order, it would be unpacked again and again
+    return sorted(found.values(), key=lambda entry: natural_order(Path(entry.name)))
+
+
+def _zip(path: Path, stack: ExitStack) -> Iterator[_Member]:
+    archive = stack.enter_context(zipfile.ZipFile(path))
+    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        raise WrongExport(
+            f"{path}: expected a chat, found an office document. Save a spreadsheet as CSV, and "
+            "download a transcript as .vtt."
+        )
+    for info in archive.infolist():
+        if info.flag_bits & 1:
+            raise ChatFormatError(
+                f"{path}: the zip has a password. Unpack it, and name the folder."
+            )
+        if not info.filename.endswith(("/", "\\")):
+            yield _name_of(info), info.file_size, partial(archive.open, info)
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    """Slack and macOS write UTF-8 names without saying so."""
+    try:
+        return info.filename if info.flag_bits & 0x800 else info.filename.encode("cp437").decode()
+    except UnicodeError:
+        return info.filename
+
+
+def _tar(path: Path, stack: ExitStack) -> Iterator[_Member]:
+    archive = stack.enter_context(tarfile.open(path))  # noqa: SIM115
+    for info in archive:
+        name = info.name if info.isfile() else ""  # the rest still counts towards the limits
+        yield name, info.size, cast(Callable[[], IO[bytes]], partial(archive.extractfile, info))
+
+
+@contextmanager
+def _opened(path: Path, opener: Callable[[], IO[bytes]]) -> Iterator[IO[bytes]]:
+    with _damage_named(path), opener() as file:
+        yield file
+
+
+@contextmanager
+def _damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except NotImplementedError:
+        raise ChatFormatError(
+            f"{path}: the archive is packed in a way that cannot be read. Unpack it, and name the "
+            "folder."
+        ) from None
+    except _DAMAGE:
+        raise ChatFormatError(
+            f"{path}: the archive is damaged or cut off. Download or export it again."
+        ) from None

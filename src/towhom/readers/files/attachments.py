@@ -1,0 +1,66 @@
+"""Tells the chats in a folder or archive from the files that people sent in them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from towhom.core.errors import ChatFormatError
+from towhom.readers.files.paths import Input
+from towhom.readers.files.source import open_source
+from towhom.readers.formats import FORMATS, Format, recognised
+from towhom.readers.reading import Reading
+from towhom.readers.whatsapp.words import title_in
+
+_FOLDER = re.compile(r"(?:__)?uploads|attachments|(?:.*_)?files", re.IGNORECASE)
+_LONGEST_NAME = 300
+
+
+def formats_of(entries: list[Input], reading: Reading) -> dict[str, Format | None]:
+    """By name, for the files found in folders and archives. One alone is no attachment."""
+    found = [entry for entry in entries if entry.in_folder]
+    return {entry.name: _format_of(entry, reading) for entry in found} if len(found) > 1 else {}
+
+
+def attachments_among(
+    entries: list[Input], formats: Mapping[str, Format | None], reading: Reading
+) -> set[str]:
+    """Their names. With `--format`, files of other formats count too, if any is of that one."""
+    named = FORMATS.get((reading.format or "").lower())
+    if named and named.IS_EXPORT and named in formats.values():
+        return {name for name, format in formats.items() if format is not named}
+    apps = {n: f for n, f in formats.items() if f and f.IS_EXPORT and f is not FORMATS["vtt"]}
+    # An export's own files lie in its top folder or, as Slack's do, one below.
+    tops = {folder for name in apps for folder in Path(name).parents[:2]}
+    sent, beside = set(), defaultdict[Path, list[Path]](list)
+    for name, format in formats.items():
+        path = Path(name)
+        is_apart = any(_FOLDER.fullmatch(p.name) and p.parent in tops for p in path.parents)
+        if is_apart and name not in apps:
+            sent.add(name)
+        elif format:
+            beside[path.parent].append(path)
+    for entry in entries:
+        if formats.get(entry.name) is FORMATS["whatsapp"]:
+            others = [p for p in beside[Path(entry.name).parent] if p.as_posix() not in apps]
+            if entry.opener and title_in(entry.name):  # the app's own zip holds nothing else
+                sent.update(path.as_posix() for path in others)
+            else:
+                sent.update(_named_in(entry, others, reading))
+    return sent
+
+
+def _format_of(entry: Input, reading: Reading) -> Format | None:
+    with suppress(ChatFormatError), open_source(entry, reading) as source:
+        return recognised(source) if source.head.strip() else None
+    return None
+
+
+def _named_in(chat: Input, files: list[Path], reading: Reading) -> Iterator[str]:
+    """WhatsApp puts its attachments beside the chat, which names them."""
+    text = ""
+    with suppress(ChatFormatError), open_source(chat, reading) as source:
+        for chunk in source.chunks() if files else ():
+            text = text[-_LONGEST_NAME:] + chunk
+            yield from (path.as_posix() for path in files if path.name in text)

@@ -1,0 +1,64 @@
+"""Keep an output from replacing an input, or any chat that towhom did not write."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from towhom.core.errors import ChatFormatError, TowhomError
+from towhom.readers import open_source
+from towhom.readers.files.archives import kind_of
+from towhom.readers.files.paths import STDIN, Input
+from towhom.readers.files.read import holds_chat
+from towhom.readers.frames import parquet
+from towhom.readers.reading import Reading
+
+_OWN_START = re.compile(
+    r"""
+      (\[\s*)?\{.*,"(addressee_source|message_ids|intent_ranking)":  # rows, pieces or parses
+    | (.*[,\t])?(addressee_source|intent_ranking)[,\t]               # the same as a table
+    | (.*\n){0,3}┌\ Thread
+    | \{\s*"towhom_report"
+    | <[\s\S]*(content="towhom\ report"|<graphml)
+    | <svg\ .*\ font-family="sans-serif"\ font-size="11">              # a confusion plot
+    """,
+    re.VERBOSE,
+)
+
+
+def check_output(output: Path | None, paths: Sequence[str], reading: Reading, force: bool) -> None:
+    """Refuse to replace what cannot be made again, and keep an earlier result out of the input."""
+    if output is None or not output.is_file():
+        return
+    is_named = any(_is_same(output, path) for path in paths)
+    if not is_named and (not output.stat().st_size or _is_own(output)):
+        reading.ignore = output
+    elif force:
+        return
+    elif is_named or any(output.resolve().is_relative_to(Path(path).resolve()) for path in paths):
+        raise TowhomError(
+            f"{output}: the output would replace an input. Name another file, or add --force."
+        )
+    elif holds_chat(output, reading):
+        raise TowhomError(
+            f"{output}: the output would replace a chat that is not a result of towhom. "
+            "Name another file, or add --force."
+        )
+
+
+def _is_same(output: Path, path: str) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(output.stat(), os.stat(0 if path == STDIN else path))
+    return False
+
+
+def _is_own(path: Path) -> bool:
+    with suppress(ChatFormatError):
+        if kind_of(path) == "parquet":
+            return parquet.is_own_output(path)
+        with open_source(Input(path), Reading(quiet=True)) as source:
+            first_lines = "".join(line for _, line in islice(source.lines(), 2))
+            return any(map(_OWN_START.match, (source.head, first_lines)))
+    return False

@@ -1,0 +1,206 @@
+"""One input as text, whatever its compression and encoding."""
+
+import codecs
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
+
+from towhom.core.errors import ChatFormatError, Origin
+from towhom.readers.files.paths import Input
+from towhom.readers.reading import MAX_RECORD, Reading
+
+T = TypeVar("T")
+_HEAD_BYTES = 1 << 16
+_CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
+_PRIORS: dict[str | None, int] = {"Windows-1252": 2}  # the commonest wins a close call
+_WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+TOO_LONG = (
+    f"expected a message of at most {MAX_RECORD:,} characters, found a longer one. "
+    "Shorten or remove it."
+)
+
+
+class NotAChat(ChatFormatError):
+    """A file holds no chat at all. In a folder, such a file is passed over."""
+
+
+class WrongExport(NotAChat):
+    """The app has another export that can be read. This is the error if nothing else is found."""
+
+
+class PartOfExport(NotAChat):
+    """A file that an export is expected to have, such as its list of users. It needs no warning."""
+
+
+class Source:
+    """A file or standard input. `head` is its first few thousand characters."""
+
+    def __init__(self, entry: Input, raw: IO[bytes], reading: Reading, live: bool = False) -> None:
+        self.entry, self.name, self.reading = entry, entry.name, reading
+        with self._read_errors():
+            stream = _Replay(raw, reading, live)
+            if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # it would evade limits
+                stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
+        is_live = live and entry.path is None  # its head is one line, which may be a bad one
+        assumed = "UTF-8" if is_live and b"\0" not in stream.head else None
+        encoding = self._encoding = reading.encoding or assumed or _detect_encoding(stream.head)
+        self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
+        if _looks_binary(self.head) and not is_live:
+            raise NotAChat(
+                f"{self.name}: expected a chat as text, found a binary file. Give an app's export, "
+                "JSON Lines or CSV. A zip, tar or Parquet file must be named, not piped."
+            )
+        if not (reading.encoding or encoding.lower().startswith("utf")):
+            reading.warn(
+                f"encoding {encoding}",
+                f"{self.name} is read as {encoding}. If letters look wrong, name its --encoding.",
+            )
+        self._text = io.TextIOWrapper(
+            io.BufferedReader(stream, _HEAD_BYTES), encoding, "surrogateescape", newline=""
+        )
+
+    @property
+    def suffix(self) -> str:
+        """The file's extension in lower case, not counting `.gz`."""
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def head_lines(self) -> list[str]:
+        return re.split(r"\r\n?|\n", self.head)
+
+    def beside(self, relative: str, load: Callable[["Source"], T]) -> T | None:
+        """What `load` makes of another file of the export, if that is there. It is loaded once."""
+        if (entry := self.entry.nearby(relative)) is None:
+            return None
+        loaded, key = self.reading.companions, (os.path.abspath(entry.name), load)
+        if key not in loaded:
+            with open_source(entry, self.reading) as source:
+                loaded[key] = load(source)
+        return cast(T, loaded[key])
+
+    def at(self, line: int) -> Origin:
+        return Origin(self.name, line)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line, with its ending, and its number from 1."""
+        number = 0
+        with self._read_errors():
+            while line := self._text.readline(MAX_RECORD + 2):
+                number += 1
+                if len(line) > MAX_RECORD and len(line.rstrip("\r\n")) > MAX_RECORD:
+                    self.reading.reject(self.at(number), TOO_LONG)
+                    while line and line[-1] not in "\r\n":
+                        line = self._text.readline(MAX_RECORD)
+                elif line.isascii():
+                    yield number, line
+                else:
+                    try:
+                        checked = self._checked(line)
+                    except ValueError as problem:
+                        self.reading.reject(self.at(number), problem)
+                    else:
+                        yield number, checked
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of any length, for formats whose lines mean nothing."""
+        with self._read_errors():
+            while chunk := self._text.read(_HEAD_BYTES):
+                try:
+                    yield chunk if chunk.isascii() else self._checked(chunk)
+                except ValueError as problem:
+                    raise ChatFormatError(f"{self.name}: {problem}") from None
+
+    def _checked(self, text: str) -> str:
+        if _STRAY_BYTE.search(text):
+            raise ValueError(
+                f"expected {self._encoding} text, found another encoding. "
+                "Save the file as UTF-8, or name its encoding, as in --encoding cp1251."
+            )
+        return text.removeprefix("\ufeff")  # also where files were joined end to end
+
+    @contextmanager
+    def _read_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise ChatFormatError(
+                f"{self.name}: the packed data is damaged or cut off. Copy or export it again."
+            ) from None
+        except UnicodeError:
+            raise ChatFormatError(
+                f"{self.name}: the text is damaged or cut off in the middle of a character. "
+                "Save it again as UTF-8."
+            ) from None
+        except OSError as error:
+            raise ChatFormatError(f"{self.name}: cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def open_source(entry: Input, reading: Reading, live: bool = False) -> Iterator[Source]:
+    """With `live`, a line of standard input is given as soon as it arrives."""
+    if entry.path is None:
+        if sys.stdin is None:
+            raise ChatFormatError("Standard input is closed. Name a file, or pipe a chat in.")
+        yield Source(entry, sys.stdin.buffer, reading, live)
+        return
+    try:
+        opened = entry.opener() if entry.opener else entry.path.open("rb")
+    except OSError as error:
+        raise ChatFormatError(f"{entry.name}: cannot be read: {error.strerror}.") from None
+    with opened as raw:
+        yield Source(entry, raw, reading)
+
+
+class _Replay(io.RawIOBase):
+    """Reads the head of a stream that cannot seek, and then gives the whole stream."""
+
+    def __init__(self, stream: Any, reading: Reading | None = None, live: bool = False) -> None:
+        self._read, self._reading = stream.read1 if live else stream.read, reading
+        head = self._read(_HEAD_BYTES)
+        while (
+            len(head) < _HEAD_BYTES
+            and b"\n" not in head.lstrip()
+            and (more := self._read(_HEAD_BYTES))
+        ):
+            head += more
+        self.head = self._unread = head
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = len(buffer)
+        data = self._unread[:size] or self._read(size)
+        self._unread = self._unread[size:]
+        buffer[: len(data)] = data
+        if self._reading is not None:
+            self._reading.bytes_read += len(data)
+        return len(data)
+
+
+def _detect_encoding(head: bytes) -> str:
+    """UTF-8 with a few damaged bytes is still UTF-8, though chardet would name another encoding."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if "\0" not in text and 4 * text.count("\ufffd") <= beyond_ascii:
+        return "UTF-8"
+    import chardet  # slow to import
+
+    # Among English, chardet takes `Paweł` for Western, so it sees only the words that matter.
+    words = head if "\0" in text else b" ".join(w for w in _WORD.findall(head) if not w.isascii())
+    guesses = chardet.detect_all(words, True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    found = max(guesses, key=lambda g: g["confidence"] * _PRIORS.get(g["encoding"], 1))["encoding"]
+    return "UTF-8" if found in (None, "ascii") else str(found)
+
+
+def _looks_binary(head: str) -> bool:
+    sample = head[:4096]
+    return len(_CONTROL.findall(sample)) * 50 > len(sample) or sample.startswith(("PK\3", "%PDF"))

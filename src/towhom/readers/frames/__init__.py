@@ -1,0 +1,1 @@
+"""Read data frames and Parquet."""

@@ -1,0 +1,151 @@
+"""IRC logs. Ubuntu's and ZNC's, `[17:05] <nick> text`, are read here; see also `irc_clients`."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain, islice
+from typing import Any
+
+from towhom.core.errors import excerpt
+from towhom.readers.files.paths import date_in
+from towhom.readers.files.source import TOO_LONG, Source
+from towhom.readers.irc import clients
+from towhom.readers.irc.clients import COLOURS, TITLE_LINES
+from towhom.readers.reading import MAX_RECORD
+from towhom.readers.records.messages import Record
+from towhom.readers.records.times import Clock
+
+NAMES = ("irc", "irssi", "weechat", "znc", "hexchat")
+SUFFIXES = ()
+TITLE = "an IRC log"
+IS_EXPORT = False
+KEEPS_ORDER = True
+
+_DAY = r"\d{4}-\d\d-\d\d"
+_LINE = re.compile(
+    rf"""\s*+(?:(?:(?P<channel>[^\s\[<]+)\ )?(?P<day>{_DAY})\ )?
+    (?:\[(?:(?P<own_day>{_DAY})[ T])?(?P<clock>\d?\d:\d\d(?::\d\d)?)\]\s*+)?
+    (?: <\ ?[~&@%+]?(?P<nick>[^\s<>][^<>]{{0,99}})>[ \t]{{0,2}}(?P<text>.*)
+      | (?:===|\*\*\*|-!-)\s++(?P<event>.+)
+      | \*\s++(?P<action>.+)
+      | [-(](?P<notifier>[^\s:/]+?)(?:(?::\S+)?-|/\S+\))(?:\ |$)(?P<notice>.*)
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_DATED = re.compile(rf"\s*\[{_DAY}[ T]")
+_STAMPED = re.compile(r"\[\d?\d:\d\d(?::\d\d)?\] <|=== [^\s=]")
+_COMING_AND_GOING = re.compile(
+    r"(?:Joins|Parts|Quits): |\S+ (?:\S+@\S+ +)?"
+    r"(?:is now known as |has (?:joined|left|quit)(?: IRC)?(?: [#(\[]|$))"
+)
+_SYSTEM = re.compile(
+    r"\[.*\]|\(.*@.*\)|(?:has |was |is now |now )?"
+    r"(?:joined|left|quit|entered|kicked|known as|changed|changes|set|sets|parted)\b"
+)
+_ZNC_EVENT = re.compile(r"(?:Joins|Parts|Quits): (\S{1,100})")
+_NICKS_KEPT = 10_000
+
+
+def recognise(source: Source) -> float:
+    return clients.recognise(source) or _recognise_bracketed(source)
+
+
+def read(source: Source) -> Iterator[Record]:
+    return clients.read(source) if clients.recognise(source) else _read_bracketed(source)
+
+
+def _recognise_bracketed(source: Source) -> float:
+    lines = [line for line in source.head_lines if line.strip()][:50]
+    matches = [match for line in lines if (match := _LINE.match(line))]
+    timed = sum(bool(m["clock"] or m["event"]) for m in matches)
+    spoken = sum(
+        bool(m["nick"] and m["text"] and "</" not in m[0] and "=" not in m["nick"]) for m in matches
+    )
+    return 1 if timed * 2 >= len(lines) or spoken == len(lines) else 0.3 if timed and spoken else 0
+
+
+def _read_bracketed(source: Source) -> Iterator[Record]:
+    day, clock = None, Clock(date_in(source.name))
+    nicks: set[str] = set()
+    for number, line in _whole_messages(source):
+        try:
+            if (match := _parse(line)) is None:
+                raise ValueError(
+                    f"expected '[17:05] <nick> text' or '=== event', found {excerpt(line)}. "
+                    "Repair the line, or pass over it with --skip-bad."
+                )
+            if (stated := match["own_day"] or match["day"]) and stated != day:
+                day, clock = stated, Clock(_read_day(stated))
+            record = _speech(match, nicks)
+            if not stated and (match["clock"] or "").count(":") == 2:
+                record |= _as_in_znc(match, record)
+            if match["clock"]:
+                record["time"] = clock.read(*map(int, match["clock"].split(":")))
+        except ValueError as problem:
+            source.reading.reject(source.at(number), problem)
+            continue
+        if match["channel"]:
+            record["channel"] = match["channel"]
+        yield source.at(number), record
+
+
+def _whole_messages(source: Source) -> Iterator[tuple[int, str]]:
+    """Logs with a date in every bracket come from apps whose messages can span several lines."""
+    lines = ((number, line.rstrip()) for number, line in source.lines())
+    head = [line for line in source.head_lines if line.strip()]
+    start = next((n for n, line in enumerate(head[:TITLE_LINES]) if _parse(line)), 0)
+    for number, title in islice((entry for entry in lines if entry[1]), start):
+        source.reading.warn("title", f"{source.at(number)}: taken for a title: {excerpt(title)}")
+    if not _DATED.match(head[start]):
+        yield from (entry for entry in lines if entry[1])
+        return
+    first, parts, size = 0, [""], 0
+    for number, line in chain(lines, [(0, "=== the end")]):
+        if _DATED.match(line) or _STAMPED.match(line):
+            if size > MAX_RECORD:
+                source.reading.reject(source.at(first), TOO_LONG)
+            elif first:
+                yield first, "\n".join(parts).rstrip()
+            first, parts, size = number, [], 0
+        size += len(line) + 1
+        if size <= MAX_RECORD:
+            parts.append(line)
+
+
+def _parse(line: str) -> re.Match[str] | None:
+    match = _LINE.match(line)
+    return match if match and (match["clock"] or match["nick"] or match["event"]) else None
+
+
+def _read_day(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"expected a date, found {text!r}. Correct it.") from None
+
+
+def _speech(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
+    if happening := match["event"] or match["action"]:
+        speaker, _, rest = happening.partition(" ")
+        if match["event"]:  # old logs write an action like an event
+            is_event = speaker not in nicks or _SYSTEM.match(rest[:200])
+        else:  # and some write an event like an action
+            is_event = _COMING_AND_GOING.match(happening[:200])
+        if is_event:
+            return {"speaker": speaker[:100], "text": happening, "kind": "event"}
+        text = f"/me {rest}"
+    else:
+        speaker = match["nick"] or match["notifier"]
+        text = match["text"] or match["notice"] or ""
+    if len(nicks) > _NICKS_KEPT:
+        nicks.clear()
+    nicks.add(speaker)
+    return {"speaker": speaker, "text": COLOURS.sub("", text)}
+
+
+def _as_in_znc(match: re.Match[str], record: dict[str, Any]) -> dict[str, Any]:
+    """The real speaker behind a bridge, or of a line such as `*** Joins: nick`."""
+    if match["nick"]:
+        return clients.unbridged(record["speaker"], record["text"])
+    event = _ZNC_EVENT.match(match["event"] or "")
+    return {"speaker": event[1]} if event else {}

@@ -1,0 +1,107 @@
+"""Matrix events, kept on disk until the edits and redactions that may come later are known."""
+
+import pickle
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+
+from towhom.core.errors import Origin
+from towhom.core.spill import Scratch
+
+
+class Link(Struct):
+    event_id: str | None = None
+
+
+class Relation(Link):
+    rel_type: str | None = None
+    is_falling_back: bool | None = None
+    in_reply_to: Link | None = field(name="m.in_reply_to", default=None)
+
+
+class Event(Struct):
+    type: str
+    event_id: str
+    sender: str
+    origin_server_ts: float
+    content: dict[str, Any] | None = None
+    unsigned: dict[str, Any] | None = None
+    room_id: str | None = None
+    state_key: str | None = None
+    redacts: str | None = None
+
+
+class Entry(NamedTuple):
+    origin: Origin
+    event: Event
+    relation: Relation
+    export: int | None
+    """Which of the Element exports it is in."""
+
+
+class _File(Struct):
+    start: int
+    count: int = 0
+    last_time: float = 0
+    trend: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + self.count
+
+
+class Timeline(Scratch):
+    def __init__(self) -> None:
+        super().__init__(
+            "PRAGMA journal_mode = OFF; CREATE TABLE entries (entry BLOB);"
+            "CREATE TABLE marks (id BLOB, mark TEXT, PRIMARY KEY (id, mark)) WITHOUT ROWID;"
+            "CREATE TABLE edits (target BLOB, sender BLOB, time REAL, id BLOB, content BLOB);"
+            "CREATE INDEX by_target ON edits (target, sender, time, id)"
+        )
+        self._files: list[_File] = []
+
+    def start_file(self) -> None:
+        self._files.append(_File(self._files[-1].end if self._files else 0))
+
+    def add(self, entry: Entry) -> None:
+        file, time = self._files[-1], entry.event.origin_server_ts
+        self._run("INSERT INTO entries VALUES (?)", [pickle.dumps(entry)])
+        if file.count:
+            file.trend += (time > file.last_time) - (time < file.last_time)
+        file.count, file.last_time = file.count + 1, time
+
+    def mark(self, event_id: str, mark: str) -> None:
+        self._run("INSERT OR IGNORE INTO marks VALUES (?, ?)", [_key(event_id), mark])
+
+    def marks(self, event_id: str) -> list[str]:
+        found = self._run("SELECT mark FROM marks WHERE id = ?", [_key(event_id)])
+        return [mark for (mark,) in found]
+
+    def add_edit(self, target: str, edit: Event) -> None:
+        if isinstance(content := (edit.content or {}).get("m.new_content"), dict):
+            row = _key(target), _key(edit.sender), edit.origin_server_ts, _key(edit.event_id)
+            self._run("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", [*row, pickle.dumps(content)])
+
+    def content_of(self, event: Event) -> dict[str, Any]:
+        """After the last edit that is its sender's own and was not redacted."""
+        found = self._run(
+            "SELECT content FROM edits WHERE target = ? AND sender = ? AND NOT EXISTS "
+            "(SELECT 1 FROM marks WHERE marks.id = edits.id AND mark = 'redacted') "
+            "ORDER BY time DESC, id DESC LIMIT 1",
+            [_key(event.event_id), _key(event.sender)],
+        ).fetchone()
+        content: dict[str, Any] = pickle.loads(found[0]) if found else event.content or {}
+        return content
+
+    def __iter__(self) -> Iterator[Entry]:
+        """Each file's oldest first, which settles the order of events that share a time."""
+        for file in self._files:
+            order = "DESC" if file.trend < 0 else "ASC"
+            query = f"SELECT entry FROM entries WHERE rowid BETWEEN ? AND ? ORDER BY rowid {order}"
+            for (entry,) in self._run(query, [file.start + 1, file.end]):
+                yield pickle.loads(entry)
+
+
+def _key(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")

@@ -1,0 +1,180 @@
+"""Matrix: Element's JSON export, and events as the server gives them."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+import msgspec
+
+from towhom.core.errors import Origin
+from towhom.readers.api_pages import Found, entries
+from towhom.readers.files.source import Source
+from towhom.readers.json_stream import Cursor, has_keys, shaped
+from towhom.readers.matrix.events import Entry, Event, Relation, Timeline
+from towhom.readers.matrix.text import dig, poll, text_at, words
+from towhom.readers.reading import Reading
+from towhom.readers.records.messages import TOO_DEEP, Record
+
+NAMES = ("matrix",)
+SUFFIXES = ()
+TITLE = "a Matrix export"
+IS_EXPORT = True
+
+_SIGNS = (
+    ("origin_server_ts", "sender", "content"),
+    ("room_name", "room_creator"),
+    ("room_name", "exported_by"),
+    ("chunk", "event_id"),
+)
+_POLLS = ("m.poll.start", "org.matrix.msc3381.poll.start")
+_SPEECH = ("m.room.message", "m.sticker", *_POLLS)
+_UNSEEN = ("m.reaction", "m.poll.response", "org.matrix.msc3381.poll.response")
+_Names = dict[tuple[str | None, str], tuple[float, str]]
+"""For a room and a user, the latest display name and its time."""
+
+
+def recognise(source: Source) -> float:
+    is_last_page = has_keys(source, "chunk", "start") and "[]" in source.head[:1000]
+    is_matrix = is_last_page or any(has_keys(source, *keys) for keys in _SIGNS)
+    return 2 if is_matrix and not has_keys(source, "speaker") else 0
+
+
+def read(source: Source) -> Iterator[Record]:
+    """Any page may edit or redact a message of another, so `finish` gives the messages."""
+    companions = source.reading.companions
+    if _Events not in companions:
+        companions[_Events] = _Events(source.reading)
+    events = cast(_Events, companions[_Events])
+    events.timeline.start_file()
+    for found in entries(Cursor(source), ("messages", "chunk", "events", "state")):
+        try:
+            events.take(found, source)
+        except RecursionError:
+            source.reading.reject(found.origin, TOO_DEEP)
+    return iter(())
+
+
+def finish(reading: Reading) -> Iterator[Record]:
+    events = cast(_Events, reading.companions.pop(_Events))
+    with events.timeline as timeline:
+        for entry in timeline:
+            if record := events.record(entry):
+                yield entry.origin, record
+            else:
+                reading.tally.blanks += 1
+
+
+class _Events:
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self.timeline = reading, Timeline()
+        self._names: _Names = {}
+        self._exports: list[tuple[dict[str, Any], str | None]] = []
+        self._private_rooms: set[str | None] = set()
+
+    def take(self, found: Found, source: Source) -> None:
+        """Notes what an event says about others, and keeps it if it is one to show."""
+        origin, timeline = found.origin, self.timeline
+        item = dig(found.item, "decrypted") or found.item
+        if (event := shaped(source, origin, item, Event)) is None:
+            return
+        export = None
+        if found.key == "messages":
+            if not self._exports or self._exports[-1][0] is not found.page:
+                self._exports.append((found.page, event.room_id))
+            export = len(self._exports) - 1
+            event.room_id = event.room_id or self._exports[export][1]
+        if event.type == "m.room.member":
+            self._note_name(event)
+        if dig(event.content, "is_direct") is True or dig(event.content, "join_rule") == "invite":
+            self._private_rooms.add(event.room_id)
+        if found.key == "state":
+            return
+        relation = _relation(event)
+        if event.type == "m.room.redaction":
+            timeline.mark(event.redacts or text_at(event.content, "redacts"), "redacted")
+        elif relation.rel_type == "m.replace":
+            timeline.add_edit(relation.event_id or "", event)
+        else:
+            self._note_bundled(origin, event, source)
+            if event.type in _SPEECH and not event.content:  # an older dump may still hold its text
+                timeline.mark(event.event_id, "redacted")
+            if relation.rel_type == "m.thread" and relation.event_id:
+                timeline.mark(relation.event_id, "root")
+            timeline.add(Entry(origin, event, relation, export))
+            return
+        self._reading.tally.blanks += 1
+
+    def _note_name(self, event: Event) -> None:
+        name = text_at(event.content, "displayname")
+        name = name or text_at(event.unsigned, "prev_content", "displayname")
+        key, time = (event.room_id, event.state_key or event.sender), event.origin_server_ts
+        earlier = text_at(event.unsigned, "prev_content", "displayname")
+        self._reading.provenance.add_names(key[1], name, earlier)
+        if name and time >= self._names.get(key, (time, ""))[0]:
+            self._names[key] = time, name[:200]
+
+    def _note_bundled(self, origin: Origin, event: Event, source: Source) -> None:
+        """The server sends an event with its thread and its last edit, wherever those are."""
+        if dig(event.unsigned, "m.relations", "m.thread"):
+            self.timeline.mark(event.event_id, "root")
+        bundled = dig(event.unsigned, "m.relations", "m.replace")
+        if dig(bundled, "content") and (edit := shaped(source, origin, bundled, Event)):
+            self.timeline.add_edit(event.event_id, edit)
+
+    def record(self, entry: Entry) -> dict[str, Any] | None:
+        event, relation, reading = entry.event, entry.relation, self._reading
+        marks = self.timeline.marks(event.event_id)
+        if event.type == "m.room.encrypted" or dig(event.content, "msgtype") == "m.bad.encrypted":
+            reading.warn(
+                "encrypted",
+                f"{entry.origin}: encrypted messages are left out. To read them, export the room "
+                "from an Element session that can show them.",
+            )
+            return None
+        is_speech = event.type in _SPEECH
+        if event.type in _UNSEEN or (is_speech and "redacted" in marks):
+            return None
+
+        def name_of(user: str) -> str | None:
+            return self._names.get((event.room_id, user), (0, None))[1]
+
+        content = self.timeline.content_of(event)
+        mentions: list[str] = []
+        if not is_speech:
+            text = f"{event.type} {text_at(content, 'membership')}".strip()
+        elif event.type == "m.room.message":
+            text, mentions = words(content, relation.in_reply_to is not None, name_of)
+        else:
+            text = poll(content) if event.type in _POLLS else "[sticker]"
+        if not text:
+            return None
+        is_threaded = relation.rel_type == "m.thread"
+        parent = None if is_threaded and relation.is_falling_back else relation.in_reply_to
+        own_root = event.event_id if "root" in marks else None
+        return {
+            "id": event.event_id,
+            "speaker": name_of(event.sender) or event.sender,
+            "speaker_id": event.sender,
+            "text": text,
+            "time": event.origin_server_ts,
+            "kind": "message" if is_speech else "event",
+            "bot": content.get("msgtype") == "m.notice",
+            "channel": self._channel(entry),
+            "reply_to": parent.event_id if parent else None,
+            "mentions": mentions,
+            "thread_root": relation.event_id if is_threaded else own_root,
+        }
+
+    def _channel(self, entry: Entry) -> str | None:
+        """Few of a dump's pages hold the room's name, so all of them go by its id."""
+        title = "" if entry.export is None else text_at(self._exports[entry.export][0], "room_name")
+        key = entry.event.room_id or title
+        is_private = entry.event.room_id in self._private_rooms
+        return self._reading.channel_for(key, title, ("matrix", is_private)) if key else None
+
+
+def _relation(event: Event) -> Relation:
+    """Servers pass on whatever a client wrote here, and one that is malformed means nothing."""
+    try:
+        return msgspec.convert(dig(event.content, "m.relates_to") or {}, Relation)
+    except (msgspec.ValidationError, UnicodeError):
+        return Relation()

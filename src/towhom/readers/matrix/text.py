@@ -1,0 +1,103 @@
+"""The words of a Matrix message, and whom they mention. Any client may have written its content."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from towhom.readers.html import Element, parse_html, plain_text
+
+_PLACEHOLDERS = {
+    "m.image": "[photo]",
+    "m.video": "[video]",
+    "m.audio": "[audio]",
+    "m.file": "[file]",
+    "m.location": "[location]",
+}
+_FALLBACK = re.compile(r"\A> (?:\* )?<@[^\n]*+(?:\n>[^\n]*+)*+")
+_PILL = re.compile(r"(?:https?://matrix\.to/#/@|matrix:u/)([^?\s]+)")
+_EVENT_LINK = re.compile(r"https?://matrix\.to/#/[!#][^/]+/\$")
+_ROOM = re.compile(r"(?<!\w)@room\b")
+_MOST_MENTIONS = 1000
+
+NameOf = Callable[[str], str | None]
+
+
+def dig(value: object, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: object, *keys: str) -> str:
+    found = dig(value, *keys)
+    return found.strip() if isinstance(found, str) else ""
+
+
+def words(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:
+    kind, body = text_at(content, "msgtype"), text_at(content, "body")
+    if kind in _PLACEHOLDERS and text_at(content, "filename") in ("", body):
+        return _PLACEHOLDERS[kind], []  # the body is a caption only if it is not the file's name
+    text, pills = _formatted(text_at(content, "formatted_body"), is_reply, name_of)
+    text = text or (_FALLBACK.sub("", body).strip() if is_reply else body)
+    mentions = pills + _listed(content.get("m.mentions"), text, is_reply, name_of)
+    if prefix := "/me" if kind == "m.emote" else _PLACEHOLDERS.get(kind):
+        text = f"{prefix} {text}".strip()
+    return text, list(dict.fromkeys(mentions))[:_MOST_MENTIONS]
+
+
+def poll(content: dict[str, Any]) -> str:
+    question = dig(content, "org.matrix.msc3381.poll.start", "question")
+    question = question or dig(content, "m.poll", "question")
+    forms = dig(question, "m.text")
+    text = text_at(forms[0] if isinstance(forms, list) and forms else question, "body")
+    return f"[poll] {text or text_at(question, 'org.matrix.msc1767.text')}".strip()
+
+
+def _formatted(markup: str, is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:
+    pills = []
+
+    def replace(element: Element) -> str | None:
+        if element.tag == "mx-reply" or (is_reply and _is_fallback(element)):
+            return ""
+        if element.tag == "img" and "data-mx-emoticon" in element.attributes:
+            return element.get("alt")
+        if element.tag != "a" or not (pill := _PILL.match(unquote(element.get("href")))):
+            return None
+        user = f"@{pill[1]}"
+        name = (name_of(user) or plain_text(element) or user).removeprefix("@")
+        if element.quoted:
+            return name
+        pills.append(user)
+        return f"@{name}"
+
+    return plain_text(parse_html(markup), replace) if markup else "", pills
+
+
+def _is_fallback(element: Element) -> bool:
+    """Some clients quote the parent without the wrapper. The quotation links to its event."""
+    if element.tag != "blockquote" or element.quoted:
+        return False
+    return any(_EVENT_LINK.match(unquote(part.get("href"))) for part in element.walk())
+
+
+def _listed(listed: object, text: str, is_reply: bool, name_of: NameOf) -> list[str]:
+    """A reply lists its parent's author and mentions too, so there only those in the text count."""
+    users = dig(listed, "user_ids")
+    users = users[:_MOST_MENTIONS] if isinstance(users, list) else []
+    found = [
+        user
+        for user in users
+        if isinstance(user, str) and (not is_reply or _is_named(text, user, name_of(user)))
+    ]
+    is_stated, is_written = dig(listed, "room") is True, bool(_ROOM.search(text))
+    if (is_stated and (is_written or not is_reply)) or (listed is None and is_written):
+        found.append("here")
+    return found
+
+
+def _is_named(text: str, *names: str | None) -> bool:
+    return any(
+        name and name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)
+        for name in names
+    )

@@ -1,0 +1,1 @@
+"""Turn any format's records into checked messages."""

@@ -1,0 +1,1 @@
+"""Read Slack exports."""

@@ -1,0 +1,1 @@
+"""Read Microsoft Teams exports."""

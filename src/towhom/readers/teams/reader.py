@@ -1,0 +1,138 @@
+"""Microsoft Teams: chatMessage objects from the Graph API, in pages or in a bare list."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from towhom.core.errors import ChatFormatError, Origin
+from towhom.core.spill import Shelf
+from towhom.readers.files.source import Source
+from towhom.readers.json_stream import Cursor, has_keys, shaped
+from towhom.readers.reading import MAX_NESTING
+from towhom.readers.records.messages import TOO_DEEP, Record
+from towhom.readers.teams.message import ChatMessage, words
+
+NAMES = ("teams",)
+SUFFIXES = ()
+TITLE = "a Teams export"
+IS_EXPORT = True
+
+_SIGNS = ("messageType", "replyToId", "chatId", "channelIdentity")
+_CONTEXT = re.compile(
+    r'"@odata\.context"\s*:\s*"[^"]{0,200}?(?:chats|channels)\([^"]{0,300}/(?:messages|replies)"'
+)
+
+
+def recognise(source: Source) -> float:
+    is_page = has_keys(source, "@odata.context") and _CONTEXT.search(source.head)
+    is_teams = has_keys(source, "createdDateTime") and any(has_keys(source, key) for key in _SIGNS)
+    return 2 if (is_page or is_teams) and not has_keys(source, "speaker") else 0
+
+
+def read(source: Source) -> Iterator[Record]:
+    with Shelf[Record]() as shelf:
+        pages = _Pages(source, shelf)
+        yield from pages.read()
+    if pages.goes_on and not source.entry.in_folder:
+        source.reading.warn(
+            "pages",
+            f"{source.name} links to a further page of messages. If you have not saved that "
+            "too, follow each @odata.nextLink, and name the folder of pages.",
+        )
+
+
+class _Pages:
+    def __init__(self, source: Source, shelf: Shelf[Record]) -> None:
+        self._source, self._cursor, self._shelf = source, Cursor(source), shelf
+        self.goes_on = False
+
+    def read(self) -> Iterator[Record]:
+        for _ in self._cursor.documents():
+            yield from self._value(0)
+
+    def _value(self, depth: int) -> Iterator[Record]:
+        """A list, a page or a message."""
+        cursor = self._cursor
+        sign, origin = cursor.peek(), cursor.origin
+        if depth > MAX_NESTING:
+            raise ChatFormatError(f"{origin}: {TOO_DEEP}")
+        if sign == "[":
+            for _ in cursor.places():
+                yield from self._value(depth + 1)
+        elif sign == "{":
+            yield from self._object(origin, depth)
+        else:
+            yield from self._thread(origin, cursor.value(), range(0))
+
+    def _object(self, origin: Origin, depth: int) -> Iterator[Record]:
+        """Replies wait on disk, since there may be many and their root's id may follow them."""
+        cursor, is_page, replies = self._cursor, False, range(0)
+        item: dict[str, Any] = {}
+        for key in cursor.fields():
+            if key in ("value", "messages") and cursor.peek() == "[":
+                is_page = True
+                yield from self._value(depth + 1)
+            elif key == "replies" and cursor.peek() == "[":
+                for reply in cursor.items():
+                    try:
+                        place = self._shelf.put(reply)
+                    except RecursionError:
+                        self._source.reading.reject(reply[0], TOO_DEEP)
+                    else:
+                        replies = range(replies.start if replies else place, place + 1)
+            else:
+                item[key] = cursor.value()
+        if is_page:
+            self.goes_on = bool(item.get("@odata.nextLink"))
+            return
+        if item.get("replies@odata.nextLink"):
+            self._source.reading.warn(
+                "replies",
+                f"{origin}: this post has more replies than it holds. If you have not saved "
+                "those too, follow its replies@odata.nextLink, and name the folder of pages.",
+            )
+        yield from self._thread(origin, item, replies)
+
+    def _thread(self, origin: Origin, item: object, replies: range) -> Iterator[Record]:
+        source = self._source
+        if root := shaped(source, origin, item, ChatMessage):
+            yield from self._record(origin, root, bool(replies))
+        for place, nested in map(self._shelf.take, replies):
+            if reply := shaped(source, place, nested, ChatMessage):
+                if root:
+                    reply.reply_to_id = reply.reply_to_id or root.id
+                    reply.channel_identity, reply.chat_id = root.channel_identity, root.chat_id
+                yield from self._record(place, reply, False)
+
+    def _record(self, origin: Origin, message: ChatMessage, has_replies: bool) -> Iterator[Record]:
+        sender = message.sender.identity if message.sender else None
+        is_event = message.message_type != "message" or bool(message.event_detail)
+        text, mentions, parent = (message.event_name, [], None) if is_event else words(message)
+        reading = self._source.reading
+        channel = message.channel_identity and message.channel_identity.channel_id
+        if place := channel or message.chat_id:
+            place = reading.channel_for(place, None, ("teams", not channel))
+        if message.deleted_date_time:
+            reading.deleted.add((place, str(message.id)))
+        if message.deleted_date_time or not text:
+            reading.tally.blanks += 1
+            return
+        for mention in message.mentions or ():
+            if (user := mention.mentioned and mention.mentioned.user) and user.id:
+                reading.provenance.add_names(user.id, user.display_name)
+        name = sender and ((sender.display_name or "").strip() or sender.id)
+        root = message.reply_to_id or (message.id if channel or has_replies else None)
+        record = {
+            "id": message.id,
+            "speaker": name or ("Teams" if is_event else "Unknown"),
+            "speaker_id": sender and sender.id,
+            "text": text,
+            "time": message.created_date_time,
+            "kind": "event" if is_event else "message",
+            "bot": bool(message.sender and message.sender.application and not message.sender.user),
+            "channel": place,
+            "reply_to": parent,
+            "mentions": mentions,
+            "thread_root": None if is_event else root,
+        }
+        yield origin, record

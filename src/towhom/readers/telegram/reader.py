@@ -1,0 +1,220 @@
+"""Telegram Desktop's `result.json`, of one chat or of a whole account."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
+
+import msgspec
+
+from towhom.core.spill import Shelf
+from towhom.readers.files.source import NotAChat, Source, WrongExport
+from towhom.readers.json_stream import Cursor, has_keys, shaped
+from towhom.readers.reading import MAX_NESTING
+from towhom.readers.records.messages import Record
+from towhom.readers.telegram.topics import Forum
+
+NAMES = ("telegram",)
+SUFFIXES = ()
+TITLE = "a Telegram export"
+IS_EXPORT = True
+
+_CHAT_TYPE = re.compile(
+    r'"type"\s*:\s*"(?:(?:personal|bot)_chat|saved_messages|private_group'
+    r'|(?:private|public)_(?:supergroup|channel))"'
+)
+_ENTRY_TYPE = re.compile(r'"type"\s*:\s*"(?:message|service)"')
+_ENTRY_KEYS = ("date_unixtime", "text_entities", "from_id", "actor_id")
+_ACCOUNT_KEYS = ("personal_information", "profile_pictures", "frequent_contacts", "left_chats")
+_NAMELESS = {
+    "saved_messages": "Saved Messages",
+    "replies": "Replies",
+    "verification_codes": "Verification Codes",
+}
+_MEDIA = {"video_file": "video", "audio_file": "audio"}
+_WORD_KEYS = ("text", "title", "caption")
+
+
+class _Piece(msgspec.Struct, gc=False):
+    text: str = ""
+    type: str = ""
+    user_id: int | None = None
+
+
+class _Entry(msgspec.Struct, rename={"sender": "from"}):
+    id: int
+    type: str
+    date: str | None = None
+    date_unixtime: int | None = None
+    sender: str | None = None
+    from_id: str | int | None = None
+    actor: str | None = None
+    actor_id: str | int | None = None
+    action: str | None = None
+    title: str | None = None
+    members: list[Any] | None = None
+    text: str | list[str | _Piece] | None = None
+    reply_to_message_id: int | None = None
+    reply_to_peer_id: str | int | None = None
+
+
+def recognise(source: Source) -> float:
+    head = source.head
+    if not head.lstrip().startswith("{") or has_keys(source, "speaker"):
+        return 0
+    if has_keys(source, "messages") and (
+        _CHAT_TYPE.search(head)
+        or (_ENTRY_TYPE.search(head) and any(has_keys(source, "date", key) for key in _ENTRY_KEYS))
+    ):
+        return 2
+    # An account's contacts can fill the head before any chat comes.
+    is_account = has_keys(source, "about") and (
+        any(has_keys(source, key) for key in _ACCOUNT_KEYS)
+        or any(has_keys(source, key, "list") for key in ("contacts", "chats"))
+    )
+    return 2 if is_account else 0
+
+
+def read(source: Source) -> Iterator[Record]:
+    if not source.head.lstrip().startswith("{"):
+        raise NotAChat(
+            f"{source.at(1)}: expected Telegram's result.json, found something else. In the "
+            "export settings choose 'Machine-readable JSON', or leave out --format."
+        )
+    cursor, is_empty = Cursor(source), True
+    for _ in cursor.documents():
+        for record in _chat_or_account(cursor, source, is_top=True):
+            is_empty = False
+            yield record
+    if is_empty and has_keys(source, "about") and not source.reading.skipped:
+        raise WrongExport(
+            f"{source.name}: expected messages, found a Telegram account's export without any. "
+            "Export it again, and tick the chats to include."
+        )
+
+
+def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[Record]:
+    """Messages that come before their chat's name and id wait on disk."""
+    about: dict[str, Any] = {}
+    with Shelf[Record]() as shelf:
+        waiting = 0
+        for key in cursor.fields():
+            is_named = "name" in about or about.get("type") in _NAMELESS
+            if key in ("name", "type", "id"):
+                value = cursor.value()
+                about[key] = str(value) if isinstance(value, str | int) else ""
+            elif key == "messages" and is_named and about.keys() >= {"id", "type"}:
+                yield from _messages(cursor.items(), about, source)
+            elif key == "messages":
+                for item in cursor.items():
+                    waiting = shelf.put(item)
+            elif key == "personal_information" and is_top:
+                _note_person(cursor.value(), source)
+            elif key == "contacts" and is_top and cursor.peek() == "{":
+                for inner in cursor.fields():
+                    for _, contact in cursor.items() if inner == "list" else ():
+                        _note_person(contact, source)
+            elif key in ("chats", "left_chats") and is_top:
+                for inner in cursor.fields():
+                    for _ in cursor.places() if inner == "list" else ():
+                        yield from _chat_or_account(cursor, source, is_top=False)
+        if waiting:
+            yield from _messages(map(shelf.take, range(1, waiting + 1)), about, source)
+
+
+def _note_person(person: object, source: Source) -> None:
+    if isinstance(person, dict):
+        name = " ".join(str(person.get(part) or "") for part in ("first_name", "last_name")).strip()
+        key = f"user{person['user_id']}" if person.get("user_id") else name.casefold()
+        handle = str(person.get("username") or "").removeprefix("@")
+        source.reading.provenance.add_names(key, name, handle)
+
+
+def _messages(items: Iterable[Record], about: dict[str, str], source: Source) -> Iterator[Record]:
+    reading = source.reading
+    chat_id, chat_type = about.get("id", ""), about.get("type", "")
+    title = about.get("name") or _NAMELESS.get(chat_type, "")
+    access = ("telegram", not chat_type.startswith("public")) if chat_type else None
+    channel = reading.channel_for(chat_id or title, title, access) if chat_id or title else None
+    forum = cast(Forum, reading.companions.setdefault((Forum, channel), Forum(chat_type)))
+    reading.amendments[channel] = forum.place
+    bot_id = f"user{chat_id}" if chat_type == "bot_chat" else ""
+    this_chat = (None, f"channel{chat_id}")
+    for origin, item in items:
+        if (entry := shaped(source, origin, item, _Entry)) is None:
+            continue
+        if entry.type == "unsupported":
+            reading.tally.blanks += 1
+            continue
+        parent = entry.reply_to_message_id if entry.reply_to_peer_id in this_chat else None
+        forum.note(entry.id, parent, starts_topic=entry.action == "topic_created")
+        if is_speech := entry.type != "service":
+            name, person = entry.sender, entry.from_id
+            text, mentions = _text(entry.text, item)
+        else:
+            name, person, mentions = entry.actor, entry.actor_id, None
+            text = (entry.action or "event").replace("_", " ")
+            text += f": {entry.title}" if entry.title else ""
+            for member in entry.members or ():
+                reading.provenance.add_names(str(member).casefold(), member)
+        person = f"user{person}" if isinstance(person, int) else person
+        record = {
+            "id": str(entry.id),
+            "speaker": (name and name.strip()) or person or (None if is_speech else "Telegram"),
+            "speaker_id": person,
+            "text": text,
+            "time": entry.date_unixtime or entry.date,
+            "kind": "message" if is_speech else "event",
+            "bot": person == bot_id or None,
+            "channel": channel,
+            "reply_to": str(parent) if parent else None,
+            "mentions": mentions,
+        }
+        yield origin, record
+
+
+def _text(
+    written: str | list[str | _Piece] | None, item: dict[str, Any]
+) -> tuple[str, list[str] | None]:
+    """The text, and whom it mentions by id. Nothing in an export says whose an `@handle` is."""
+    if not isinstance(written, list):
+        return written or _wordless(item), None
+    parts, mentions = [], {}
+    for piece in written:
+        if isinstance(piece, str):
+            parts.append(piece)
+        elif piece.type == "mention_name" and piece.user_id:
+            parts.append(f"@{piece.text.removeprefix('@')}")
+            mentions[f"user{piece.user_id}"] = True
+        else:
+            parts.append(piece.text)
+    is_own = "forwarded_from" not in item
+    return "".join(parts) or _wordless(item), list(mentions) if mentions and is_own else None
+
+
+def _wordless(item: dict[str, Any]) -> str:
+    if text := _words(item.get("rich_message")) or _words(item.get("text_entities"), inline=True):
+        return text
+    if isinstance(poll := item.get("poll"), dict):
+        return f"[poll] {_words(poll.get('question'), inline=True)}".rstrip()
+    if isinstance(media := item.get("media_type"), str):
+        return f"[{_MEDIA.get(media) or media.replace('_', ' ')}]"
+    for key in ("photo", "file", "location_information", "contact_information"):
+        if key in item:
+            return f"[{key.partition('_')[0]}]"
+    return "[no text]"
+
+
+def _words(node: object, inline: bool = False, depth: int = 0) -> str:
+    """All the text in a tree of blocks, one to a line, whatever their kinds."""
+    if isinstance(node, str):
+        return node if inline else ""
+    if depth > MAX_NESTING or not isinstance(node, list | dict):
+        return ""
+    if isinstance(node, list):
+        parts = [_words(item, inline, depth + 1) for item in node]
+    else:
+        parts = [
+            _words(value, key in _WORD_KEYS or (inline and not isinstance(value, str)), depth + 1)
+            for key, value in node.items()
+        ]
+    return ("" if inline else "\n").join(filter(None, parts))

@@ -1,0 +1,139 @@
+"""Meeting transcripts in WebVTT or SRT, with speakers as `<v Ana>` or `Ana: `."""
+
+import heapq
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+from towhom.core.spill import Shelf
+from towhom.readers.files.source import Source, WrongExport
+from towhom.readers.records.messages import Record
+from towhom.readers.transcript.cues import TIMING, Cue, read_cues
+
+NAMES = ("vtt", "srt")
+SUFFIXES = (".vtt", ".srt")
+TITLE = "a meeting transcript"
+IS_EXPORT = True
+
+_Speech = tuple[str | None, Cue]
+_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100})?(?:\s([^<>]{0,200}))?>")
+_TAG = re.compile(
+    r"</?(?:[biuvc]|ruby|rt|lang|font)(?:[.\s][^<>]{0,200})?>|<[\d:.]{5,15}>|\{\\[^{}]{1,50}\}",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_LABEL = re.compile(r"(- ?|>> ?)?([^\n:\uff1a?!]{1,80})(?::(?:\s|$)|\uff1a)")
+_UNKNOWN = "Unknown speaker"
+_GAP, _LONGEST_TURN, _CUES_SORTED = 2.0, 1000, 500
+
+
+def recognise(source: Source) -> float:
+    if re.match(r"\s*WEBVTT(?:\s|$)", source.head):
+        return 2
+    lines = [line.strip() for line in source.head_lines[:20] if line.strip()]
+    timed = [bool(TIMING.match(line)) for line in lines]
+    if any(timed[:1]) or (any(timed[1:2]) and lines[0].isdigit()):
+        return 2
+    return 0.8 if any(timed[:5]) else 0
+
+
+def read(source: Source) -> Iterator[Record]:
+    cues = read_cues(source.lines(), lambda n, why: source.reading.reject(source.at(n), why))
+    speakers = _Speakers(source)
+    speech = (part for cue in _by_start(cues) for part in speakers.split(cue))
+    for name, turn in _once_named(_turns(speech), source):
+        if name is None:
+            source.reading.warn(
+                "speaker", f"{source.at(turn.line)}: speech with no name is given to {_UNKNOWN!r}."
+            )
+        time = datetime(1970, 1, 1) + timedelta(seconds=turn.start)
+        yield source.at(turn.line), {"speaker": name or _UNKNOWN, "text": turn.text, "time": time}
+
+
+class _Speakers:
+    """Tells names from other words before a colon, by how the start of the file uses them."""
+
+    def __init__(self, source: Source) -> None:
+        cues = list(read_cues(enumerate(source.head_lines), lambda *_: None))
+        labels = Counter(m[2].strip() for cue in cues if (m := _LABEL.match(_plain(cue.text))))
+        self._known = {name for name, count in labels.items() if count > 1}
+        is_usual = labels.total() * 5 >= len(cues) or any(map(_is_like_a_name, self._known))
+        self._has_labels = is_usual and not any(_VOICE.search(cue.text) for cue in cues)
+
+    def split(self, cue: Cue) -> Iterator[_Speech]:
+        untagged, *voices = _VOICE.split(cue.text)
+        parts = self._labelled(_plain(untagged))
+        parts += [
+            (_plain(voices[n] or ""), _plain(voices[n + 1])) for n in range(0, len(voices), 2)
+        ]
+        for name, text in parts:
+            if text := " ".join(text.split()):
+                yield " ".join(name.split()) or None, cue._replace(text=text)
+
+    def _labelled(self, text: str) -> list[tuple[str, str]]:
+        parts: list[tuple[str, list[str]]] = [("", [])]
+        for number, line in enumerate(text.split("\n")):
+            if self._has_labels and (label := _LABEL.match(line)):
+                name = label[2].strip()
+                if name in self._known or ((number == 0 or label[1]) and _is_like_a_name(name)):
+                    parts.append((re.sub(r"^\[(.+)\]$", r"\1", name), []))
+                    line = line[label.end() :]
+            parts[-1][1].append(line)
+        return [(name, " ".join(lines)) for name, lines in parts]
+
+
+def _is_like_a_name(label: str) -> bool:
+    words = label.split()
+    is_name = len(words) <= 2 or sum(word.islower() for word in words) * 2 <= len(words)
+    return is_name and (any(map(str.isalpha, label)) or sum(map(str.isdigit, label)) > 6)
+
+
+def _plain(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub("", text))
+
+
+def _by_start(cues: Iterable[Cue]) -> Iterator[Cue]:
+    """Puts neighbours in order, so that no turn is joined across someone else's words."""
+    waiting: list[Cue] = []
+    for cue in cues:
+        heapq.heappush(waiting, cue)
+        if len(waiting) > _CUES_SORTED:
+            yield heapq.heappop(waiting)
+    yield from sorted(waiting)
+
+
+def _turns(speech: Iterable[_Speech]) -> Iterator[_Speech]:
+    """A cue soon after another goes on with its turn, unless it names someone else."""
+    speaker: str | None = None
+    turn: Cue | None = None
+    for name, cue in speech:
+        if turn and name in (None, speaker) and turn.start <= cue.start <= turn.end + _GAP:
+            name = speaker
+            if len(turn.text) + len(cue.text) < _LONGEST_TURN:
+                turn = turn._replace(end=max(turn.end, cue.end), text=f"{turn.text} {cue.text}")
+                continue
+        if turn:
+            yield speaker, turn
+        speaker, turn = name, cue
+    if turn:
+        yield speaker, turn
+
+
+def _once_named(turns: Iterator[_Speech], source: Source) -> Iterator[_Speech]:
+    """Holds turns back until one has a speaker, since subtitles have none."""
+    with Shelf[_Speech]() as shelf:
+        held = 0
+        for turn in turns:
+            if turn[0]:
+                yield from map(shelf.take, range(1, held + 1))
+                yield turn
+                yield from turns
+                return
+            held = shelf.put(turn)
+    if held:
+        raise WrongExport(
+            f"{source.name}: expected speakers, as '<v Ana>' or 'Ana: ', found no speakers in any "
+            "cue. Download the meeting's transcript with speakers' names, not its captions."
+        )

@@ -1,0 +1,138 @@
+"""WhatsApp's exports: `14/03/2024, 17:05 - Ana: hi`, or `[14/03/2024, 17:05:09] Ana: hi` on iOS."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from towhom.core.errors import ChatFormatError, excerpt
+from towhom.readers.files.source import TOO_LONG, Source
+from towhom.readers.reading import MAX_RECORD
+from towhom.readers.records.messages import Record
+from towhom.readers.whatsapp import words
+from towhom.readers.whatsapp.stamps import UNMARKED, Stamp, has_year_first, split_stamp
+
+NAMES = ("whatsapp",)
+SUFFIXES = ()
+TITLE = "a WhatsApp export"
+IS_EXPORT = True
+KEEPS_ORDER = True
+
+_SYSTEM_MARK = "\u200e"
+_NAME = re.compile(r"([^\n]{1,120}?):(?:[ \xa0]|(?=\u200e)|$)", re.MULTILINE)
+_QUOTE = re.compile('(?<![0-9])"|[“”„«»「」]')  # not the inches of 6'2"
+_MENTION = re.compile("@\u2068([^\u2068\u2069\n]{1,120})\u2069")
+_IRC = re.compile(r"\s*(?:<[^<>]{1,100}>|\*+ |=== |-!- )")
+_TITLE_LINES = 5
+
+
+class _Entry(NamedTuple):
+    line: int
+    stamp: Stamp
+    body: str
+    is_marked: bool
+    """iOS puts a mark before the stamp of an attachment."""
+
+
+def recognise(source: Source) -> float:
+    lines = [split_stamp(line) for line in source.head_lines[:200] if line.strip()]
+    bodies = [found[1] for found in lines if found]
+    spoken = any(_NAME.match(body) for body in bodies)
+    if not spoken or sum(bool(_IRC.match(body)) for body in bodies) * 2 >= len(bodies):
+        return 0
+    if lines[0]:
+        return 2
+    return 0.8 if any(lines[:_TITLE_LINES]) and len(bodies) * 2 >= len(lines) else 0
+
+
+def read(source: Source) -> Iterator[Record]:
+    title = words.title_in(source.name)
+    channel = title and source.reading.channel_for(source.name, title)
+    for entry in _entries(source):
+        if entry.stamp.problem:
+            source.reading.reject(source.at(entry.line), entry.stamp.problem)
+        elif record := _record(entry, title):
+            yield source.at(entry.line), record | {"time": entry.stamp.time, "channel": channel}
+        else:
+            source.reading.tally.blanks += 1
+
+
+def _entries(source: Source) -> Iterator[_Entry]:
+    """A line continues the message before, unless it has a stamp in the style of the first."""
+    first: Stamp | None = None
+    entry: _Entry | None = None
+    parts: list[str] = []
+    size = titles = 0
+    year_first = has_year_first(source.head_lines)
+    for number, raw in source.lines():
+        line = raw.rstrip("\r\n")
+        found = split_stamp(line, year_first)
+        if found and _is_like(found[0], first := first or found[0]):
+            yield from _whole(entry, parts, size, source)
+            entry, parts, size = _Entry(number, *found, line[0] == _SYSTEM_MARK), [], 0
+        elif entry:
+            if found and not found[0].problem:
+                source.reading.warn(
+                    "pasted",
+                    f"{source.at(number)}: a line whose date is in another style is taken for "
+                    "text pasted into the message before. Keep each export in its own file.",
+                )
+            if (size := size + len(line) + 1) <= MAX_RECORD:
+                parts.append(line)
+        elif line.strip():
+            if (titles := titles + 1) >= _TITLE_LINES:
+                raise ChatFormatError(
+                    f"{source.at(number)}: expected a line like '14/03/2024, 17:05 - Ana: hello', "
+                    f"found {excerpt(line)}. Give the file that WhatsApp's Export chat made."
+                )
+            source.reading.warn("title", f"{source.at(number)}: taken for a title: {excerpt(line)}")
+    yield from _whole(entry, parts, size, source)
+
+
+def _is_like(stamp: Stamp, first: Stamp) -> bool:
+    return stamp.style == first.style and (first.has_period or not stamp.has_period)
+
+
+def _whole(entry: _Entry | None, parts: list[str], size: int, source: Source) -> Iterator[_Entry]:
+    if entry and size > MAX_RECORD:
+        source.reading.reject(source.at(entry.line), TOO_LONG)
+    elif entry:
+        yield entry._replace(body="\n".join([entry.body, *parts]).rstrip())
+
+
+def _record(entry: _Entry, title: str | None) -> dict[str, Any] | None:
+    """None for a deleted message."""
+    is_ios, named = entry.stamp.style[0], _NAME.match(entry.body)
+    if not named or (not is_ios and len(_QUOTE.findall(named[1])) % 2):
+        return _fields("WhatsApp", entry.body, "event")
+    name, written = named[1], entry.body[named.end() :]
+    if words.is_deleted(written):
+        return None
+    text = words.with_placeholders(written)
+    if is_ios and text.startswith(_SYSTEM_MARK) and not words.is_shared(text):
+        speaker = _person(name)[0]
+        if text.endswith("]") and text != written:  # a document, after its name
+            return _fields(name, text, "message")
+        is_file = entry.is_marked and text.endswith(">")
+        if not is_file and (not entry.is_marked or speaker == title or speaker in text):
+            return _fields(name, text, "event")
+    return _fields(name, text, "message")
+
+
+def _fields(name: str, text: str, kind: str) -> dict[str, Any]:
+    speaker, key = _person(name)
+    mentioned = dict.fromkeys(key or name for name, key in map(_person, _MENTION.findall(text)))
+    text = _MENTION.sub(lambda mention: f"@{_person(mention[1])[0]}", text)
+    return {
+        "speaker": speaker,
+        "speaker_id": key,
+        "text": text.translate(UNMARKED).strip(),
+        "kind": kind,
+        "mentions": list(mentioned),
+    }
+
+
+def _person(written: str) -> tuple[str, str | None]:
+    """A name and, to tell someone who is no contact from a contact of that name, an id."""
+    name = " ".join(written.translate(UNMARKED).split()) or "Unnamed"
+    own = name.removeprefix("~").strip()
+    return (own, f"~{own}") if own and own != name else (name, None)

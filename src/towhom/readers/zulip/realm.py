@@ -1,0 +1,77 @@
+"""The names of people and channels, which Zulip's exports keep apart from the messages."""
+
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from towhom.readers.files.source import Source
+from towhom.readers.json_stream import Cursor, shaped
+
+PERSON, STREAM = 1, 2
+"""Kinds of recipient. The third is a group's direct messages."""
+_SYSTEM = "zerver_userprofile_crossrealm"
+_PEOPLE = ("zerver_userprofile", "zerver_userprofile_mirrordummy", _SYSTEM)
+
+
+class _Row(Struct):
+    id: int
+    full_name: str | None = None
+    email: str | None = None
+    is_bot: bool | None = None
+    name: str | None = None
+    invite_only: bool | None = None
+    type: int = 0
+    type_id: int = 0
+
+
+@dataclass
+class Realm:
+    names: dict[int, str] = field(default_factory=dict)
+    bots: set[int] = field(default_factory=set)
+    system: set[int] = field(default_factory=set)
+    streams: dict[int, str] = field(default_factory=dict)
+    private_streams: set[int] = field(default_factory=set)
+    recipients: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """Each one's kind, and the id of the person, stream or group."""
+    ids: dict[str, int | None] = field(default_factory=dict)
+    """By name in lower case. None where several people share it."""
+
+
+def load_realm(source: Source) -> Realm:
+    """Of all the tables in `realm.json`, only these few columns are kept."""
+    realm, cursor = Realm(), Cursor(source)
+    for table in cursor.fields():
+        is_wanted = table in (*_PEOPLE, "zerver_stream", "zerver_recipient")
+        for origin, item in cursor.items() if cursor.peek() == "[" else ():
+            if is_wanted and (row := shaped(source, origin, item, _Row)):
+                _add(realm, table, row)
+                if table in _PEOPLE:
+                    source.reading.provenance.add_names(str(row.id), row.full_name)
+    return realm
+
+
+def _add(realm: Realm, table: str, row: _Row) -> None:
+    if table == "zerver_stream":
+        realm.streams[row.id] = row.name or ""
+        if row.invite_only:
+            realm.private_streams.add(row.id)
+    elif table == "zerver_recipient":
+        realm.recipients[row.id] = row.type, row.type_id
+    else:
+        name = realm.names[row.id] = (row.full_name or row.email or "").strip()
+        realm.ids[name.lower()] = None if name.lower() in realm.ids else row.id
+        if table == _SYSTEM:
+            realm.system.add(row.id)
+        elif row.is_bot:
+            realm.bots.add(row.id)
+
+
+def load_stream_index(source: Source) -> dict[str, str]:
+    """An archive's streams by id. Their folders' names have lost all but ASCII."""
+    names, cursor = {}, Cursor(source)
+    for key in cursor.fields():
+        for name in cursor.fields() if key == "streams" else ():
+            for detail in cursor.fields():
+                if detail == "id":
+                    names[str(cursor.value())] = name
+    return names

@@ -1,0 +1,1 @@
+"""Train W2W and its baselines."""

@@ -1,0 +1,144 @@
+"""Trains a reply model, from labelled chats to a model folder."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+import torch
+
+from towhom.core.errors import ChatFormatError
+from towhom.core.horizon import Horizon
+from towhom.core.log import log
+from towhom.datasets.chats import LabelledChat
+from towhom.evaluation import Score, compare, gold
+from towhom.names.reader import hear_all
+from towhom.pipeline.models import load_models
+from towhom.replies.model import (
+    LINKS_GRAPH,
+    TEXT_GRAPH,
+    ReplyCard,
+    StoredVocabulary,
+)
+from towhom.replies.vocabulary import Vocabulary
+from towhom.runtime.folder import FORMAT_VERSIONS, VOCABULARY
+from towhom.training.destination import Destination
+from towhom.training.export import export, for_card, write_card
+from towhom.training.loop import Report, fit
+from towhom.training.replies.examples import Batch
+from towhom.training.replies.labels import hold_out
+from towhom.training.replies.network import ReplyNetwork
+from towhom.training.replies.task import ReplyTask, Settings, parameter_groups
+from towhom.training.replies.variations import trim
+from towhom.training.replies.vote import Vote
+
+MIN_LABELS = 10
+_FEW_LABELS = 5000
+
+
+def train(
+    chats: Sequence[LabelledChat],
+    dev: Sequence[LabelledChat],
+    out: Destination,
+    settings: Settings,
+    *,
+    report: Report,
+) -> dict[str, Score]:
+    """Write the model to `out`, and return its scores on `dev` or on the end of each chat."""
+    labels = sum(trim(chat).label_count for chat in chats)
+    if labels < MIN_LABELS:
+        raise ChatFormatError(
+            f"Expected at least {MIN_LABELS} messages with a reply link or a thread to learn from, "
+            f"found {labels}. Add more labelled chats. With fewer than thousands, also give "
+            "--base-model default."
+        )
+    out.check("replies")
+    if labels < _FEW_LABELS:
+        log.warning(
+            f"{labels:,} labels are few for a model that starts from nothing. To adapt the shipped "
+            "model to them instead, give --base-model default."
+        )
+    if not dev:
+        chats, dev = hold_out(chats)
+    task = ReplyTask(chats, dev, settings)
+    network = fit_network(task, out.checkpoints[0], report)
+    return write_model(network, task, dev, out, {"data": [], "labels": labels})
+
+
+def fit_network(task: ReplyTask, checkpoint: Path, report: Report) -> ReplyNetwork:
+    settings = task.settings
+    torch.manual_seed(settings.seed)
+    network = ReplyNetwork(task.shape)
+    fit(
+        network,
+        parameter_groups(network, settings),
+        task,
+        epochs=settings.epochs,
+        seed=settings.seed,
+        checkpoint=checkpoint,
+        fingerprint=task.fingerprint,
+        report=report,
+    )
+    network.links.penalise_start(settings.start_penalty)
+    return network
+
+
+def write_model(
+    network: ReplyNetwork | Vote,
+    task: ReplyTask,
+    dev: Sequence[LabelledChat],
+    out: Destination,
+    training: dict[str, object],
+) -> dict[str, Score]:
+    """Calibrate the network and score it on `dev`. `training` goes into its card."""
+    card = ReplyCard(
+        format_version=FORMAT_VERSIONS["replies"],
+        task="replies",
+        horizon=Horizon(),
+        temperature=task.temperature(lambda batch: network(*batch.inputs)),
+        mention_probability=_mention_probability(dev),
+        features=task.settings.features,
+        training=training | {"settings": asdict(task.settings)},
+    )
+    with out.folder("replies") as folder:
+        save(network, task.vocabulary, card, next(task.dev.batches(8)), folder)
+        scores = compare(dev, load_models(folder))
+        card.scores = for_card(scores)
+        write_card(card, folder)
+    out.remove_checkpoints()
+    return scores
+
+
+def doubled(sample: Batch) -> Batch:
+    """For exporting, which would take a length of 1 to be fixed."""
+    return Batch(*(torch.cat([tensor] * 2) for tensor in sample))
+
+
+def save(
+    network: ReplyNetwork | Vote,
+    vocabulary: Vocabulary,
+    card: ReplyCard,
+    sample: Batch,
+    folder: Path,
+) -> None:
+    sample = doubled(sample)
+    text = {"pieces": (sample.pieces, "lines"), "traits": (sample.traits, "lines")}
+    export(network.text, text, folder / TEXT_GRAPH)
+    links = {"vectors": (network.text(sample.pieces, sample.traits).detach(), "lines")}
+    links |= {name: (getattr(sample, name), "linked") for name in Batch._fields[2:8]}
+    export(network.links, links, folder / LINKS_GRAPH)
+    stored = StoredVocabulary(vocabulary.hashes, vocabulary.rarities)
+    (folder / VOCABULARY).write_bytes(msgspec.json.encode(stored) + b"\n")
+    write_card(card, folder)
+
+
+def _mention_probability(chats: Sequence[LabelledChat]) -> float:
+    """How often the first person called is the gold addressee, starting from 19 right in 20."""
+    right, calls = 19, 20
+    for chat in map(trim, chats):
+        turns = hear_all(chat.messages)
+        for position, addressee in gold.addressees(chat).items():
+            if called := turns[position].naming.called:
+                calls += 1
+                right += called[0].key == addressee
+    return round(right / calls, 3)

@@ -1,0 +1,148 @@
+"""What a reply network learns from in each epoch, and the loss on it."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from random import Random
+from typing import Any
+
+import torch
+from msgspec.structs import replace as edited
+from torch import Tensor, nn
+
+from towhom.core.errors import ChatFormatError
+from towhom.core.horizon import Horizon
+from towhom.core.masking import blanked
+from towhom.datasets.chats import LabelledChat
+from towhom.names.reader import hear_all
+from towhom.replies.groups import LATEST, Group
+from towhom.replies.vocabulary import Vocabulary
+from towhom.training.replies.examples import Batch, Examples, losses
+from towhom.training.replies.labels import with_starts
+from towhom.training.replies.network import ReplyNetwork, Shape
+from towhom.training.replies.variations import Chances, trim, vary
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults were chosen on dev."""
+
+    epochs: int = 16
+    seed: int = 0
+    vocabulary: int = 5000
+    batch: int = 128
+    rate: float = 3e-3
+    weight_decay: float = 0.02
+    embedding_rate: float = 1e-2
+    embedding_decay: float = 0.5
+    thread_weight: float = 0.25
+    """The part of the loss that asks only for the right thread."""
+    native_weight: float = 1.5
+    """Of a native reply's loss, against another label's."""
+    thread_repeats: int = 2
+    """How often an epoch takes a chat that has only thread labels."""
+    excerpt_share: float = 0.25
+    start_penalty: float = 0.25
+    """Taken off the trained score of a start. The lines of one thread share out its probability,
+    so without this a start often wins where going on is likelier."""
+    features: tuple[Group, ...] = LATEST
+    chances: Chances = field(default_factory=Chances)
+    shape: Mapping[str, Any] = field(default_factory=dict)
+
+
+class ReplyTask:
+    def __init__(
+        self,
+        chats: Sequence[LabelledChat],
+        dev: Sequence[LabelledChat],
+        settings: Settings,
+        excerpts: Sequence[LabelledChat] = (),
+    ) -> None:
+        self._excerpts, self.fingerprint = excerpts, fingerprint(settings, chats, dev, excerpts)
+        self._chats = with_starts([trim(chat) for chat in chats])
+        self.settings = settings
+        self.vocabulary = Vocabulary.learn(map(public_words, chats), settings.vocabulary)
+        self.dev = Examples(
+            ((trim(chat).as_used(), True) for chat in dev),
+            self.vocabulary,
+            settings.features,
+            Horizon(),
+        )
+        if not len(self.dev):
+            raise ChatFormatError(
+                "Expected reply links or threads in the dev data, found none that can be used. "
+                "Give other chats with --dev."
+            )
+        sample = next(self.dev.batches(1))
+        widths = (tensor.shape[-1] for tensor in (sample.traits, sample.pairs, sample.context))
+        self.shape = Shape(len(self.vocabulary), *widths, **settings.shape)
+
+    def examples(self, number: int) -> tuple[Examples, torch.Generator]:
+        """An epoch's, and what to shuffle them with."""
+        settings = self.settings
+        rng = Random(f"{settings.seed} {number}")
+        varied = (
+            (part, rng.random() >= settings.chances.live)
+            for chat in self._chats
+            for _ in range(settings.thread_repeats if chat.threads and not chat.links else 1)
+            for part in vary(chat, settings.chances, rng)
+        )
+        taken = (chat for chat in self._excerpts if rng.random() < settings.excerpt_share)
+        chats = chain(varied, ((chat, True) for chat in taken))
+        examples = Examples(chats, self.vocabulary, settings.features, Horizon())
+        return examples, torch.Generator().manual_seed(rng.getrandbits(32))
+
+    def epoch(self, number: int) -> tuple[int, Iterable[Batch]]:
+        examples, shuffle = self.examples(number)
+        size = max(4, min(self.settings.batch, len(examples) // 40))  # small data needs steps
+        return math.ceil(len(examples) / size), examples.batches(size, shuffle)
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        link, thread = losses(network(*batch.inputs), batch)
+        weights = torch.where(batch.native, self.settings.native_weight, 1.0)
+        return (torch.lerp(link, thread, self.settings.thread_weight) * weights).mean()
+
+    def dev_loss(self, network: nn.Module) -> float:
+        batches = self.dev.batches(512)
+        total = sum(losses(network(*batch.inputs), batch)[0].sum().item() for batch in batches)
+        return float(total / len(self.dev))
+
+    @torch.no_grad()
+    def temperature(self, score: Callable[[Batch], Tensor]) -> float:
+        scored = [(score(batch), batch) for batch in self.dev.batches(512)]
+
+        def loss(temperature: float) -> float:
+            return sum(losses(s / temperature, batch)[0].sum().item() for s, batch in scored)
+
+        return min((step / 50 for step in range(35, 126)), key=loss)
+
+
+def parameter_groups(network: ReplyNetwork, settings: Settings) -> list[dict[str, Any]]:
+    embeddings = [network.text.embed.weight]
+    others = [weight for weight in network.parameters() if weight is not embeddings[0]]
+    return [
+        {"params": others, "lr": settings.rate, "weight_decay": settings.weight_decay},
+        {
+            "params": embeddings,
+            "lr": settings.embedding_rate,
+            "weight_decay": settings.embedding_decay,
+        },
+    ]
+
+
+def fingerprint(settings: object, *splits: Sequence[LabelledChat]) -> str:
+    digest = hashlib.sha256(repr((settings, [len(split) for split in splits])).encode())
+    for split in splits:
+        for chat in split:
+            said = [(m.speaker, m.text, m.seconds) for m in chat.messages]
+            addressees = {n: sorted(keys) for n, keys in chat.addressees.items()}
+            digest.update(repr((said, chat.links, chat.replies, chat.threads, addressees)).encode())
+    return digest.hexdigest()
+
+
+def public_words(chat: LabelledChat) -> list[list[str]]:
+    """Return each spoken message's words, without its long numbers and addresses."""
+    spoken = (edited(m, text=blanked(m.text)) for m in chat.messages if m.kind == "message")
+    return [turn.naming.words for turn in hear_all(spoken)]

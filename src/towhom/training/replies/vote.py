@@ -1,0 +1,42 @@
+"""Several reply networks as one, which gives the mean of their scores."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from towhom.training.replies.network import ReplyNetwork
+
+
+class Vote(nn.Module):
+    def __init__(self, members: Sequence[ReplyNetwork]) -> None:
+        super().__init__()
+        self.text = _Texts([member.text for member in members])
+        self.links = _Links([member.links for member in members])
+
+    def forward(self, pieces: Tensor, traits: Tensor, *features: Tensor) -> Tensor:
+        scores: Tensor = self.links(self.text(pieces, traits), *features)
+        return scores
+
+
+class _Texts(nn.ModuleList):
+    def forward(self, pieces: Tensor, traits: Tensor) -> Tensor:
+        return torch.cat([member(pieces, traits) for member in self], dim=1)  # (T, members * D)
+
+
+class _Links(nn.ModuleList):
+    def forward(
+        self,
+        vectors: Tensor,
+        own: Tensor,
+        parents: Tensor,
+        allowed: Tensor,
+        speakers: Tensor,
+        pairs: Tensor,
+        context: Tensor,
+    ) -> Tensor:
+        votes = [
+            member(part, own, parents, allowed, speakers, pairs, context)
+            for member, part in zip(self, vectors.chunk(len(self), dim=1), strict=True)
+        ]
+        return torch.stack(votes).mean(dim=0)

@@ -1,0 +1,71 @@
+"""The wording of the thread view, which a terminal and a notebook share."""
+
+from collections.abc import Sequence
+
+from towhom.core.messages import DOUBTFUL, AnalyzedMessage, ReplyCandidate
+from towhom.core.parses import IntentCandidate
+from towhom.core.text import one_line, printable
+
+_LONGEST_ID, _LONGEST_TEXT = 8, 2000
+_WORTH_SHOWING = 0.1
+
+
+def thread_facts(
+    id: str, channel: str | None, messages: Sequence[AnalyzedMessage], speakers: Sequence[str]
+) -> list[str]:
+    """What a heading says: the thread's size, day, channel and people."""
+    first, count = messages[0], len(messages)
+    facts = [f"{count} message{'s' * (count != 1)}"]
+    if first.id != id:
+        facts[0] += " more"
+    if first.time and first.time.year > 1970:
+        facts.append(first.time.date().isoformat())
+    if channel:
+        facts.append(one_line(channel))
+    facts.append(one_line(", ".join(speakers[:20])))
+    return facts
+
+
+def speaker_name(message: AnalyzedMessage) -> str:
+    return one_line(message.speaker[:100])
+
+
+def addressee_names(message: AnalyzedMessage) -> str:
+    return one_line(", ".join(message.addressees)[:200])
+
+
+def shown_text(message: AnalyzedMessage) -> str:
+    cut = "…" * (len(message.text) > _LONGEST_TEXT)
+    return printable(message.text[:_LONGEST_TEXT]).strip().expandtabs(4) + cut
+
+
+def skipping_reply(message: AnalyzedMessage, previous: str | None) -> str:
+    """What a message answers, where that is not the `previous` line of its thread."""
+    if message.reply_to is None or message.reply_to == previous:
+        return ""
+    return f"↩{short_id(message.reply_to)}{'?' * (message.reply_probability < DOUBTFUL)}"
+
+
+def candidate_note(candidate: ReplyCandidate) -> str:
+    id, probability = candidate
+    return f"[{'start' if id is None else short_id(id)}:{probability:.0%}]"
+
+
+def short_id(id: str) -> str:
+    """Long ids mostly differ at their end. Slack's are times, which differ in their seconds."""
+    id = one_line(id)
+    if len(id) > _LONGEST_ID and id[-7:-6] == "." and id.replace(".", "", 1).isdigit():
+        id = id[:-7]
+    return id if len(id) <= _LONGEST_ID else "…" + id[1 - _LONGEST_ID :]
+
+
+def intent_name(intent: str | None) -> str:
+    return "(out of scope)" if intent is None else one_line(intent)
+
+
+def close_intents(intent: str | None, ranking: Sequence[IntentCandidate]) -> list[str]:
+    return [
+        f"or {intent_name(other)} {chance:.0%}"
+        for other, chance in ranking
+        if other != intent and chance >= _WORTH_SHOWING
+    ]
