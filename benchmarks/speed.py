@@ -24,6 +24,7 @@ from unittest.mock import patch
 import numpy as np
 from arguments import parse_arguments, ubuntu_logs
 
+from towhom.names.reader import NameReader, read_names
 from towhom.pipeline import stream
 from towhom.pipeline.channel import Channel
 from towhom.pipeline.models import load_models
@@ -34,7 +35,7 @@ from towhom.runtime.graph import Graph, onnxruntime
 from towhom.writers.jsonl import write_lines
 
 STAGES = {
-    "Finding names": (lines.Listener, "read"),
+    "Finding names": (NameReader, "read"),
     "Words to numbers": (linker, "make_lines"),
     "Features": (linker, "describe"),
     "The network": (Graph, "run"),
@@ -133,7 +134,7 @@ def stages(path, models):
 def multiply_adds(spoken, models, folder):
     """Of the link network's matrix products for one message, from the shapes in its profile."""
     replies, count = models.replies, len(spoken)
-    made = lines.make_lines(lines.hear_all(spoken), replies.vocabulary)
+    made = lines.make_lines(read_names(spoken), replies.vocabulary)
     inputs = features.describe(made, 0, count, lines.AHEAD)._asdict()
     options = onnxruntime.SessionOptions()
     options.enable_profiling, options.profile_file_prefix = True, str(Path(folder, "profile"))

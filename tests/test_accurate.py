@@ -12,7 +12,7 @@ from test_parallel import assert_equal, in_parts
 
 import towhom
 from towhom.datasets.chats import LabelledChat, read_labelled
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.encoder import Encoder, sentence_of
@@ -83,7 +83,7 @@ def test_a_room_that_is_read_again_gives_the_same_rows():
 
 def test_a_sentence_has_no_names_that_it_calls():
     chat = said(("Ana", "hi"), ("Bo", "Ana: try  the Canada mirror"), ("Cy", "thanks @Bo, ask Ana"))
-    sentences = [sentence_of(turn.naming) for turn in hear_all(read(chat))]
+    sentences = [sentence_of(turn.naming) for turn in read_names(read(chat))]
     assert sentences == ["hi", "try the canada mirror", "thanks ask ana"]
 
 
@@ -209,5 +209,5 @@ def test_what_is_trained_is_what_is_saved(save, tmp_path, tiny_bert):
     )
     assert scores == pytest.approx(training.scores(batch).numpy(), abs=1e-3)
     encoder, numbers = Encoder(saved.folder), training.numbers(dev[0])
-    for turn, number in zip(hear_all(dev[0].messages)[:20], numbers, strict=False):
+    for turn, number in zip(read_names(dev[0].messages)[:20], numbers, strict=False):
         assert encoder.meaning(sentence_of(turn.naming)) @ training.meanings[number].numpy() > 0.995

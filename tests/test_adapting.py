@@ -10,7 +10,7 @@ from chats import busy_chat, untidy_chat
 from towhom import ChatFormatError, ModelError, Room, analyze
 from towhom.core.horizon import MAX_AHEAD, Horizon
 from towhom.datasets.chats import LabelledChat, read_labelled
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.features import describe
@@ -64,7 +64,7 @@ def card(folder):
 
 def scores_of(model, network):
     """By the graphs and by torch."""
-    lines = make_lines(hear_all(read_chat().messages, MAX_AHEAD), model.vocabulary)
+    lines = make_lines(read_names(read_chat().messages, MAX_AHEAD), model.vocabulary)
     features = describe(lines, 0, len(lines), Horizon())
     inputs = (lines["pieces"], lines["traits"], np.arange(len(lines)), *features)
     by_torch = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()

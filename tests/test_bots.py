@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from towhom import ChatFormatError
 from towhom.datasets.intents import files, of_split, read_bot
-from towhom.datasets.intents.bot import Bot, Span, spelled
+from towhom.datasets.intents.bot import Bot, SlotSpan, spelled
 from towhom.datasets.intents.entities import from_utf16
 from towhom.datasets.intents.markup import read_markup
 from towhom.datasets.intents.yaml_tree import documents
@@ -274,7 +274,7 @@ def test_markup_gives_back_the_parts_that_it_was_made_of(parts):
 @given(st.text("a😀é"), st.text("b🎂", min_size=1))
 def test_utf16_offsets_become_characters(before, value):
     start, end = (len(text.encode("utf-16-le")) // 2 for text in (before, before + value))
-    (span,) = from_utf16(before + value, [Span("x", start, end)])
+    (span,) = from_utf16(before + value, [SlotSpan("x", start, end)])
     assert (span.start, span.end) == (len(before), len(before + value))
 
 

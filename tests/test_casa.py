@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from towhom.datasets.intents.bot import Bot, Conversation, Example, Span
-from towhom.intents.history import History
+from towhom.datasets.intents.bot import Bot, Conversation, Example, SlotSpan
+from towhom.intents.history import DialogueHistory
 from towhom.intents.model import Engine
 from towhom.intents.spans import best_tags, runs_of
 from towhom.intents.words import words_of
@@ -24,9 +24,9 @@ from towhom.training.intents.settings import Settings
 from towhom.training.intents.tagger import Tagger
 
 TALK = [
-    Example("a table for two", "book", (Span("people", 12, 15),), act="greet", prompt="Hello"),
-    Example("for friday", "day", (Span("day", 4, 10),), act="ask_day", prompt="When?"),
-    Example("two", "time", (Span("time", 0, 3),), act="ask_time", prompt="What time?"),
+    Example("a table for two", "book", (SlotSpan("people", 12, 15),), act="greet", prompt="Hello"),
+    Example("for friday", "day", (SlotSpan("day", 4, 10),), act="ask_day", prompt="When?"),
+    Example("two", "time", (SlotSpan("time", 0, 3),), act="ask_time", prompt="What time?"),
     Example("yes a table for friday for two", "agree", act="confirm"),
     Example("thanks", "thank", prompt="Done"),
 ]
@@ -144,12 +144,14 @@ def test_onnx_answers_as_torch_does(settings, tmp_path, request):
     learner.network.casa.intent.weight.mul_(20)
     learner.network.encoder.quick = False
     save(learner, {}, tmp_path)
-    engine, history, talk = Engine(tmp_path), History(3), []
+    engine, history, talk = Engine(tmp_path), DialogueHistory(3), []
     for turn in TALK:
         history.answer(turn.prompt, turn.act)
         parse, exchange = engine.understand(turn.text, history)
         history.exchanges.append(exchange)
-        talk.append(replace(turn, intent=parse.intent, spans=[Span(*s[:3]) for s in parse.slots]))
+        talk.append(
+            replace(turn, intent=parse.intent, spans=[SlotSpan(*s[:3]) for s in parse.slots])
+        )
 
         output, places = learner.network(learner.batcher.batch([talk])), words_of(turn.text).places
         expected = sorted(output.intents[-1].softmax(dim=0).tolist(), reverse=True)

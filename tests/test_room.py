@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from towhom import ChatFormatError, ModelError, Room, TowhomError, UnknownMessageError, analyze
 from towhom.core.horizon import Horizon
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.pipeline.channel import Channel
-from towhom.pipeline.history import WholeLedger
+from towhom.pipeline.history import FullHistory
 from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.features import describe
@@ -32,7 +32,7 @@ def filled(*lines, **options):
 @pytest.mark.parametrize("seed", range(4))
 def test_one_lines_features_are_those_of_the_arrays(seed):
     spoken = [message for message in read(untidy_chat(220, seed)) if message.kind == "message"]
-    lines = make_lines(hear_all(spoken, 0), load_models("default").replies.vocabulary)
+    lines = make_lines(read_names(spoken, 0), load_models("default").replies.vocabulary)
     every = describe(lines, 0, len(lines), 0)
     for n in range(len(lines)):
         one = describe_newest(lines[: n + 1])
@@ -46,7 +46,7 @@ def test_one_lines_features_are_those_of_the_arrays(seed):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_room_agrees_with_analyze_when_that_does_not_look_ahead(seed):
-    chat, room, channel = untidy_chat(500, seed), Room(), Channel(WholeLedger(), Horizon().live())
+    chat, room, channel = untidy_chat(500, seed), Room(), Channel(FullHistory(), Horizon().live())
     for ticket, message in enumerate(read(chat)):
         channel.add(message, ticket)
     verdicts = sorted(channel.settle(load_models("default")), key=lambda verdict: verdict.ticket)

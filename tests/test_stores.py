@@ -22,7 +22,7 @@ pytest.importorskip("fastapi", reason="needs the server extra")
 from towhom.live.stores import open_store
 from towhom.live.stores.retention import ALL_MESSAGES, DAY, Options, Retention
 from towhom.live.stores.store import StoreDown
-from towhom.server.rooms import Keeper
+from towhom.server.rooms import Rooms
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SECRET = "the vault code is zebra"
@@ -95,7 +95,7 @@ def place(request, tmp_path):
 
 
 def keeper_of(place, **options):
-    return Keeper(open_store(place.url, Options(**options)), set_up())
+    return Rooms(open_store(place.url, Options(**options)), set_up())
 
 
 def add(keeper, message, room="r", me="user3x"):

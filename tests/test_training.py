@@ -8,7 +8,7 @@ from chats import busy_chat
 from towhom import ChatFormatError, ModelError, analyze
 from towhom.core.horizon import MAX_AHEAD, Horizon
 from towhom.datasets.chats import read_labelled
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.replies.features import describe
 from towhom.replies.lines import make_lines
@@ -50,7 +50,7 @@ def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
     )
     model = load_models(tmp_path).replies
     for count in (1, 2, 150):
-        lines = make_lines(hear_all(chats[0].messages[:count], MAX_AHEAD), task.vocabulary)
+        lines = make_lines(read_names(chats[0].messages[:count], MAX_AHEAD), task.vocabulary)
         features = describe(lines, 0, count, Horizon())
         inputs = (lines["pieces"], lines["traits"], np.arange(count), *features)
         expected = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()

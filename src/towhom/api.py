@@ -15,7 +15,7 @@ from towhom.core.errors import ModelError, TowhomError
 from towhom.core.messages import AnalyzedMessage, Message
 from towhom.intents.interpreting import with_intents
 from towhom.intents.model import IntentModel, as_intent_model
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.parallel.job import Job, checked_top
 from towhom.parallel.pool import checked_jobs
 from towhom.parallel.stream import analyze_in_parallel
@@ -269,7 +269,7 @@ def person_attention(
 
     found = []
     for messages in channels.values():
-        reading, people = read_turns(network, hear_all(messages))
+        reading, people = read_turns(network, read_names(messages))
         rows = [Attention(m.id, m.channel, m.speaker, {}, {}) for m in messages]
         for line, person, weights in zip(
             reading.lines, reading.people, reading.attention, strict=True

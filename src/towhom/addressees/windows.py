@@ -7,12 +7,14 @@ import numpy as np
 from towhom.addressees.model import AddresseeModel, Reading
 from towhom.core.horizon import NAME_REACH
 from towhom.core.messages import ROOM, Person
-from towhom.names.reader import Turn
+from towhom.names.reader import SpokenMessage
 
 _OUT_OF_SIGHT = 0.5  # the stated probability of an addressee that no window holds
 
 
-def read_turns(model: AddresseeModel, turns: Sequence[Turn]) -> tuple[Reading, list[Person]]:
+def read_turns(
+    model: AddresseeModel, turns: Sequence[SpokenMessage]
+) -> tuple[Reading, list[Person]]:
     """One run of a channel's messages, and the people whom the reading numbers."""
     numbers: dict[str, int] = {}
     people = np.array([numbers.setdefault(turn.speaker.key, len(numbers)) for turn in turns])
@@ -25,7 +27,7 @@ class Windows:
     """Keeps the messages that the next windows reach back to."""
 
     def __init__(self) -> None:
-        self._before: list[Turn] = []
+        self._before: list[SpokenMessage] = []
         self._latest = self._other = ROOM  # and who spoke before the latest speaker began
         self._monologue = 0
 
@@ -37,7 +39,7 @@ class Windows:
         self._monologue += 1
 
     def guess(
-        self, model: AddresseeModel, turns: Sequence[Turn], count: int
+        self, model: AddresseeModel, turns: Sequence[SpokenMessage], count: int
     ) -> list[tuple[Person, float]]:
         """The likeliest other speaker for the first `count` turns. The rest are looked ahead to."""
         reach, start = model.card.length - 1, len(self._before)

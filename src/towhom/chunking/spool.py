@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from towhom.chunking.silence import Silence
 from towhom.core.messages import AnalyzedMessage, person_of, zoned
-from towhom.core.spill import Scratch
+from towhom.core.spill import SpillDatabase
 
 
 class Said(NamedTuple):
@@ -45,7 +45,7 @@ def seconds(time: datetime) -> float:
 _SAID = ", ".join(Said._fields)
 
 
-class Spool(Scratch):
+class Spool(SpillDatabase):
     def __init__(self) -> None:
         super().__init__(f"CREATE TABLE said (channel, thread, position, clock, {_SAID})")
         self._channels: dict[str | None, _Channel] = {}

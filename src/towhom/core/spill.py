@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 T = TypeVar("T")
 
 
-class Scratch:
+class SpillDatabase:
     """A nameless temporary database. It only ever reads back what this process wrote."""
 
     def __init__(self, schema: str) -> None:
@@ -38,18 +38,18 @@ def _unwritable(error: sqlite3.OperationalError) -> OSError:
     return OSError(f"The temporary folder (TMPDIR) cannot be written: {error}")
 
 
-class Shelf(Scratch, Generic[T]):
+class Spill(SpillDatabase, Generic[T]):
     def __init__(self) -> None:
-        super().__init__("CREATE TABLE shelf (item BLOB)")
+        super().__init__("CREATE TABLE spill (item BLOB)")
 
     def put(self, item: T) -> int:
         """Stores an item and returns its place."""
         packed = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
-        return self._run("INSERT INTO shelf VALUES (?)", [packed]).lastrowid or 0
+        return self._run("INSERT INTO spill VALUES (?)", [packed]).lastrowid or 0
 
     def take(self, place: int) -> T:
         """Gives an item back, and frees its place."""
-        found = self._database.execute("SELECT item FROM shelf WHERE rowid = ?", [place])
+        found = self._database.execute("SELECT item FROM spill WHERE rowid = ?", [place])
         item: T = pickle.loads(found.fetchone()[0])
-        self._database.execute("DELETE FROM shelf WHERE rowid = ?", [place])
+        self._database.execute("DELETE FROM spill WHERE rowid = ?", [place])
         return item

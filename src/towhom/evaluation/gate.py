@@ -17,8 +17,8 @@ from towhom.evaluation.scores import Result, Score, side_by_side
 from towhom.gate.model import Thresholds
 from towhom.gate.rules import Answer, Gate
 from towhom.names.me import Me
-from towhom.pipeline.channel import Channel, Verdict
-from towhom.pipeline.history import WholeLedger
+from towhom.pipeline.channel import Channel, FinalRow
+from towhom.pipeline.history import FullHistory
 from towhom.pipeline.models import Models
 from towhom.readers.reading import Reading
 
@@ -63,10 +63,10 @@ def _played(chat: LabelledChat, names: Sequence[str]) -> Iterator[BotChat]:
         yield BotChat(chat.name, chat.messages, me, for_me)
 
 
-def verdicts_of(chat: BotChat, models: Models) -> list[Verdict]:
+def verdicts_of(chat: BotChat, models: Models) -> list[FinalRow]:
     """What a room's gate would be given. All the messages at once take a fifth of the time."""
     person = next((m.person for m in chat.messages if m.person in chat.me), None)
-    channel, verdicts = Channel(WholeLedger(), models.horizon.live(), Me(chat.me.names, person)), []
+    channel, verdicts = Channel(FullHistory(), models.horizon.live(), Me(chat.me.names, person)), []
     for position, message in enumerate(chat.messages):
         channel.add(message, position)
         if channel.backlog >= 512:

@@ -12,7 +12,7 @@ from towhom.datasets.intents import listed, of_split, read_bot
 from towhom.datasets.intents.bot import UNLABELLED, Bot, Conversation, Example
 from towhom.evaluation.measures import calibration_error, precision_recall, share
 from towhom.evaluation.scores import Result, Score, side_by_side
-from towhom.intents.history import NO_INTENT, History
+from towhom.intents.history import NO_INTENT, DialogueHistory
 from towhom.intents.model import Engine
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
@@ -92,7 +92,7 @@ def outcomes_of(engine: Engine, conversations: Iterable[Conversation]) -> Iterat
     intents = {intent: number for number, intent in enumerate(card.intents)}
     slots = {slot: number for number, slot in enumerate(card.slots)}
     for conversation in conversations:
-        own, gold = History(card.history), History(card.history)
+        own, gold = DialogueHistory(card.history), DialogueHistory(card.history)
         for number, turn in enumerate(conversation.turns):
             own.answer(turn.prompt, turn.act)
             gold.answer(turn.prompt, turn.act)

@@ -9,25 +9,27 @@ from math import log, log1p
 
 from towhom.core.text import fold, is_unspaced, tokens
 from towhom.gate import words as cues
-from towhom.gate.lines import Remark, Stranger, is_leading
+from towhom.gate.lines import GateMessage, Stranger, is_leading
 from towhom.gate.loops import is_machine
 from towhom.names.cues import HAILS, INTERJECTIONS, ORDINARY, SUBJECTS
 from towhom.names.me import Me
-from towhom.names.reader import Turn
-from towhom.names.spans import Span
+from towhom.names.reader import SpokenMessage
+from towhom.names.spans import NameSpan
 from towhom.names.uses import After, Before, Use, after, before
 from towhom.runtime.word_index import Index
 
 _USES, _BEFORE, _AFTER = list(Use), list(Before), list(After)
 _NO_NAME = [0.0] * (len(_USES) + len(_BEFORE) + len(_AFTER) + 11)
-_NOBODY = Remark(
+_NOBODY = GateMessage(
     "", False, False, float("nan"), "", frozenset(), False, 0, {}, False, frozenset(), Stranger()
 )
 _SURNAME = re.compile(r" ([a-zà-ÿ]{2,20})\b")
 _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 
 
-def signals(line: Remark, turn: Turn, past: Sequence[Remark], me: Me, common: Index) -> list[float]:
+def signals(
+    line: GateMessage, turn: SpokenMessage, past: Sequence[GateMessage], me: Me, common: Index
+) -> list[float]:
     """`past` has the latest first."""
     return [
         *_addressing(line, turn, me),
@@ -39,7 +41,7 @@ def signals(line: Remark, turn: Turn, past: Sequence[Remark], me: Me, common: In
     ]
 
 
-def has_surname(span: Span, turn: Turn) -> bool:
+def has_surname(span: NameSpan, turn: SpokenMessage) -> bool:
     """`@Sam Whitlock` may be someone else than the bot Sam."""
     following = _SURNAME.match(turn.naming.folded, span.end)
     if following is None or following[1] in ORDINARY or following[1] in cues.COMMANDS:
@@ -47,7 +49,7 @@ def has_surname(span: Span, turn: Turn) -> bool:
     return f" {following[1].title()}" in turn.message.text[span.end : span.end + 40]
 
 
-def _addressing(line: Remark, turn: Turn, me: Me) -> list[float]:
+def _addressing(line: GateMessage, turn: SpokenMessage, me: Me) -> list[float]:
     others = [
         (span, use)
         for span, use in turn.naming.uses
@@ -77,7 +79,7 @@ def _addressing(line: Remark, turn: Turn, me: Me) -> list[float]:
     ]
 
 
-def _my_name(line: Remark, turn: Turn, me: Me, common: Index) -> list[float]:
+def _my_name(line: GateMessage, turn: SpokenMessage, me: Me, common: Index) -> list[float]:
     if line.my_use is None:
         return _NO_NAME
     (span, use), text = line.my_use, turn.naming.folded
@@ -101,7 +103,7 @@ def _my_name(line: Remark, turn: Turn, me: Me, common: Index) -> list[float]:
     ]
 
 
-def _wording(line: Remark, turn: Turn, common: Index) -> list[float]:
+def _wording(line: GateMessage, turn: SpokenMessage, common: Index) -> list[float]:
     text = line.text
     words = [word for word in turn.naming.words[:60] if word[0].isalnum()]
     some = set(words)
@@ -147,7 +149,7 @@ def _wording(line: Remark, turn: Turn, common: Index) -> list[float]:
     ]
 
 
-def _my_last_line(line: Remark, past: Sequence[Remark]) -> list[float]:
+def _my_last_line(line: GateMessage, past: Sequence[GateMessage]) -> list[float]:
     back, mine = _latest(past, [remark.mine for remark in past])
     prompt = next((remark for remark in past[back + 1 :] if not remark.mine), _NOBODY)
     since = past[:back] if mine.mine else ()
@@ -184,7 +186,7 @@ def _my_last_line(line: Remark, past: Sequence[Remark]) -> list[float]:
     ]
 
 
-def _their_last_line(line: Remark, past: Sequence[Remark]) -> list[float]:
+def _their_last_line(line: GateMessage, past: Sequence[GateMessage]) -> list[float]:
     back, theirs = _latest(past, [remark.speaker == line.speaker for remark in past])
     spoke = theirs is not _NOBODY
     answer = past[back - 1] if spoke and back else _NOBODY
@@ -208,7 +210,7 @@ def _their_last_line(line: Remark, past: Sequence[Remark]) -> list[float]:
     ]
 
 
-def _the_room(line: Remark, past: Sequence[Remark]) -> list[float]:
+def _the_room(line: GateMessage, past: Sequence[GateMessage]) -> list[float]:
     back, other = _latest(past, [not r.mine and r.speaker != line.speaker for r in past])
     last = other if not back else _NOBODY
     near = past[:10]
@@ -234,13 +236,13 @@ def _the_room(line: Remark, past: Sequence[Remark]) -> list[float]:
     ]
 
 
-def _latest(past: Sequence[Remark], marked: list[bool]) -> tuple[int, Remark]:
+def _latest(past: Sequence[GateMessage], marked: list[bool]) -> tuple[int, GateMessage]:
     """How many lines have come since the latest marked one, and that one."""
     back = marked.index(True) if True in marked else len(past)
     return back, past[back] if back < len(past) else _NOBODY
 
 
-def _gap(line: Remark, earlier: Remark) -> tuple[float, float, float]:
+def _gap(line: GateMessage, earlier: GateMessage) -> tuple[float, float, float]:
     """Whether the time between is known, how long it is, and whether it is a long pause."""
     seconds = line.seconds - earlier.seconds
     if seconds != seconds:
@@ -248,5 +250,5 @@ def _gap(line: Remark, earlier: Remark) -> tuple[float, float, float]:
     return 1, log1p(min(max(seconds, 0), 1e5)) / 5, seconds > 900
 
 
-def _overlap(line: Remark, other: Remark) -> float:
+def _overlap(line: GateMessage, other: GateMessage) -> float:
     return min(len(line.subjects & other.subjects), 3) / 2

@@ -11,8 +11,8 @@ from towhom.core.text import is_unspaced, tokens
 from towhom.gate import words as cues
 from towhom.names.cues import HAILS, ORDINARY
 from towhom.names.me import Me
-from towhom.names.reader import Turn
-from towhom.names.spans import Span
+from towhom.names.reader import SpokenMessage
+from towhom.names.spans import NameSpan
 from towhom.names.uses import Use
 from towhom.runtime.word_index import Index
 
@@ -40,7 +40,7 @@ class Stranger(msgspec.Struct):
     trails: bool = False
 
 
-class Remark(msgspec.Struct):
+class GateMessage(msgspec.Struct):
     speaker: str
     mine: bool
     bot: bool
@@ -61,7 +61,7 @@ class Remark(msgspec.Struct):
     id: str = ""
     topic: str | None = None
     """The platform's thread, unless this is its root."""
-    my_use: tuple[Span, Use] | None = None
+    my_use: tuple[NameSpan, Use] | None = None
     """Of the places that name me, the one most like a call."""
 
     @property
@@ -80,7 +80,9 @@ class Remark(msgspec.Struct):
         return not is_order and any(phrase in self.text for phrase in cues.COURTESIES)
 
 
-def remark_of(row: AnalyzedMessage, turn: Turn, shares: Shares, me: Me, common: Index) -> Remark:
+def gate_message(
+    row: AnalyzedMessage, turn: SpokenMessage, shares: Shares, me: Me, common: Index
+) -> GateMessage:
     naming = turn.naming
     people = [*map(Person, row.addressee_ids, row.addressees)] or [ROOM]
     shares = shares or dict.fromkeys(people, row.addressee_probability)
@@ -88,7 +90,7 @@ def remark_of(row: AnalyzedMessage, turn: Turn, shares: Shares, me: Me, common: 
     stated = [*naming.called, *leading, *turn.mentioned, *filter(None, [turn.answered])]
     my_uses = [(span, use) for span, use in naming.uses if any(p in me for p in span.people)]
     text = naming.folded
-    return Remark(
+    return GateMessage(
         speaker=turn.speaker.key,
         mine=turn.speaker in me,
         bot=row.bot,
@@ -107,7 +109,7 @@ def remark_of(row: AnalyzedMessage, turn: Turn, shares: Shares, me: Me, common: 
     )
 
 
-def is_leading(span: Span, use: Use) -> bool:
+def is_leading(span: NameSpan, use: Use) -> bool:
     """`ana reboot first`"""
     return use is Use.HINT and span.start == 0 and span.whole and span.form not in ORDINARY
 

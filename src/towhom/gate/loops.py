@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from towhom.gate.lines import Remark
+from towhom.gate.lines import GateMessage
 
 MOST_EXCHANGES = 5
 """With another bot, while no person speaks."""
@@ -12,12 +12,12 @@ _PAUSE = 90  # seconds of silence that end a run
 _TYPING = 8  # characters a second, reading included, that no person keeps up
 
 
-def is_machine(line: Remark, past: Sequence[Remark]) -> bool:
+def is_machine(line: GateMessage, past: Sequence[GateMessage]) -> bool:
     """It is marked as a bot, or has been answering faster than people type."""
     return line.bot or _is_too_quick(line, _run(line, past))
 
 
-def is_loop(line: Remark, past: Sequence[Remark]) -> bool:
+def is_loop(line: GateMessage, past: Sequence[GateMessage]) -> bool:
     """`past` has the latest first."""
     run = _run(line, past)
     exchanges = sum(later.mine and not earlier.mine for later, earlier in pairwise(run))
@@ -37,7 +37,7 @@ def is_loop(line: Remark, past: Sequence[Remark]) -> bool:
     return exchanges > 1 and not has_business
 
 
-def _run(line: Remark, past: Sequence[Remark]) -> list[Remark]:
+def _run(line: GateMessage, past: Sequence[GateMessage]) -> list[GateMessage]:
     """The line and those before it, back to a pause or to another person's."""
     run = [line]
     for remark in past:
@@ -48,7 +48,7 @@ def _run(line: Remark, past: Sequence[Remark]) -> list[Remark]:
     return run
 
 
-def _is_too_quick(line: Remark, run: list[Remark]) -> bool:
+def _is_too_quick(line: GateMessage, run: list[GateMessage]) -> bool:
     answers = [(a, b) for a, b in pairwise(run) if a.speaker == line.speaker and b.mine]
     if all(answer.seconds % 60 == 0 for answer, _ in answers):
         return False  # there are none, or the clock shows only minutes

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from towhom.core.messages import AnalyzedMessage, ForMe
 from towhom.core.text import fold
 from towhom.gate.features import has_surname, signals
-from towhom.gate.lines import Remark, Shares, remark_of
+from towhom.gate.lines import GateMessage, Shares, gate_message
 from towhom.gate.loops import is_loop
 from towhom.gate.model import Thresholds
 from towhom.names.calls import mentions_room
 from towhom.names.me import Me
-from towhom.names.reader import Turn
-from towhom.names.spans import Span
+from towhom.names.reader import SpokenMessage
+from towhom.names.spans import NameSpan
 from towhom.names.uses import After, Use, after
 from towhom.runtime.word_index import Index
 
@@ -41,17 +41,17 @@ class Gate:
     ) -> None:
         self._me, self._common = me, common
         self._network, self._thresholds = network, thresholds
-        self._past: list[Remark] = []  # the latest first
+        self._past: list[GateMessage] = []  # the latest first
 
-    def overhear(self, row: AnalyzedMessage, turn: Turn | None, shares: Shares) -> None:
+    def overhear(self, row: AnalyzedMessage, turn: SpokenMessage | None, shares: Shares) -> None:
         """Takes note of a message that needs no answer."""
         if turn is not None:
-            self._keep(remark_of(row, turn, shares, self._me, self._common))
+            self._keep(gate_message(row, turn, shares, self._me, self._common))
 
-    def judge(self, row: AnalyzedMessage, turn: Turn | None, shares: Shares) -> Answer:
+    def judge(self, row: AnalyzedMessage, turn: SpokenMessage | None, shares: Shares) -> Answer:
         if turn is None:
             return _no("an event")
-        line = remark_of(row, turn, shares, self._me, self._common)
+        line = gate_message(row, turn, shares, self._me, self._common)
         past = [remark for remark in self._past if line.topic in (remark.topic, remark.id)]
         is_blind = row.reply_to_missing is not None and not (line.names_me or line.my_use)
         most = _UNKNOWN_AUTHOR if is_blind else 1.0
@@ -59,10 +59,12 @@ class Gate:
         self._keep(line)
         return answer
 
-    def _keep(self, line: Remark) -> None:
+    def _keep(self, line: GateMessage) -> None:
         self._past = [line, *self._past[: GATE_REACH - 1]]
 
-    def _by_rule(self, line: Remark, turn: Turn, past: list[Remark]) -> Answer | None:
+    def _by_rule(
+        self, line: GateMessage, turn: SpokenMessage, past: list[GateMessage]
+    ) -> Answer | None:
         me, naming = self._me, turn.naming
         if line.mine:
             return _no("my own message")
@@ -82,7 +84,9 @@ class Gate:
             return _no("addresses someone else" if line.others else _NO_SIGN)  # most lines, quickly
         return None
 
-    def _by_network(self, line: Remark, turn: Turn, past: list[Remark], most: float) -> Answer:
+    def _by_network(
+        self, line: GateMessage, turn: SpokenMessage, past: list[GateMessage], most: float
+    ) -> Answer:
         found = signals(line, turn, past, self._me, self._common)
         chance, use = min(round(self._network(found), 4), most), line.my_use
         if use and _is_plain_call(use[0], turn, self._me) and not _is_relayed(use[0], past):
@@ -102,7 +106,7 @@ class Gate:
         return Answer("unsure", chance, unsure)
 
 
-def _is_plain_call(span: Span, turn: Turn, me: Me) -> bool:
+def _is_plain_call(span: NameSpan, turn: SpokenMessage, me: Me) -> bool:
     """One of my names in full opens the line, and is followed by a pause or is an `@` alone."""
     if span.start or span.form not in map(fold, me.names) or len(span.people) > 1:
         return False
@@ -111,12 +115,12 @@ def _is_plain_call(span: Span, turn: Turn, me: Me) -> bool:
     return is_set_off and span.people[0] in turn.naming.called
 
 
-def _is_relayed(span: Span, past: list[Remark]) -> bool:
+def _is_relayed(span: NameSpan, past: list[GateMessage]) -> bool:
     """After `!rules | ana`, the line that starts with `ana:` answers whoever asked for it."""
     return any(remark.is_command and span.form in remark.text for remark in past[:3])
 
 
-def _has_asked(past: list[Remark], speaker: str) -> bool:
+def _has_asked(past: list[GateMessage], speaker: str) -> bool:
     """I have asked something since they last spoke."""
     latest = next((r for r in past if r.mine or r.speaker == speaker), None)
     return latest is not None and latest.mine and latest.asks

@@ -28,7 +28,7 @@ class Exchange:
     prompt: str = ""
 
 
-class History:
+class DialogueHistory:
     def __init__(self, length: int) -> None:
         self.exchanges: deque[Exchange] = deque(maxlen=length)
         self.length, self._places = length, max(length, 1)

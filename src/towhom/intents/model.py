@@ -11,7 +11,7 @@ from towhom.core.masking import shapes_only
 from towhom.core.parses import IntentCandidate, Parse, Slot
 from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
 from towhom.intents.grams import Grams
-from towhom.intents.history import NO_INTENT, Exchange, History
+from towhom.intents.history import NO_INTENT, DialogueHistory, Exchange
 from towhom.intents.spans import Run, best_tags, runs_of
 from towhom.intents.vocabulary import StoredVocabulary, Vocabulary
 from towhom.intents.words import MAX_CHARACTERS, Words, phrase_of, words_of
@@ -44,7 +44,7 @@ class Engine:
         self._shortcut = Graph(folder, SHORTCUT_GRAPH) if card.shortcut_weight else None
         self._subwords = _load_subwords(folder) if card.encoder else None
 
-    def understand(self, text: str, history: History) -> Understanding:
+    def understand(self, text: str, history: DialogueHistory) -> Understanding:
         card = self.card
         read = shapes_only(text[:MAX_CHARACTERS]) if card.reads_shapes else text
         words = words_of(read)
@@ -102,7 +102,7 @@ class Dialogue:
     """One conversation. Each user's turn is read with the model's own answers to earlier ones."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._history = engine, History(engine.card.history)
+        self._engine, self._history = engine, DialogueHistory(engine.card.history)
 
     def user(self, text: str) -> Parse:
         """Parses a user's turn, and adds it to the history."""

@@ -12,7 +12,7 @@ from towhom.pipeline.history import Topic
 _THREADS_KEPT = 128
 
 
-class LiveLedger:
+class LiveHistory:
     """The room checks for repeats, and stores the rows."""
 
     def __init__(self, memory: Memory) -> None:

@@ -9,7 +9,7 @@ from towhom.live import edits
 from towhom.live.checks import edited_text, named_fields, take_action
 from towhom.live.context import row_with_context
 from towhom.live.memory import Deletions, LocalMemory
-from towhom.live.session import Follower
+from towhom.live.session import Session
 from towhom.live.setup import Setup
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
@@ -27,7 +27,7 @@ class Listening:
         self._me, self._setup, self._remember, self._context = me, setup, remember, context
         self._reading, self._reader = reading, RecordReader(reading)
         self._times = TimeReader(reading.date_order)
-        self._rooms = OrderedDict[str | None, tuple[LocalMemory, Follower]]()
+        self._rooms = OrderedDict[str | None, tuple[LocalMemory, Session]]()
         self._deletions = Deletions()
 
     def answer(self, record: Any, origin: Origin) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class Listening:
         message = self._reader.read_alone(record, origin, self._times)
         if message.channel not in self._rooms:
             memory = LocalMemory(self._remember, self._deletions, message.channel)
-            self._rooms[message.channel] = memory, Follower(memory, self._setup, self._me)
+            self._rooms[message.channel] = memory, Session(memory, self._setup, self._me)
             if len(self._rooms) > MOST_CHANNELS:
                 self._rooms.popitem(last=False)
         self._rooms.move_to_end(message.channel)

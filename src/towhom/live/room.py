@@ -12,7 +12,7 @@ from towhom.intents.model import IntentModel
 from towhom.live import edits
 from towhom.live.context import DEFAULT_CHARACTERS, context_of, thread_rows
 from towhom.live.memory import REMEMBERED, Entry, LocalMemory
-from towhom.live.session import Follower
+from towhom.live.session import Session
 from towhom.live.setup import set_up
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
@@ -51,7 +51,7 @@ class Room:
             )
         setup = set_up(model, intents, yes_threshold, no_threshold)
         self._memory, self._lock = LocalMemory(remember), threading.Lock()
-        self._follower = Follower(self._memory, setup, None if me is None else Me(me))
+        self._follower = Session(self._memory, setup, None if me is None else Me(me))
         self._reader, self._times = RecordReader(Reading()), TimeReader(None)
 
     def add(self, message: Mapping[str, Any]) -> RoomMessage:

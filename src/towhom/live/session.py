@@ -15,7 +15,7 @@ from towhom.intents.interpreting import Dialogues, interpret, recall
 from towhom.live.checks import check_repeat, refuse_action
 from towhom.live.context import thread_rows
 from towhom.live.edits import was_deleted
-from towhom.live.history import LiveLedger
+from towhom.live.history import LiveHistory
 from towhom.live.memory import Entry, Head, Memory
 from towhom.live.setup import Setup
 from towhom.names.me import Me
@@ -29,7 +29,7 @@ _ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
 _NO_SUCH_ID = " "  # ids are stripped of spaces
 
 
-class Follower:
+class Session:
     def __init__(
         self, memory: Memory, setup: Setup, me: Me | None, name: str | None = None
     ) -> None:
@@ -167,8 +167,8 @@ class Follower:
         me, setup = self._me, self._setup
         if me and not me.has_spoken and (mine := _first_by(me, rows)):
             me = self._me = Me(me.names, person_of(mine))
-        self._ledger, self._stated_channel = LiveLedger(self._memory), None
-        self._channel = Channel(self._ledger, horizon, me)
+        self._history, self._stated_channel = LiveHistory(self._memory), None
+        self._channel = Channel(self._history, horizon, me)
         gate = setup.models.gate
         self._gate = Gate(me, gate.common, gate.probability, setup.thresholds) if me else None
         self._dialogues = Dialogues(setup.intents, _OPEN_THREADS) if setup.intents else None
@@ -178,7 +178,7 @@ class Follower:
 
     def _replay(self, rows: Sequence[RoomMessage]) -> None:
         verdicts = []
-        with self._ledger.recalling(rows):
+        with self._history.recalling(rows):
             for row in rows:
                 self._note_channel(row.channel)
                 self._channel.add(_as_stated(row, self._stated_parent(row)), 0)

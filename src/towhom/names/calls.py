@@ -10,7 +10,7 @@ from towhom.core.messages import Message, Person
 from towhom.core.text import fold, tokens
 from towhom.names import cues
 from towhom.names.roster import Roster
-from towhom.names.spans import Span, find_spans, lone_call
+from towhom.names.spans import NameSpan, find_spans, lone_call
 from towhom.names.uses import After, Before, Use, after, before, judge
 
 NAME = "\ue000"
@@ -32,7 +32,7 @@ class Naming(msgspec.Struct, gc=False):
     passing: list[Person] = []
     room: bool = False
     """The whole room is called, before any one person."""
-    uses: list[tuple[Span, Use]] = []
+    uses: list[tuple[NameSpan, Use]] = []
     """Every name that was found, with how it is used."""
     folded: str = ""
     """The text that those lie in."""
@@ -94,7 +94,7 @@ def mentions_room(message: Message) -> bool:
     return any(fold(mention.removeprefix("@")) in cues.ROOM for mention in message.mentions)
 
 
-def _past_call(folded: str, words: list[str], call: Span) -> list[str]:
+def _past_call(folded: str, words: list[str], call: NameSpan) -> list[str]:
     """The tokens after an opening call, without a second pass over the text."""
     if folded[call.end + 2 : call.end + 3] not in _AFTER_A_CALL:
         return words[2:]
@@ -107,7 +107,7 @@ def _shorten(text: str) -> str:
     return f"{head}_ {fence} _{tail}"
 
 
-def _note_people(naming: Naming, span: Span, use: Use, speaker: Person, roster: Roster) -> bool:
+def _note_people(naming: Naming, span: NameSpan, use: Use, speaker: Person, roster: Roster) -> bool:
     """Adds the span's people to the naming, and says whether it was a name after all."""
     people = [person for person in span.people if person.key != speaker.key]
     recent = [person for person in people if roster.is_recent(person)]
@@ -124,7 +124,7 @@ def _note_people(naming: Naming, span: Span, use: Use, speaker: Person, roster: 
     return bool(recent)
 
 
-def _note_handle(naming: Naming, span: Span, use: Use, text: str, folded: str) -> bool:
+def _note_handle(naming: Naming, span: NameSpan, use: Use, text: str, folded: str) -> bool:
     """`@here`, or someone who has not spoken. Mid-sentence, an unknown `@word` is usually code."""
     if span.form in cues.ROOM:
         naming.room = naming.room or not naming.called

@@ -14,7 +14,7 @@ from towhom.names.roster import Roster
 LATE = 8  # a message is never older than this many before it
 
 
-class Turn(msgspec.Struct, gc=False):
+class SpokenMessage(msgspec.Struct, gc=False):
     """A spoken message with the people around it."""
 
     message: Message
@@ -32,7 +32,7 @@ class Turn(msgspec.Struct, gc=False):
 _Heard = tuple[Message, Person, Person | None, Sequence[Person | None]]
 
 
-class Listener:
+class NameReader:
     """Reads the names in a channel's messages, once it has heard who speaks just after each."""
 
     def __init__(self, ahead: int, me: Me | None = None) -> None:
@@ -42,7 +42,7 @@ class Listener:
         self._heard: list[_Heard] = []
         self._waiting: deque[_Heard] = deque()  # those whose speakers the roster has
         self._position = 0
-        self.turns: list[Turn] = []
+        self.turns: list[SpokenMessage] = []
         """The messages read so far. The caller takes them from the front."""
 
     def hear(
@@ -82,12 +82,14 @@ class Listener:
             self._times.append(seconds)
             seconds = max(self._times)
         by_bot = message.bot or (self._me is not None and speaker in self._me)
-        self.turns.append(Turn(message, speaker, answered, mentioned, naming, seconds, by_bot))
+        self.turns.append(
+            SpokenMessage(message, speaker, answered, mentioned, naming, seconds, by_bot)
+        )
 
 
-def hear_all(messages: Iterable[Message], ahead: int = MAX_AHEAD) -> list[Turn]:
+def read_names(messages: Iterable[Message], ahead: int = MAX_AHEAD) -> list[SpokenMessage]:
     """The turns of one channel's spoken messages, all at once."""
-    listener = Listener(ahead)
+    listener = NameReader(ahead)
     speakers: dict[str | None, Person] = {}
     for message in messages:
         listener.hear(message, message.person, speakers.get(message.reply_to))

@@ -11,7 +11,7 @@ from towhom.names.cues import HAILS, HONORIFICS, ROOM
 from towhom.names.roster import Roster
 
 
-class Span(msgspec.Struct, gc=False):
+class NameSpan(msgspec.Struct, gc=False):
     """A name in folded text, with its `@` and honorific."""
 
     start: int
@@ -47,9 +47,9 @@ _JOINED_BEFORE = re.compile(rf"(?:{LETTER}[-.'=]?|[/\\#$]|--)\Z")
 _JOINED_AFTER = re.compile(rf"[-./@=]?{LETTER}|\(\)|/")
 
 
-def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> list[Span]:
+def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> list[NameSpan]:
     """The names in folded text with these tokens and spellings, in order and without overlaps."""
-    spans: list[Span] = []
+    spans: list[NameSpan] = []
     for form in forms:
         spans += _whole_names(text, form, roster)
     if "@" in text or "<!" in text:
@@ -58,7 +58,7 @@ def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> 
         taken = spans and any(span.start == start for span in spans)
         people = [] if taken else roster.completions(text[start:end])
         if people and not _JOINED_AFTER.match(text, end):
-            spans.append(Span(start, end, people, text[start:end], at=False, whole=False))
+            spans.append(NameSpan(start, end, people, text[start:end], at=False, whole=False))
     if not spans:
         return spans
     opens_only = len(spans) == 1 and spans[0].start == 0 and text[0].isalnum()
@@ -69,14 +69,14 @@ def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> 
             start, end = quoted.span()
             spans = [s for s in spans if not _is_inside(s, start, end)]
     spans.sort(key=lambda s: (s.start, not s.people, -s.end, not s.whole, s.form))
-    kept: list[Span] = []
+    kept: list[NameSpan] = []
     for span in spans:
         if not kept or span.start >= kept[-1].end:
             kept.append(span)
     return kept
 
 
-def lone_call(text: str, words: list[str], forms: set[str], roster: Roster) -> Span | None:
+def lone_call(text: str, words: list[str], forms: set[str], roster: Roster) -> NameSpan | None:
     """What `find_spans` gives for `ana: look`, by far the commonest use of a name, sooner."""
     name = words[0]
     if forms != {name} or not name.isalnum() or name in HAILS:
@@ -86,15 +86,15 @@ def lone_call(text: str, words: list[str], forms: set[str], roster: Roster) -> S
     if "@" in text or "<!" in text or _last_word(text):
         return None
     people = roster.owners(name)
-    return Span(0, len(name), people, name, at=False, whole=True) if len(people) == 1 else None
+    return NameSpan(0, len(name), people, name, at=False, whole=True) if len(people) == 1 else None
 
 
-def _is_inside(span: Span, start: int, end: int) -> bool:
+def _is_inside(span: NameSpan, start: int, end: int) -> bool:
     """A speaker named by a mail address is not inside it."""
     return start <= span.start < end and (span.start, span.end) != (start, end)
 
 
-def _whole_names(text: str, form: str, roster: Roster) -> Iterator[Span]:
+def _whole_names(text: str, form: str, roster: Roster) -> Iterator[NameSpan]:
     found = text.find(form)
     while found >= 0:
         start, end = found, found + len(form)
@@ -106,20 +106,20 @@ def _whole_names(text: str, form: str, roster: Roster) -> Iterator[Span]:
             continue
         if text.startswith(HONORIFICS, end):
             end += next(len(h) for h in HONORIFICS if text.startswith(h, end))
-        yield Span(start - at, end, roster.owners(form), form, at, whole=True)
+        yield NameSpan(start - at, end, roster.owners(form), form, at, whole=True)
 
 
-def _handles(text: str, roster: Roster) -> Iterator[Span]:
+def _handles(text: str, roster: Roster) -> Iterator[NameSpan]:
     """What follows an `@`: an id, the room, the start of a name, or a stranger."""
     for match in _AT.finditer(text):
         start, handle = match.start(), match[1]
         if (start and is_letter(text[start - 1])) or (handle[0].isdigit() and text[start] == "@"):
             continue
         if person := roster.with_key(handle):
-            yield Span(start, match.end(), [person], handle, at=True, whole=True)
+            yield NameSpan(start, match.end(), [person], handle, at=True, whole=True)
         else:
             people = [] if handle in ROOM else roster.completions(handle)
-            yield Span(start, match.end(), people, handle, at=True, whole=False)
+            yield NameSpan(start, match.end(), people, handle, at=True, whole=False)
 
 
 def _places_for_calls(text: str, words: list[str], roster: Roster) -> list[tuple[int, int]]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from towhom.core.text import LETTER, UNSPACED, is_unspaced
 from towhom.names import cues
-from towhom.names.spans import Span
+from towhom.names.spans import NameSpan
 
 
 class Use(Enum):
@@ -58,12 +58,12 @@ _BETWEEN_NAMES = re.compile(rf"[\s,&+、]*(?:(?:{'|'.join(cues.JOINERS)})\s*)?")
 _POSSESSIVE = re.compile(r"'s\b")
 
 
-def judge(text: str, spans: list[Span]) -> list[Use]:
+def judge(text: str, spans: list[NameSpan]) -> list[Use]:
     """How each name in folded text is used. The names of a list are judged together."""
     if len(spans) == 1:
         return [_use(text, spans[0])]
     uses: list[Use] = []
-    listed: list[Span] = []
+    listed: list[NameSpan] = []
     for span, following in zip(spans, [*spans[1:], None], strict=True):
         listed.append(span)
         if following and _BETWEEN_NAMES.fullmatch(text, span.end, following.start):
@@ -80,7 +80,7 @@ def judge(text: str, spans: list[Span]) -> list[Use]:
     return uses
 
 
-def _use(text: str, span: Span) -> Use:
+def _use(text: str, span: NameSpan) -> Use:
     if _POSSESSIVE.match(text, span.end):
         return Use.ABOUT
     if span.at or (span.start == 0 and text.startswith((": ", ", "), span.end)):

@@ -12,7 +12,7 @@ import msgspec
 from towhom.core.messages import AnalyzedMessage, Person
 from towhom.parallel.job import SLICE_BITS, Job, encode, pack, unpack
 from towhom.parallel.split import Line, Mark, Piece
-from towhom.pipeline.channel import Channel, Verdict
+from towhom.pipeline.channel import Channel, FinalRow
 from towhom.pipeline.history import Topic
 from towhom.pipeline.stream import BATCH
 
@@ -66,13 +66,13 @@ def _own_rows(
 ) -> Iterator[tuple[Line, AnalyzedMessage, Open | None]]:
     spoken = [n for n, line in enumerate(lines) if line.message.kind == "message"]
     only_seen = {*spoken[: piece.before], *spoken[len(spoken) - piece.after :]}
-    ledger = _PieceLedger()
-    for verdict in _verdicts(piece, lines, ledger, job):
+    history = _PieceHistory()
+    for verdict in _verdicts(piece, lines, history, job):
         if verdict.ticket in only_seen:
             continue
         line, open = lines[verdict.ticket], None
-        if line.row in ledger.settled:
-            open = Open(line.ticket, line.row, *ledger.settled.pop(line.row))
+        if line.row in history.settled:
+            open = Open(line.ticket, line.row, *history.settled.pop(line.row))
             if any(person.key.startswith(_INHERITED) for person in verdict.shares):
                 open.shares = [(_addressee(p), share) for p, share in verdict.shares.items()]
             if isinstance(open.addressee, int):
@@ -81,13 +81,13 @@ def _own_rows(
 
 
 def _verdicts(
-    piece: Piece, lines: list[Line], ledger: "_PieceLedger", job: Job
-) -> Iterator[Verdict]:
-    channel, models = Channel(ledger, job.models.horizon), job.models
+    piece: Piece, lines: list[Line], history: "_PieceHistory", job: Job
+) -> Iterator[FinalRow]:
+    channel, models = Channel(history, job.models.horizon), job.models
     for speaker in piece.met:
         channel.meet(speaker)
     for number, line in enumerate(lines):
-        ledger.line = line
+        history.line = line
         channel.add(line.message, number)
         if channel.backlog >= BATCH:
             yield from channel.settle(models, job.top)
@@ -98,7 +98,7 @@ def _addressee(person: Person) -> Addressee:
     return int(person.key[1:]) if person.key.startswith(_INHERITED) else person
 
 
-class _PieceLedger:
+class _PieceHistory:
     """Tells of the `line` that is being added what the whole channel's ledger did.
 
     The row `~n` stands for "the thread of row n".

@@ -22,7 +22,7 @@ from towhom.parallel.job import Job, pack, unpack
 from towhom.parallel.merge import Stitcher, in_order
 from towhom.parallel.outputs import OutputFolder, write_part
 from towhom.parallel.pool import checked_jobs, processes
-from towhom.parallel.slices import Span, spans_of
+from towhom.parallel.slices import RowRange, spans_of
 from towhom.parallel.task_cache import Result, Runner, Watch, by_key, read_all
 from towhom.readers.reading import SKIPS_SHOWN, Reading
 from towhom.writers.arrow import Columns
@@ -98,7 +98,7 @@ def _check(
 
 
 def _analyze(
-    runner: Runner, spans: list[Span], reading: Reading, job: Job
+    runner: Runner, spans: list[RowRange], reading: Reading, job: Job
 ) -> tuple[dict[int, list[Result]], list[Result], Columns]:
     """Each slice's rows and unknown fields, and the columns that hold them all."""
     settings = reading.fresh()
@@ -136,7 +136,7 @@ def _settle_accounts(accounts: list[Result], reading: Reading, columns: Columns)
     return columns
 
 
-def _read(span: Span, first: int, settings: Reading) -> Iterator[tuple[int, bytes]]:
+def _read(span: RowRange, first: int, settings: Reading) -> Iterator[tuple[int, bytes]]:
     account = _Account()
     reading = settings.fresh(account.warnings.append)
     for number, messages in enumerate(span.slices(reading), first):

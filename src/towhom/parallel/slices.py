@@ -24,7 +24,7 @@ ROWS, BYTES = 50_000, 1 << 25
 _READERS_OF_A_GROUP = 8  # each decodes the row group from its start
 
 
-class Span(NamedTuple):
+class RowRange(NamedTuple):
     """The rows of a file that one task reads."""
 
     path: Path
@@ -47,8 +47,8 @@ class Span(NamedTuple):
             yield found
 
 
-def spans_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[Span]:
-    paths, spans, others = list(paths), list[Span](), []
+def spans_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[RowRange]:
+    paths, spans, others = list(paths), list[RowRange](), []
     inputs = find_inputs(paths)
     for entry in inputs:
         try:
@@ -63,7 +63,7 @@ def spans_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[
     return spans
 
 
-def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[Span]:
+def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[RowRange]:
     path = entry.path
     if not path or not (path.suffix.lower() in (".parquet", ".pq") or kind_of(path) == "parquet"):
         raise _no_parquet(entry.name, "another format")
@@ -83,7 +83,7 @@ def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[Span]:
     stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
     for start in range(0, count, length):
         rows = range(start, min(start + length, count), step)
-        yield Span(path.absolute(), entry.name, rows, channel, stamp)
+        yield RowRange(path.absolute(), entry.name, rows, channel, stamp)
 
 
 def _needs_earlier_rows(schema: Any, reading: Reading) -> bool:

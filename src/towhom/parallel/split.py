@@ -12,10 +12,10 @@ import msgspec
 
 from towhom.core.horizon import NAME_REACH
 from towhom.core.messages import Message, Person
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.names.reader import LATE
 from towhom.parallel.job import Job, encode, pack
-from towhom.pipeline.history import WholeLedger
+from towhom.pipeline.history import FullHistory
 from towhom.pipeline.stream import load_of
 
 _IN_MEMORY = 3  # parts' worth of lines; more wait on disk
@@ -64,13 +64,13 @@ def cut(
     messages: Iterable[tuple[int, Message]], job: Job, on_repeat: Callable[[Message], None]
 ) -> Iterator[Part]:
     """Takes messages in order, each with its ticket. A channel's parts come in their order."""
-    with Shelf[list[bytes]]() as shelf:
+    with Spill[list[bytes]]() as spill:
         runs: dict[str | None, _Run] = {}
         unshelved: dict[str | None, _Run] = {}
         held = 0
         for ticket, message in messages:
             if (run := runs.get(message.channel)) is None:
-                run = runs[message.channel] = _Run(shelf, ticket, job.earlier)
+                run = runs[message.channel] = _Run(spill, ticket, job.earlier)
             if not (load := run.add(message, ticket)):
                 on_repeat(message)
             elif run.load >= max(job.part, run.overlap_load):
@@ -103,9 +103,9 @@ def _last_parts(runs: Iterable["_Run"], job: Job) -> Iterator[Part]:
 class _Run:
     """A channel's lines since its last cut, after those that the next piece must see again."""
 
-    def __init__(self, shelf: Shelf[list[bytes]], first: int, earlier: int) -> None:
+    def __init__(self, spill: Spill[list[bytes]], first: int, earlier: int) -> None:
         self._read_again = earlier - NAME_REACH + LATE  # before those, only speakers matter
-        self._shelf, self._ledger = shelf, WholeLedger()
+        self._spill, self._history = spill, FullHistory()
         self._shelved: list[int] = []
         self._lines: list[bytes] = []
         self._speakers: list[Person | None] = []  # of every line; None for an event
@@ -116,31 +116,31 @@ class _Run:
 
     def add(self, message: Message, ticket: int) -> int:
         """The load that it adds, or 0 if the channel has had its id."""
-        ledger, speaker, spoken = self._ledger, message.person, message.kind == "message"
-        parent = None if message.reply_to is None else ledger.find(message.reply_to)
-        if (row := ledger.add(message.id, speaker, spoken)) is None:
+        history, speaker, spoken = self._history, message.person, message.kind == "message"
+        parent = None if message.reply_to is None else history.find(message.reply_to)
+        if (row := history.add(message.id, speaker, spoken)) is None:
             return 0
         line = Line(ticket, row, message, None if parent is None else self._mark(parent), None, {})
         if spoken and message.thread_root is not None:
-            first, latest = ledger.join_topic(message.thread_root, row)
+            first, latest = history.join_topic(message.thread_root, row)
             line.topic = self._mark(first), self._mark(latest)
         if spoken and parent is None and message.reply_to is not None:
-            line.first_reply = self._mark(ledger.first_reply(message.reply_to, row))
+            line.first_reply = self._mark(history.first_reply(message.reply_to, row))
         for mention in message.mentions:
             key = mention.removeprefix("@")
-            line.known[key] = ledger.person(key)
+            line.known[key] = history.person(key)
         self._lines.append(encode(line))
         self._speakers.append(speaker if spoken else None)
         self.load += (load := load_of(message.text))
         return load
 
     def shelve(self) -> None:
-        self._shelved.append(self._shelf.put(self._lines))
+        self._shelved.append(self._spill.put(self._lines))
         self._lines = []
 
     def take(self, later: int, ticket: int) -> Piece:
         """All but the last `later` spoken lines, which start the next piece."""
-        lines = [line for place in self._shelved for line in self._shelf.take(place)] + self._lines
+        lines = [line for place in self._shelved for line in self._spill.take(place)] + self._lines
         spoken, speakers = list(compress(lines, self._speakers)), list(filter(None, self._speakers))
         after = min(later, len(spoken))
         piece = Piece(self._met, list(map(msgspec.Raw, lines)), self._before, after)
@@ -154,5 +154,5 @@ class _Run:
         return piece
 
     def _mark(self, row: int) -> Mark:
-        ledger = self._ledger
-        return Mark(row, ledger.id_of(row), ledger.speaker(row), ledger.is_spoken(row))
+        history = self._history
+        return Mark(row, history.id_of(row), history.speaker(row), history.is_spoken(row))

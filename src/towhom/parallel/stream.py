@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from towhom.core.messages import AnalyzedMessage, Message
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.parallel.analyze_part import draft
 from towhom.parallel.job import SLICE_BITS, Job, uncollected
 from towhom.parallel.merge import Stitcher, in_order
@@ -33,9 +33,9 @@ def analyze_in_parallel(
     with (
         TemporaryDirectory(prefix="towhom-") as folder,
         processes(jobs) as pool,
-        Shelf[Any]() as shelf,
+        Spill[Any]() as spill,
     ):
-        slices, tasks = _Slices(shelf, job), list[_Task]()
+        slices, tasks = _Slices(spill, job), list[_Task]()
         for part in cut(slices.deal(messages), job, on_repeat):
             if tasks:  # a chat of one part is not worth starting a process for
                 _submit(tasks[-1], pool, job)
@@ -76,8 +76,8 @@ def _drafts(task: _Task, job: Job) -> bytes:
 class _Slices:
     """Runs of the input, each as large as a part. Unknown fields and early rows wait here."""
 
-    def __init__(self, shelf: Shelf[Any], job: Job) -> None:
-        self._shelf, self._size = shelf, job.part
+    def __init__(self, spill: Spill[Any], job: Job) -> None:
+        self._spill, self._size = spill, job.part
         self._extras: list[int] = []  # places on the shelf, as are the next
         self._bundles = defaultdict[int, list[int]](list)
 
@@ -93,16 +93,16 @@ class _Slices:
             yield len(self._extras) << SLICE_BITS | number, message
             number += 1
             if (load := load + load_of(message.text)) >= self._size:
-                self._extras.append(self._shelf.put(extras))
+                self._extras.append(self._spill.put(extras))
                 extras, number, load = {}, 0, 0
-        self._extras.append(self._shelf.put(extras))
+        self._extras.append(self._spill.put(extras))
 
     def receive(self, bundles: Iterable[tuple[int, bytes]]) -> None:
         for number, bundle in bundles:
-            self._bundles[number].append(self._shelf.put(bundle))
+            self._bundles[number].append(self._spill.put(bundle))
 
     def rows(self, slice: int) -> Iterator[AnalyzedMessage]:
-        extras = self._shelf.take(self._extras[slice])
-        for number, row in in_order(map(self._shelf.take, self._bundles.pop(slice, ()))):
+        extras = self._spill.take(self._extras[slice])
+        for number, row in in_order(map(self._spill.take, self._bundles.pop(slice, ()))):
             row.extra = extras.get(number, row.extra)
             yield row

@@ -22,8 +22,8 @@ from towhom.core.messages import (
 )
 from towhom.names.calls import mentions_room
 from towhom.names.me import Me
-from towhom.names.reader import Listener, Turn
-from towhom.pipeline.history import Ledger, Row, Topic
+from towhom.names.reader import NameReader, SpokenMessage
+from towhom.pipeline.history import History, Row, Topic
 from towhom.pipeline.models import Models
 from towhom.replies.linker import Linker
 from towhom.replies.model import ReplyModel
@@ -32,12 +32,12 @@ _UNSEEN_PARENT = 0.5  # about half of all native replies answer the message just
 _UNKNOWN_AUTHOR = 0.5  # a reply to a missing message goes to the room, shown as doubtful
 
 
-class Verdict(msgspec.Struct, gc=False):
+class FinalRow(msgspec.Struct, gc=False):
     """A final row, with the ticket that its message came with, and what its addressees rest on."""
 
     ticket: int
     row: AnalyzedMessage
-    turn: Turn | None = None
+    turn: SpokenMessage | None = None
     """None for an event."""
     shares: Mapping[Person, float] = {}
     """How likely each addressee is. Empty where names or the platform settle it."""
@@ -80,9 +80,9 @@ class Channel(Generic[Row]):
     name before they speak.
     """
 
-    def __init__(self, ledger: Ledger[Row], horizon: Horizon, me: Me | None = None) -> None:
-        self._ledger, self._ahead = ledger, horizon.ahead
-        self._listener, self._windows = Listener(self._ahead, me), Windows()
+    def __init__(self, history: History[Row], horizon: Horizon, me: Me | None = None) -> None:
+        self._history, self._ahead = history, horizon.ahead
+        self._listener, self._windows = NameReader(self._ahead, me), Windows()
         self._chains = Chains(horizon.reach)
         self._waiting: deque[_Waiting[Row]] = deque()
         self._events: list[tuple[int, Message]] = []  # with their tickets
@@ -96,23 +96,25 @@ class Channel(Generic[Row]):
 
     def add(self, message: Message, ticket: int) -> bool:
         """False, and nothing is added, if the channel has had this id."""
-        ledger, speaker, spoken = self._ledger, message.person, message.kind == "message"
-        parent = None if message.reply_to is None else ledger.find(message.reply_to)
-        row = ledger.add(message.id, speaker, spoken)
+        history, speaker, spoken = self._history, message.person, message.kind == "message"
+        parent = None if message.reply_to is None else history.find(message.reply_to)
+        row = history.add(message.id, speaker, spoken)
         if row is None:
             return False
         if not spoken:
             self._events.append((ticket, message))
             return True
-        topic = None if message.thread_root is None else ledger.join_topic(message.thread_root, row)
+        topic = (
+            None if message.thread_root is None else history.join_topic(message.thread_root, row)
+        )
         if topic is not None and topic.first == topic.latest != row:
             self._mark_root(topic.first)
         is_root = topic is not None and topic.first == row
         first_reply = None
         if parent is None and message.reply_to is not None:
-            first_reply = ledger.first_reply(message.reply_to, row)
+            first_reply = history.first_reply(message.reply_to, row)
         self._waiting.append(_Waiting(ticket, row, parent, topic, is_root, first_reply))
-        answered = None if parent is None else ledger.speaker(parent)
+        answered = None if parent is None else history.speaker(parent)
         known = self._known(message.mentions) if message.mentions else ()
         self._listener.hear(message, speaker, answered, known)
         return True
@@ -122,10 +124,10 @@ class Channel(Generic[Row]):
         self._listener.meet(speaker)
         self._windows.meet(speaker)
 
-    def settle(self, models: Models, top: int = 0, *, last: bool = False) -> list[Verdict]:
+    def settle(self, models: Models, top: int = 0, *, last: bool = False) -> list[FinalRow]:
         """The rows that no later message can change or, after the `last` message, all of them."""
         results = [
-            Verdict(ticket, self._result(event, event.id, _STARTS, _NOBODY, top))
+            FinalRow(ticket, self._result(event, event.id, _STARTS, _NOBODY, top))
             for ticket, event in self._events
         ]
         self._events.clear()
@@ -145,7 +147,7 @@ class Channel(Generic[Row]):
         return results
 
     def _known(self, mentions: tuple[str, ...]) -> list[Person | None]:
-        return [self._ledger.person(mention.removeprefix("@")) for mention in mentions]
+        return [self._history.person(mention.removeprefix("@")) for mention in mentions]
 
     def _mark_root(self, row: Row) -> None:
         """A root is often known only from its first answer. Within the horizon, that is in time."""
@@ -156,12 +158,12 @@ class Channel(Generic[Row]):
     def _decide(
         self,
         waiting: _Waiting[Row],
-        turn: Turn,
+        turn: SpokenMessage,
         ranking: Ranking,
         guess: tuple[Person, float] | None,
         model: ReplyModel,
         top: int,
-    ) -> Verdict:
+    ) -> FinalRow:
         """`guess` is an addressee model's, which takes the place of the reply chains'."""
         reply = self._stated_reply(waiting, turn.message, ranking)
         audience = self._stated_audience(turn, reply, model)
@@ -179,19 +181,19 @@ class Channel(Generic[Row]):
             parent = self._settled[-back] if back else None
             reply = _Reply(parent, ranking.probabilities[0], "model")
 
-        ledger, parent, thread = self._ledger, reply.parent, waiting.row
+        history, parent, thread = self._history, reply.parent, waiting.row
         if waiting.topic is not None:
             thread = waiting.topic.first
         elif parent is not None and not waiting.is_root:
-            thread = ledger.thread(parent)
+            thread = history.thread(parent)
         elif waiting.first_reply not in (None, waiting.row) and not waiting.is_root:
-            thread = ledger.thread(waiting.first_reply)
-        ledger.settle(waiting.row, thread, addressee, audience.probability)
-        row = self._result(turn.message, ledger.id_of(thread), reply, audience, top)
+            thread = history.thread(waiting.first_reply)
+        history.settle(waiting.row, thread, addressee, audience.probability)
+        row = self._result(turn.message, history.id_of(thread), reply, audience, top)
         if top and guessed:
             row.reply_candidates = self._candidates(ranking, top)
         self._settled.append(waiting.row)
-        return Verdict(waiting.ticket, row, turn, shares)
+        return FinalRow(waiting.ticket, row, turn, shares)
 
     @staticmethod
     def _stated_reply(
@@ -212,7 +214,7 @@ class Channel(Generic[Row]):
         return None
 
     def _stated_audience(
-        self, turn: Turn, reply: _Reply[Row] | None, model: ReplyModel
+        self, turn: SpokenMessage, reply: _Reply[Row] | None, model: ReplyModel
     ) -> _Audience | None:
         """Native mentions, a native parent's author, then names; or what a fixed parent implies."""
         me, naming = turn.speaker.key, turn.naming
@@ -233,22 +235,22 @@ class Channel(Generic[Row]):
         if reply.missing is not None:
             return _Audience([], _UNKNOWN_AUTHOR, "model")
         parent, probability = reply.parent, reply.probability
-        addressee = ROOM if parent is None else self._ledger.speaker(parent)
+        addressee = ROOM if parent is None else self._history.speaker(parent)
         if parent is not None and addressee.key == me:
-            addressee, inherited = self._ledger.addressee(parent) or (ROOM, 1.0)
+            addressee, inherited = self._history.addressee(parent) or (ROOM, 1.0)
             probability *= inherited
         return _Audience([addressee] if addressee.key else [], probability, "model")
 
     def _candidates(self, ranking: Ranking, top: int) -> list[ReplyCandidate]:
         ids = [
-            self._ledger.id_of(self._settled[-d]) if d else None for d in ranking.distances[:top]
+            self._history.id_of(self._settled[-d]) if d else None for d in ranking.distances[:top]
         ]
         return list(map(ReplyCandidate, ids, map(_rounded, ranking.probabilities)))
 
     def _result(
         self, message: Message, thread: str, reply: _Reply[Row], audience: _Audience, top: int
     ) -> AnalyzedMessage:
-        reply_to = None if reply.parent is None else self._ledger.id_of(reply.parent)
+        reply_to = None if reply.parent is None else self._history.id_of(reply.parent)
         probability, names, keys = _rounded(reply.probability), [], []
         for person in audience.people:
             names.append(person.name)

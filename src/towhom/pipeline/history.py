@@ -16,7 +16,7 @@ class Topic(NamedTuple, Generic[Row]):
     latest: Row
 
 
-class Ledger(Protocol[Row]):
+class History(Protocol[Row]):
     def add(self, id: str, speaker: Person, spoken: bool) -> Row | None:
         """The new row, or None if the id is taken."""
 
@@ -97,7 +97,7 @@ class KeyIndex:
             slots[slot] = number
 
 
-class WholeLedger:
+class FullHistory:
     """Every message, in about fifty bytes, so that a native link can reach any distance."""
 
     def __init__(self) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 
 from towhom.core.horizon import Horizon
 from towhom.core.messages import AnalyzedMessage, Message
-from towhom.core.spill import Shelf
-from towhom.pipeline.channel import Channel, Verdict
-from towhom.pipeline.history import WholeLedger
+from towhom.core.spill import Spill
+from towhom.pipeline.channel import Channel, FinalRow
+from towhom.pipeline.history import FullHistory
 from towhom.pipeline.models import Models
 
 BATCH = 768
@@ -31,8 +31,8 @@ def analyze_messages(
     on_repeat: Callable[[Message], None],
 ) -> Iterator[AnalyzedMessage]:
     """One row for each message, in order. A message whose id is taken goes to `on_repeat`."""
-    with Shelf[Any]() as shelf:
-        channels, queue = _Channels(shelf, models.horizon), _Queue(shelf)
+    with Spill[Any]() as spill:
+        channels, queue = _Channels(spill, models.horizon), _Queue(spill)
         ticket = load = 0
         for message in messages:
             channel = channels.open(message.channel)
@@ -54,8 +54,8 @@ def analyze_messages(
 class _Channels:
     """Any channel may go on at any time, so one that falls silent is shelved, not closed."""
 
-    def __init__(self, shelf: Shelf[Channel[int]], horizon: Horizon) -> None:
-        self._shelf, self._horizon = shelf, horizon
+    def __init__(self, spill: Spill[Channel[int]], horizon: Horizon) -> None:
+        self._spill, self._horizon = spill, horizon
         self._all: dict[str | None, Channel[int] | int] = {}  # or its place on the shelf
         self._active: dict[str | None, Channel[int]] = {}
         self._resting: dict[str | None, Channel[int]] = {}
@@ -70,7 +70,7 @@ class _Channels:
     def sweep(self) -> list[Channel[int]]:
         """The channels used since the last sweep. Those that were not are shelved."""
         for name, channel in self._resting.items():
-            self._all[name] = self._shelf.put(channel)
+            self._all[name] = self._spill.put(channel)
         self._resting, self._active = self._active, {}
         return list(self._resting.values())
 
@@ -79,8 +79,8 @@ class _Channels:
 
     def _fetch(self, stored: Channel[int] | int | None) -> Channel[int]:
         if isinstance(stored, int):
-            return self._shelf.take(stored)
-        return stored or Channel(WholeLedger(), self._horizon)
+            return self._spill.take(stored)
+        return stored or Channel(FullHistory(), self._horizon)
 
 
 _Rows = list[tuple[int, AnalyzedMessage]]
@@ -91,13 +91,13 @@ class _Queue:
 
     _BLOCK = 2048
 
-    def __init__(self, shelf: Shelf[_Rows]) -> None:
-        self._shelf = shelf
+    def __init__(self, spill: Spill[_Rows]) -> None:
+        self._spill = spill
         self._next = self._load = 0
         self._held: dict[int, AnalyzedMessage] = {}
         self._shelved: dict[int, list[int]] = {}  # for each block of tickets, places on the shelf
 
-    def release(self, verdicts: list[Verdict]) -> Iterator[AnalyzedMessage]:
+    def release(self, verdicts: list[FinalRow]) -> Iterator[AnalyzedMessage]:
         """Takes rows, and gives all those whose turn has come."""
         for verdict in verdicts:
             self._held[verdict.ticket] = verdict.row
@@ -107,7 +107,7 @@ class _Queue:
                 yield row
             elif places := self._shelved.pop(self._next // self._BLOCK, None):
                 for place in places:
-                    self._held.update(self._shelf.take(place))
+                    self._held.update(self._spill.take(place))
             else:
                 break
         self._load += sum(load_of(v.row.text) for v in verdicts if v.ticket >= self._next)
@@ -119,4 +119,4 @@ class _Queue:
         for block, tickets in groupby(sorted(self._held), lambda ticket: ticket // self._BLOCK):
             if block != self._next // self._BLOCK:
                 rows = [(ticket, self._held.pop(ticket)) for ticket in tickets]
-                self._shelved.setdefault(block, []).append(self._shelf.put(rows))
+                self._shelved.setdefault(block, []).append(self._spill.put(rows))

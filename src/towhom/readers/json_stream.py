@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from towhom.core.errors import ChatFormatError, Origin, excerpt
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.readers.files.source import TOO_LONG, Source
 from towhom.readers.reading import MAX_NESTING, MAX_RECORD
 from towhom.readers.records.messages import TOO_DEEP, Record, json_problem
@@ -88,7 +88,7 @@ class Cursor:
 
         Those keys' values are put there. If they come after the list, its items wait on disk.
         """
-        with Shelf[Record]() as shelf:
+        with Spill[Record]() as spill:
             waiting = 0
             for found in self.fields():
                 if found in needs:
@@ -97,8 +97,8 @@ class Cursor:
                     yield from self.items()
                 elif found == key:
                     for item in self.items():
-                        waiting = shelf.put(item)
-            yield from map(shelf.take, range(1, waiting + 1))
+                        waiting = spill.put(item)
+            yield from map(spill.take, range(1, waiting + 1))
 
     def value(self) -> Any:
         """The next value whole, if it is no larger than a message may be."""

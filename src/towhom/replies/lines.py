@@ -9,7 +9,7 @@ import numpy as np
 from towhom.core.messages import Message, Person
 from towhom.names.calls import Naming
 from towhom.names.cues import REFERS_BACK
-from towhom.names.reader import Turn
+from towhom.names.reader import SpokenMessage
 from towhom.replies.vocabulary import MAX_PIECES, MAX_STEMS, Vocabulary
 from towhom.runtime.graph import Array
 
@@ -42,7 +42,7 @@ _CHARACTERS = [log1p(count) / 4 for count in range(1001)]
 _WORDS = [log1p(count) / 3 for count in range(201)]
 
 
-def make_lines(turns: Sequence[Turn], vocabulary: Vocabulary) -> Lines:
+def make_lines(turns: Sequence[SpokenMessage], vocabulary: Vocabulary) -> Lines:
     lines = np.frombuffer(bytearray().join(map(_packed, turns)), LINE)
     vocabulary.encode_into(lines, [turn.naming.words for turn in turns])
     return lines
@@ -53,7 +53,7 @@ def joined(earlier: Lines, later: Lines) -> Lines:
     return np.frombuffer(b"".join([earlier.view(np.uint8).data, later.view(np.uint8).data]), LINE)
 
 
-def _packed(turn: Turn) -> bytes:
+def _packed(turn: SpokenMessage) -> bytes:
     """A line, with zeros for its stems, rarities and pieces."""
     message, naming = turn.message, turn.naming
     called = _called(turn) if turn.answered or turn.mentioned else naming.called
@@ -105,7 +105,7 @@ def _packed(turn: Turn) -> bytes:
     )
 
 
-def _called(turn: Turn) -> list[Person]:
+def _called(turn: SpokenMessage) -> list[Person]:
     """A native reply or mention tells the messages around it as much as a name in the text."""
     stated = [*turn.mentioned, *filter(None, [turn.answered]), *turn.naming.called]
     return list({p.key: p for p in stated if p.key != turn.speaker.key}.values())

@@ -7,7 +7,7 @@ import numpy as np
 
 from towhom.core.horizon import Horizon
 from towhom.core.messages import Ranking
-from towhom.names.reader import Turn
+from towhom.names.reader import SpokenMessage
 from towhom.replies.bot_exchanges import penalties
 from towhom.replies.encoder import Sentence
 from towhom.replies.features import describe
@@ -27,7 +27,7 @@ class Linker:
         self._start = 0
 
     def rank(
-        self, model: ReplyModel, turns: Sequence[Turn], may_start: Sequence[bool], top: int
+        self, model: ReplyModel, turns: Sequence[SpokenMessage], may_start: Sequence[bool], top: int
     ) -> list[Ranking]:
         """`turns` are all that are not ranked yet. One is ranked for each entry of `may_start`."""
         lines, vectors, start = self._lines, self._vectors, self._start

@@ -16,7 +16,7 @@ from towhom.live.stores.store import Store, StoreDown
 from towhom.server.access import Guard
 from towhom.server.metrics import Metrics
 from towhom.server.problems import add_handlers
-from towhom.server.rooms import Keeper
+from towhom.server.rooms import Rooms
 from towhom.server.routes.analyze import whole_routes
 from towhom.server.routes.post_message import FastLane, Posting
 from towhom.server.routes.rasa import rasa_routes
@@ -27,7 +27,7 @@ _EXPIRY_SECONDS = 5
 
 
 def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> FastAPI:
-    keeper, metrics = Keeper(store, setup), Metrics()
+    keeper, metrics = Rooms(store, setup), Metrics()
     posting = Posting(keeper, metrics)
 
     @asynccontextmanager
@@ -72,7 +72,7 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
     return app
 
 
-async def _keep_expiring(keeper: Keeper) -> None:
+async def _keep_expiring(keeper: Rooms) -> None:
     while True:
         with suppress(StoreDown):
             while await keeper.run(keeper.expire):

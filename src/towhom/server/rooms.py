@@ -12,7 +12,7 @@ from towhom.core.messages import Message, RoomMessage
 from towhom.live import edits
 from towhom.live.context import context_of, row_with_context, rows_and_text
 from towhom.live.memory import Entry
-from towhom.live.session import Follower
+from towhom.live.session import Session
 from towhom.live.setup import Setup
 from towhom.live.stores.retention import counted
 from towhom.live.stores.store import Store, StoreDown
@@ -24,10 +24,10 @@ FOLLOWED_ROOMS = 2000
 _REST = 0.2  # seconds for which a store that failed is left alone
 
 
-class Keeper:
+class Rooms:
     def __init__(self, store: Store, setup: Setup) -> None:
         self.store, self._setup = store, setup
-        self._followers = OrderedDict[tuple[str, tuple[str, ...]], Follower]()
+        self._followers = OrderedDict[tuple[str, tuple[str, ...]], Session]()
         self._queue: list[tuple[Callable[..., Any], tuple[Any, ...], asyncio.Future[Any]]] = []
         self._failure: tuple[float, str] | None = None
 
@@ -72,7 +72,7 @@ class Keeper:
         self, room: str, message: Message, me: Me | None, context: int | None
     ) -> dict[str, Any]:
         key, memory = (room, me.names if me else ()), self.store.memory(room)
-        follower = self._followers.pop(key, None) or Follower(memory, self._setup, me, room)
+        follower = self._followers.pop(key, None) or Session(memory, self._setup, me, room)
         with self.store.open(room, write=True):
             row = row_with_context(memory, follower.add(message), context)
         self._followers[key] = follower

@@ -53,7 +53,7 @@ class Edit(Open):
     text: str | None = _field("text", "Required. Null is an empty message.")
 
 
-class Turn(Open):
+class NewTurn(Open):
     text: str = Field(examples=["two bagels please"])
     role: Literal["user", "bot"] = "user"
     act: str | None = Field(None, examples=[None])

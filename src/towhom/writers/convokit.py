@@ -10,7 +10,7 @@ from typing import Any
 
 from towhom.core.errors import TowhomError
 from towhom.core.messages import AnalyzedMessage, person_of, zoned
-from towhom.core.spill import Scratch
+from towhom.core.spill import SpillDatabase
 from towhom.writers.atomic import whole_folder
 from towhom.writers.permissions import Inputs
 
@@ -79,7 +79,7 @@ def _fill(folder: Path, rows: Iterable[AnalyzedMessage], trees: "_Trees") -> Non
         (folder / name).write_text(json.dumps(content), "ascii")
 
 
-class _Trees(Scratch):
+class _Trees(SpillDatabase):
     """ConvoKit needs each conversation to be one tree. What is in which is kept on disk."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from towhom.core.errors import TowhomError
 from towhom.core.messages import AnalyzedMessage
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.writers.jsonl import to_json
 
 GROUP_ROWS, GROUP_BYTES = 10_000, 1 << 24
@@ -29,11 +29,11 @@ def write(rows: Iterable[AnalyzedMessage], file: BinaryIO) -> None:
     from towhom.writers.arrow import Columns, to_table
 
     columns = Columns()
-    with Shelf[list[AnalyzedMessage]]() as shelf:
-        places = [shelf.put(group) for group in _groups(map(columns.add, rows))]
+    with Spill[list[AnalyzedMessage]]() as spill:
+        places = [spill.put(group) for group in _groups(map(columns.add, rows))]
         schema = columns.schema()
         with pq.ParquetWriter(file, schema, **OPTIONS) as writer:
-            for group in map(shelf.take, places):
+            for group in map(spill.take, places):
                 writer.write_table(to_table(group, schema))
 
 

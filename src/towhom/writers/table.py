@@ -7,7 +7,7 @@ from itertools import islice
 from typing import BinaryIO
 
 from towhom.core.csv_escape import defuse
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.core.text import printable
 from towhom.writers.jsonl import Row, to_json
 
@@ -18,16 +18,16 @@ def write(rows: Iterable[Row], file: BinaryIO, delimiter: str) -> None:
     """The last row may bring a new field, so the rows wait on disk until the header is known."""
     columns: dict[str, str] = {}
     remaining = iter(rows)
-    with Shelf[list[dict[str, str]]]() as shelf:
+    with Spill[list[dict[str, str]]]() as spill:
         places = []
         while block := [_cells(row) for row in islice(remaining, _BLOCK)]:
             for cells in block:
                 if not cells.keys() <= columns.keys():
                     columns |= {name: defuse(name) for name in cells}
-            places.append(shelf.put(block))
+            places.append(spill.put(block))
         _write_block([columns], columns, file, delimiter)
         for place in places:
-            _write_block(shelf.take(place), columns, file, delimiter)
+            _write_block(spill.take(place), columns, file, delimiter)
 
 
 def _write_block(

@@ -17,7 +17,7 @@ Part = tuple[str, str | None]
 """A piece of a text, and the slot that it fills, if any."""
 
 
-class Span(NamedTuple):
+class SlotSpan(NamedTuple):
     name: str
     start: int
     end: int
@@ -29,7 +29,7 @@ class Example(msgspec.Struct, frozen=True):
     text: str
     intent: str | None = UNLABELLED
     """None is "out of scope"."""
-    spans: tuple[Span, ...] | None = ()
+    spans: tuple[SlotSpan, ...] | None = ()
     """None where the slots are not labelled."""
     origin: Origin = Origin("the data", 0)
     act: str = ""
@@ -45,12 +45,12 @@ class Example(msgspec.Struct, frozen=True):
         yield self.text[at:], None
 
 
-def spelled(parts: Iterable[Part]) -> tuple[str, tuple[Span, ...]]:
+def spelled(parts: Iterable[Part]) -> tuple[str, tuple[SlotSpan, ...]]:
     """The text that the parts make, and its spans."""
     texts, spans, at = [], [], 0
     for text, slot in parts:
         if slot and text.strip():
-            spans.append(Span(slot, at, at + len(text)))
+            spans.append(SlotSpan(slot, at, at + len(text)))
         texts.append(text)
         at += len(text)
     return "".join(texts), tuple(spans)
@@ -138,7 +138,7 @@ class Bot:
         )
 
 
-def _in_order(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+def _in_order(text: str, spans: Iterable[SlotSpan]) -> tuple[SlotSpan, ...]:
     """Each span once, without the spaces at its ends."""
     trimmed = set()
     for name, start, end in spans:
@@ -156,7 +156,7 @@ def _in_order(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
         if not name.strip():
             raise ValueError(f"expected a name for the slot on {excerpt(value)}. Add one.")
         end = start + len(value.rstrip())
-        trimmed.add(Span(name.strip(), end - len(value.strip()), end))
+        trimmed.add(SlotSpan(name.strip(), end - len(value.strip()), end))
     ordered = sorted(trimmed, key=lambda span: (span.start, span.end, span.name))
     for one, other in pairwise(ordered):
         if other.start < one.end:

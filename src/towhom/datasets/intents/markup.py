@@ -6,7 +6,7 @@ from typing import Any
 
 from towhom.core.errors import excerpt
 from towhom.core.text import whole_characters
-from towhom.datasets.intents.bot import Bot, Part, Span, spelled
+from towhom.datasets.intents.bot import Bot, Part, SlotSpan, spelled
 
 _MARK = re.compile(
     r"\[(?P<text>[^\[\]]+)\]"
@@ -21,7 +21,7 @@ def has_markup(text: str) -> bool:
     return _PLAIN_MARK.search(text) is not None
 
 
-def read_markup(marked: str, bot: Bot) -> tuple[str, tuple[Span, ...]]:
+def read_markup(marked: str, bot: Bot) -> tuple[str, tuple[SlotSpan, ...]]:
     """The plain text and its spans. The values that the marks give become synonyms."""
     parts: list[Part] = []
     at = 0

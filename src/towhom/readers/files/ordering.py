@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import msgspec
 
 from towhom.core.messages import Message
-from towhom.core.spill import Scratch
+from towhom.core.spill import SpillDatabase
 
 _BLOCK, _BLOCK_BYTES = 2000, 4_000_000
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Message).decode
 
 
-class Sorter(Scratch):
+class Sorter(SpillDatabase):
     def __init__(self) -> None:
         super().__init__(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from towhom.core.errors import Origin
-from towhom.core.spill import Scratch
+from towhom.core.spill import SpillDatabase
 
 
 class Link(Struct):
@@ -51,7 +51,7 @@ class _File(Struct):
         return self.start + self.count
 
 
-class Timeline(Scratch):
+class Timeline(SpillDatabase):
     def __init__(self) -> None:
         super().__init__(
             "PRAGMA journal_mode = OFF; CREATE TABLE entries (entry BLOB);"

@@ -6,7 +6,7 @@ from itertools import chain
 
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.core.messages import Message
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.readers.reading import DateOrder, Reading
 from towhom.readers.records.times import EitherDate, TimeReader
 
@@ -28,7 +28,7 @@ def settle_dates(
         if either is None:
             yield message
             continue
-        with Shelf[list[Pending]]() as shelf:
+        with Spill[list[Pending]]() as spill:
             places, block = [], []
             courses = {order: _Course() for order in times.orders}
             for held, dates in chain([(message, either)], remaining):
@@ -38,11 +38,11 @@ def settle_dates(
                 if len(times.orders) == 1:
                     break
                 if len(block) == _BLOCK:
-                    places.append(shelf.put(block))
+                    places.append(spill.put(block))
                     block = []
             courses = {order: courses[order] for order in times.orders}
             order = _chosen(courses, message, either, reading, is_table)
-            for held, dates in chain(chain.from_iterable(map(shelf.take, places)), block):
+            for held, dates in chain(chain.from_iterable(map(spill.take, places)), block):
                 if dates is not None:
                     held.time = dates.readings[order]
                 yield held

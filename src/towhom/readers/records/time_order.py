@@ -14,7 +14,7 @@ import msgspec
 
 from towhom.core.errors import ChatFormatError
 from towhom.core.messages import Message
-from towhom.core.spill import Scratch
+from towhom.core.spill import SpillDatabase
 from towhom.readers.reading import Reading
 
 SKEW = 60
@@ -178,7 +178,7 @@ _decode_block = msgspec.json.Decoder(list[Placed]).decode
 _decode_row = msgspec.json.Decoder(Placed).decode
 
 
-class _Spool(Scratch):
+class _Spool(SpillDatabase):
     def __init__(self) -> None:
         super().__init__(
             "PRAGMA journal_mode = OFF; CREATE TABLE blocks (rows BLOB);"

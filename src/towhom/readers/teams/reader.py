@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from towhom.core.errors import ChatFormatError, Origin
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.readers.files.source import Source
 from towhom.readers.json_stream import Cursor, has_keys, shaped
 from towhom.readers.reading import MAX_NESTING
@@ -30,8 +30,8 @@ def recognise(source: Source) -> float:
 
 
 def read(source: Source) -> Iterator[Record]:
-    with Shelf[Record]() as shelf:
-        pages = _Pages(source, shelf)
+    with Spill[Record]() as spill:
+        pages = _Pages(source, spill)
         yield from pages.read()
     if pages.goes_on and not source.entry.in_folder:
         source.reading.warn(
@@ -42,8 +42,8 @@ def read(source: Source) -> Iterator[Record]:
 
 
 class _Pages:
-    def __init__(self, source: Source, shelf: Shelf[Record]) -> None:
-        self._source, self._cursor, self._shelf = source, Cursor(source), shelf
+    def __init__(self, source: Source, spill: Spill[Record]) -> None:
+        self._source, self._cursor, self._spill = source, Cursor(source), spill
         self.goes_on = False
 
     def read(self) -> Iterator[Record]:
@@ -75,7 +75,7 @@ class _Pages:
             elif key == "replies" and cursor.peek() == "[":
                 for reply in cursor.items():
                     try:
-                        place = self._shelf.put(reply)
+                        place = self._spill.put(reply)
                     except RecursionError:
                         self._source.reading.reject(reply[0], TOO_DEEP)
                     else:
@@ -97,7 +97,7 @@ class _Pages:
         source = self._source
         if root := shaped(source, origin, item, ChatMessage):
             yield from self._record(origin, root, bool(replies))
-        for place, nested in map(self._shelf.take, replies):
+        for place, nested in map(self._spill.take, replies):
             if reply := shaped(source, place, nested, ChatMessage):
                 if root:
                     reply.reply_to_id = reply.reply_to_id or root.id

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import msgspec
 
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.readers.files.source import NotAChat, Source, WrongExport
 from towhom.readers.json_stream import Cursor, has_keys, shaped
 from towhom.readers.reading import MAX_NESTING
@@ -95,7 +95,7 @@ def read(source: Source) -> Iterator[Record]:
 def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[Record]:
     """Messages that come before their chat's name and id wait on disk."""
     about: dict[str, Any] = {}
-    with Shelf[Record]() as shelf:
+    with Spill[Record]() as spill:
         waiting = 0
         for key in cursor.fields():
             is_named = "name" in about or about.get("type") in _NAMELESS
@@ -106,7 +106,7 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
                 yield from _messages(cursor.items(), about, source)
             elif key == "messages":
                 for item in cursor.items():
-                    waiting = shelf.put(item)
+                    waiting = spill.put(item)
             elif key == "personal_information" and is_top:
                 _note_person(cursor.value(), source)
             elif key == "contacts" and is_top and cursor.peek() == "{":
@@ -118,7 +118,7 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
                     for _ in cursor.places() if inner == "list" else ():
                         yield from _chat_or_account(cursor, source, is_top=False)
         if waiting:
-            yield from _messages(map(shelf.take, range(1, waiting + 1)), about, source)
+            yield from _messages(map(spill.take, range(1, waiting + 1)), about, source)
 
 
 def _note_person(person: object, source: Source) -> None:

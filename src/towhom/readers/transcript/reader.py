@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from towhom.core.spill import Shelf
+from towhom.core.spill import Spill
 from towhom.readers.files.source import Source, WrongExport
 from towhom.readers.records.messages import Record
 from towhom.readers.transcript.cues import TIMING, Cue, read_cues
@@ -123,15 +123,15 @@ def _turns(speech: Iterable[_Speech]) -> Iterator[_Speech]:
 
 def _once_named(turns: Iterator[_Speech], source: Source) -> Iterator[_Speech]:
     """Holds turns back until one has a speaker, since subtitles have none."""
-    with Shelf[_Speech]() as shelf:
+    with Spill[_Speech]() as spill:
         held = 0
         for turn in turns:
             if turn[0]:
-                yield from map(shelf.take, range(1, held + 1))
+                yield from map(spill.take, range(1, held + 1))
                 yield turn
                 yield from turns
                 return
-            held = shelf.put(turn)
+            held = spill.put(turn)
     if held:
         raise WrongExport(
             f"{source.name}: expected speakers, as '<v Ana>' or 'Ana: ', found no speakers in any "

@@ -50,7 +50,7 @@ def whole_routes(setup: Setup) -> APIRouter:
         return await answer("messages", lambda: _analyzed(records, setup, top))
 
     @router.post(
-        "/parse", response_model=schemas.Turns, openapi_extra=schemas.body(schemas.Turn, "turns")
+        "/parse", response_model=schemas.Turns, openapi_extra=schemas.body(schemas.NewTurn, "turns")
     )
     async def parse_a_dialogue(request: Request) -> Response:
         """Intents and slots. The turns are one dialogue, unless they name their `conversation`."""

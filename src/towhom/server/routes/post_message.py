@@ -14,7 +14,7 @@ from towhom.readers.records.times import TimeReader
 from towhom.server.bodies import read_object
 from towhom.server.metrics import Metrics
 from towhom.server.problems import REFUSED, json_response, refuse
-from towhom.server.rooms import Keeper
+from towhom.server.rooms import Rooms
 
 _POSTED = Origin("the message", 0, "")
 _ROUTE = SimpleNamespace(path_format="/v1/rooms/{room}/messages")
@@ -23,7 +23,7 @@ _QUERY = re.compile(rb"(?:context=([1-9][0-9]{0,4}))?")
 
 
 class Posting:
-    def __init__(self, keeper: Keeper, metrics: Metrics) -> None:
+    def __init__(self, keeper: Rooms, metrics: Metrics) -> None:
         self._keeper, self._metrics = keeper, metrics
         self._reader = RecordReader(Reading(quiet=True))
 

@@ -9,7 +9,7 @@ from towhom.live.context import DEFAULT_CHARACTERS
 from towhom.server import schemas
 from towhom.server.bodies import read_object
 from towhom.server.problems import json_response
-from towhom.server.rooms import Keeper
+from towhom.server.rooms import Rooms
 from towhom.server.routes.post_message import Posting
 
 _MOST_CHARACTERS = 100_000
@@ -22,7 +22,7 @@ Context = Annotated[
 ]
 
 
-def room_routes(keeper: Keeper, posting: Posting) -> APIRouter:
+def room_routes(keeper: Rooms, posting: Posting) -> APIRouter:
     router = APIRouter(prefix="/v1/rooms/{room}", tags=["Rooms"])
 
     @router.post(

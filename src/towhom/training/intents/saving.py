@@ -8,7 +8,7 @@ import msgspec
 import torch
 
 from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
-from towhom.intents.history import History
+from towhom.intents.history import DialogueHistory
 from towhom.intents.vocabulary import COLUMNS, Vocabulary
 from towhom.runtime.folder import FORMAT_VERSIONS, TOKENIZER, VOCABULARY
 from towhom.training.export import export, public_name, write_card
@@ -19,7 +19,7 @@ from towhom.training.intents.network import OneTurn
 def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentCard:
     lexicon, settings, stored = learner.lexicon, learner.settings, learner.lexicon.stored
     width = learner.network.encoder.width
-    earlier = History(learner.history).arrays(Vocabulary(stored), width, len(lexicon.slots))
+    earlier = DialogueHistory(learner.history).arrays(Vocabulary(stored), width, len(lexicon.slots))
     inputs = {name: (torch.from_numpy(array), "") for name, array in earlier.items()}
     if learner.subwords:
         inputs["tokens"] = torch.ones(1, 7, dtype=torch.int64), "- subwords"

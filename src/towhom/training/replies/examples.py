@@ -9,7 +9,7 @@ from torch import Tensor
 
 from towhom.core.horizon import MAX_AHEAD, Horizon
 from towhom.datasets.chats import LabelledChat
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.replies.features import describe
 from towhom.replies.groups import Group, extend, traits_of
 from towhom.replies.lines import Lines, make_lines
@@ -72,7 +72,7 @@ class Examples:
         all_lines, blocks, offset = [], [], 0
         for chat, look_ahead in chats:
             seen = horizon if look_ahead else horizon.live()
-            lines = make_lines(hear_all(chat.messages, seen.ahead), vocabulary)
+            lines = make_lines(read_names(chat.messages, seen.ahead), vocabulary)
             for own, parents, *rest in _label_blocks(chat, lines, seen, groups):
                 blocks.append((own + offset, parents + offset, *rest))
             all_lines.append(lines)

@@ -12,7 +12,7 @@ from towhom.core.horizon import Horizon
 from towhom.core.log import log
 from towhom.datasets.chats import LabelledChat
 from towhom.evaluation import Score, compare, gold
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.replies.model import (
     LINKS_GRAPH,
@@ -136,7 +136,7 @@ def _mention_probability(chats: Sequence[LabelledChat]) -> float:
     """How often the first person called is the gold addressee, starting from 19 right in 20."""
     right, calls = 19, 20
     for chat in map(trim, chats):
-        turns = hear_all(chat.messages)
+        turns = read_names(chat.messages)
         for position, addressee in gold.addressees(chat).items():
             if called := turns[position].naming.called:
                 calls += 1

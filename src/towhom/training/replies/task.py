@@ -16,7 +16,7 @@ from towhom.core.errors import ChatFormatError
 from towhom.core.horizon import Horizon
 from towhom.core.masking import blanked
 from towhom.datasets.chats import LabelledChat
-from towhom.names.reader import hear_all
+from towhom.names.reader import read_names
 from towhom.replies.groups import LATEST, Group
 from towhom.replies.vocabulary import Vocabulary
 from towhom.training.replies.examples import Batch, Examples, losses
@@ -145,4 +145,4 @@ def fingerprint(settings: object, *splits: Sequence[LabelledChat]) -> str:
 def public_words(chat: LabelledChat) -> list[list[str]]:
     """Return each spoken message's words, without its long numbers and addresses."""
     spoken = (edited(m, text=blanked(m.text)) for m in chat.messages if m.kind == "message")
-    return [turn.naming.words for turn in hear_all(spoken)]
+    return [turn.naming.words for turn in read_names(spoken)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from towhom.core.errors import Origin
-from towhom.datasets.intents.bot import Bot, Example, Span
+from towhom.datasets.intents.bot import Bot, Example, SlotSpan
 from towhom.datasets.intents.files import File
 
 
@@ -29,15 +29,15 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         yield from (file, tags, labels)
 
 
-def tagged_spans(words: Sequence[str], tags: Sequence[str]) -> tuple[Span, ...]:
+def tagged_spans(words: Sequence[str], tags: Sequence[str]) -> tuple[SlotSpan, ...]:
     """In the words joined by spaces. Without `B-` and `I-`, a run of one tag is one span."""
-    spans: list[Span] = []
+    spans: list[SlotSpan] = []
     start = 0
     for word, tag in zip(words, tags, strict=True):
         name, end = tag[2:] if tag[:2] in ("B-", "I-") else tag, start + len(word)
         if spans and (spans[-1].name, spans[-1].end) == (name, start - 1) and tag[:2] != "B-":
             spans[-1] = spans[-1]._replace(end=end)
         elif tag != "O" and word.strip():
-            spans.append(Span(name, start, end))
+            spans.append(SlotSpan(name, start, end))
         start = end + 1
     return tuple(spans)

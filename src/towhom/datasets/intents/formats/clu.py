@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from towhom.datasets.intents import entities
-from towhom.datasets.intents.bot import Bot, Example, Span
+from towhom.datasets.intents.bot import Bot, Example, SlotSpan
 from towhom.datasets.intents.files import File
 
 
@@ -71,7 +71,9 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         only_listed = (e.category for e in assets.entities if e.category not in learned)
         phrases = entities.phrases_of(bot, only_listed)
         for said in assets.utterances:
-            marks = (Span(m.category, m.offset, m.offset + m.length) for m in said.entities or ())
+            marks = (
+                SlotSpan(m.category, m.offset, m.offset + m.length) for m in said.entities or ()
+            )
             marked = entities.innermost(entities.from_utf16(said.text, marks), bot)
             spans = entities.with_listed(said.text, marked, phrases)
             split = "test" if (said.dataset or "").lower() == "test" else file.split

@@ -1,4 +1,4 @@
-"""DSTC-2, converted to the Booking task of Gupta et al. (2019) as docs/casa.md describes."""
+"""DSTC-2, converted to the Booking task of Gupta et al. (2019) as docs/research/casa.md describes."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from towhom.core.errors import ChatFormatError
-from towhom.datasets.intents.bot import Bot, Example, Span
+from towhom.datasets.intents.bot import Bot, Example, SlotSpan
 from towhom.datasets.intents.entities import is_free
 from towhom.datasets.intents.files import File
 
@@ -110,7 +110,7 @@ def _intent(acts: list[_Act]) -> str | None:
     return None
 
 
-def _spans(text: str, acts: list[_Act]) -> tuple[Span, ...]:
+def _spans(text: str, acts: list[_Act]) -> tuple[SlotSpan, ...]:
     """Each value's first free place. Longer values go first: "north american" before "north"."""
     values = [
         (name, str(value))
@@ -118,10 +118,10 @@ def _spans(text: str, acts: list[_Act]) -> tuple[Span, ...]:
         for name, value in act.slots
         if act.act in ("inform", "confirm", "deny") and name in _SLOTS and value != "dontcare"
     ]
-    spans: list[Span] = []
+    spans: list[SlotSpan] = []
     for name, value in sorted(values, key=lambda pair: -len(pair[1])):
         for found in re.finditer(rf"\b{re.escape(value)}\b", text):
-            if is_free(span := Span(name, *found.span()), spans):
+            if is_free(span := SlotSpan(name, *found.span()), spans):
                 spans.append(span)
                 break
     return tuple(spans)

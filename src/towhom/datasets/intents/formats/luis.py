@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from towhom.datasets.intents import entities
-from towhom.datasets.intents.bot import Bot, Example, Span
+from towhom.datasets.intents.bot import Bot, Example, SlotSpan
 from towhom.datasets.intents.files import File
 
 
@@ -76,11 +76,11 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         yield file
 
 
-def _spans(marked: Iterable[_Entity], bot: Bot) -> Iterator[Span]:
+def _spans(marked: Iterable[_Entity], bot: Bot) -> Iterator[SlotSpan]:
     for entity in marked:
         if entity.role:
             bot.leave_out(entities.ROLES, f"{entity.entity}/{entity.role}")
-        yield Span(entity.entity, entity.start_pos, entity.end_pos + 1)
+        yield SlotSpan(entity.entity, entity.start_pos, entity.end_pos + 1)
         yield from _spans(entity.children or (), bot)
 
 

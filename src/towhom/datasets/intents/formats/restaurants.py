@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, Span
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, SlotSpan
 from towhom.datasets.intents.entities import outermost
 from towhom.datasets.intents.files import File
 
@@ -37,7 +37,9 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
     for file in (file for file in files if file.has("userInput")):
         for row in file.as_(list[_Row], "Restaurants-8k turns"):
             text = row.userInput.text
-            spans = (Span(x.slot, x.valueSpan.startIndex, x.valueSpan.endIndex) for x in row.labels)
+            spans = (
+                SlotSpan(x.slot, x.valueSpan.startIndex, x.valueSpan.endIndex) for x in row.labels
+            )
             act = " ".join(f"request:{slot}" for slot in row.context.requestedSlots)
             bot.add(
                 [Example(text, UNLABELLED, outermost(text, spans, bot), file.at(text), act)],

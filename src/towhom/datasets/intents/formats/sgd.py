@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, Span
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, SlotSpan
 from towhom.datasets.intents.entities import outermost
 from towhom.datasets.intents.files import File
 
@@ -56,7 +56,7 @@ def _examples(dialogue: _Dialogue, file: File, bot: Bot) -> Iterator[Example]:
     for turn in dialogue.turns:
         frame, text = turn.frames[0], turn.utterance
         if turn.speaker == "USER":
-            spans = (Span(slot.slot, slot.start, slot.exclusive_end) for slot in frame.slots)
+            spans = (SlotSpan(slot.slot, slot.start, slot.exclusive_end) for slot in frame.slots)
             intent = (frame.state or _State()).active_intent
             yield Example(text, intent, outermost(text, spans, bot), file.at(text), act, prompt)
         else:

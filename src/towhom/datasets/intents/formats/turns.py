@@ -7,7 +7,7 @@ from typing import Any
 from towhom.core.csv_escape import restore
 from towhom.core.errors import excerpt
 from towhom.core.text import whole_characters
-from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, Span
+from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, SlotSpan
 from towhom.datasets.intents.files import File
 from towhom.datasets.intents.markup import has_markup, read_markup
 from towhom.intents.history import joined
@@ -68,7 +68,7 @@ def _intent(turn: Turn) -> str | None:
     return None if intent is None else label_of(intent, "intent") or UNLABELLED
 
 
-def _slots(turn: Turn, bot: Bot) -> tuple[str, tuple[Span, ...] | None]:
+def _slots(turn: Turn, bot: Bot) -> tuple[str, tuple[SlotSpan, ...] | None]:
     slots = turn.labels.get("slots")
     if isinstance(slots, str):
         try:
@@ -82,7 +82,7 @@ def _slots(turn: Turn, bot: Bot) -> tuple[str, tuple[Span, ...] | None]:
     return turn.text, tuple(_span(slot, turn.text, bot) for slot in slots)
 
 
-def _span(slot: Any, text: str, bot: Bot) -> Span:
+def _span(slot: Any, text: str, bot: Bot) -> SlotSpan:
     given = (
         {str(key).lower(): value for key, value in slot.items()} if isinstance(slot, dict) else {}
     )
@@ -92,7 +92,7 @@ def _span(slot: Any, text: str, bot: Bot) -> Span:
         raise ValueError(f"expected a slot's name, start and end, found {excerpt(slot)}. {_SLOT}")
     if isinstance(value := given.get("value"), str) and value != text[start:end].strip():
         bot.add_synonym(name, text[start:end], whole_characters(value))
-    return Span(name, start, end)
+    return SlotSpan(name, start, end)
 
 
 def _offset(value: object) -> int | None:
