@@ -1,6 +1,7 @@
 from collections import Counter
 from itertools import permutations
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,3 +42,23 @@ def test_thread_measures_are_symmetric_and_blind_to_names(pairs):
         assert -1e-9 <= measure(gold, predicted) <= 100 + 1e-9
     assert measures.one_to_one(gold, renamed) == 100
     assert measures.scaled_vi(gold, renamed) == pytest.approx(100)
+
+
+def test_one_to_one_agrees_with_scipy_on_tangled_threads():
+    solve = pytest.importorskip("scipy.optimize").linear_sum_assignment
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        gold, predicted = rng.integers(rng.integers(1, 60, (2, 1)), size=(2, rng.integers(1, 400)))
+        overlaps = np.zeros((60, 60))
+        np.add.at(overlaps, (gold, predicted), 1)
+        best = overlaps[solve(overlaps, maximize=True)].sum()
+        assert measures.one_to_one(gold.tolist(), predicted.tolist()) == 100 * best / len(gold)
+
+
+def test_one_to_one_needs_no_table_of_all_pairs_of_threads():
+    messages = range(100_000)  # each thread overlaps two others, so that all form one chain
+    assert measures.one_to_one([n // 2 for n in messages], [(n + 1) // 2 for n in messages]) == 50
+
+
+def test_one_to_one_takes_a_thread_of_a_million_messages():
+    assert measures.one_to_one("a" * 1_000_000 + "b", "x" * 1_000_000 + "y") == 100

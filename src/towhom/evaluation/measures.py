@@ -8,9 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence, Set
 from typing import NamedTuple
 
+import lap
 import numpy as np
-from scipy.sparse import csr_matrix, eye, hstack
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 Labels = Sequence[Hashable]
 """For each message, its thread."""
@@ -45,15 +44,18 @@ def scaled_vi(gold: Labels, predicted: Labels) -> float:
 
 
 def one_to_one(gold: Labels, predicted: Labels) -> float:
-    """The share of messages kept by the best pairing of gold with predicted threads."""
-    overlaps = Counter(zip(_numbered(gold), _numbered(predicted), strict=True))
-    rows, columns = zip(*overlaps, strict=True)
-    # Each gold thread also gets a partner of its own, so that it may stay unpaired. All weights
-    # are one too high, since a sparse matrix cannot hold a weight of 0.
-    shared = csr_matrix((np.array(list(overlaps.values())) + 1, (rows, columns)))
-    weights = hstack([shared, eye(shared.shape[0])], format="csr")
-    pairs = zip(*min_weight_full_bipartite_matching(weights, maximize=True), strict=True)
-    return 100 * sum(overlaps[pair] for pair in pairs) / len(gold)
+    """Return the share of messages kept by the best pairing of gold with predicted threads."""
+    rows, columns = _numbered(gold), _numbered(predicted, start=len(set(gold)))
+    overlaps, size = Counter(zip(rows, columns, strict=True)), max(columns) + 1
+    # The solver needs a square matrix, so every thread is both a row and a column. A pair takes
+    # the cell of its overlap and the mirror of that cell. An unpaired thread takes the diagonal.
+    cells = sorted([*overlaps, *((b, a) for a, b in overlaps), *((n, n) for n in range(size))])
+    row, column = np.array(cells).T
+    # Its costs must be small. Dividing by a power of two keeps them exact.
+    costs = 1 - np.array([overlaps[cell] for cell in cells]) / 2 ** len(gold).bit_length()
+    starts = np.searchsorted(row, np.arange(size + 1))
+    partners, _ = lap.lapmod(size, costs, starts, column, return_cost=False)
+    return 100 * sum(overlaps[pair] for pair in enumerate(partners.tolist())) / len(gold)
 
 
 def exact_f(gold: Labels, predicted: Labels) -> float:
@@ -75,9 +77,9 @@ def calibration_error(
     return sum(map(abs, gaps.values())) / len(right)
 
 
-def _numbered(labels: Labels) -> list[int]:
+def _numbered(labels: Labels, start: int = 0) -> list[int]:
     numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(label, len(numbers)) for label in labels]
+    return [numbers.setdefault(label, start + len(numbers)) for label in labels]
 
 
 def _threads(labels: Labels) -> set[frozenset[int]]:
