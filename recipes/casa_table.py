@@ -1,4 +1,4 @@
-"""Trains CASA-NLU, its baselines and its ablations, and writes docs/casa-results.md.
+"""Trains CASA-NLU, its baselines and its ablations, and writes docs/research/casa-results.md.
 
 The work folder keeps every result, so an interrupted run goes on where it stopped.
 """
@@ -164,7 +164,7 @@ def main():
     with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
         found = pool.map(partial(scores, data=given.data, work=given.work), runs())
         results = dict(zip(runs(), found, strict=True))
-    (ROOT / "docs/casa-results.md").write_text(
+    (ROOT / "docs/research/casa-results.md").write_text(
         "\n\n".join(page(results, given.data)) + "\n", "utf-8"
     )
 

@@ -1,4 +1,4 @@
-"""The training runs behind docs/w2w-results.md, which `w2w_table.py` starts."""
+"""The training runs behind docs/research/w2w-results.md, which `w2w_table.py` starts."""
 
 from functools import cache
 

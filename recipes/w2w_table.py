@@ -1,4 +1,4 @@
-"""Trains W2W, its baselines and its ablations, and writes docs/w2w-results.md and the heat map.
+"""Train W2W, its baselines and ablations, and write docs/research/w2w-results.md and its figure.
 
 The work folder keeps every checkpoint and result, so an interrupted run goes on where it stopped.
 """
@@ -154,10 +154,10 @@ def main():
     with ProcessPoolExecutor(given.jobs, get_context("spawn")) as pool:
         found = pool.map(partial(outcomes, data=given.data, work=given.work), names)
         results = dict(zip(names, found, strict=True))
-    (ROOT / "docs/w2w-attention.svg").write_text(w2w_case.heat_map(), "utf-8")
+    (ROOT / "docs/research/w2w-attention.svg").write_text(w2w_case.heat_map(), "utf-8")
     case = table("The five-line case", *w2w_case.answers(given.data, given.work))
     text = f"{page(results, agreed(given.data)[1])}\n\n{case}\n"
-    (ROOT / "docs/w2w-results.md").write_text(text, "utf-8")
+    (ROOT / "docs/research/w2w-results.md").write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The DiSAN utterance encoder (Shen et al. 2018), as CASA-NLU uses it.
 
-B turns, T tokens, D features. docs/casa.md has the equations. `as_printed` follows the supplement
-of Gupta et al. (2019) where that differs from DiSAN's own code.
+B turns, T tokens, D features. docs/research/casa.md has the equations. `as_printed` follows the
+supplement of Gupta et al. (2019) where that differs from DiSAN's own code.
 """
 
 import torch

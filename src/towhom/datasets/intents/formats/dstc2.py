@@ -1,4 +1,4 @@
-"""DSTC-2, converted to the Booking task of Gupta et al. (2019) as docs/research/casa.md describes."""
+"""DSTC-2, converted to the Booking task of Gupta et al. (2019): see docs/research/casa.md."""
 
 import re
 from collections.abc import Iterator
