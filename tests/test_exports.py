@@ -19,7 +19,6 @@ from towhom.evaluation import evaluate
 from towhom.readers import read
 from towhom.readers.files import source
 from towhom.readers.files.paths import Input
-from towhom.readers.json_stream import Cursor
 from towhom.readers.reading import Reading
 
 
@@ -251,7 +250,7 @@ def test_json_is_walked_in_any_order_and_pieces_and_no_cut_goes_unnoticed(
     def walked(text):
         found, about = source.Source(Input(None), io.BytesIO(b"{}"), Reading()), {}
         found.chunks = lambda: (text[at : at + 3] for at in range(0, len(text), 3))
-        return [(item, about["name"]) for _, item in Cursor(found).listed("list", about, ["name"])]
+        return [(item, about["name"]) for _, item in found.json().listed("list", about, ["name"])]
 
     assert walked(text) == [(item, other) for item in items]
     with pytest.raises(ChatFormatError):

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from towhom import ChatFormatError, analyze
 from towhom.readers import read
-from towhom.readers.reading import MAX_RECORD, Reading
+from towhom.readers.limits import MAX_RECORD
+from towhom.readers.reading import Reading
 
 EXPECTED = [
     ("Zoë", "is it up, or not?", datetime(2024, 3, 14, 17, 5)),

@@ -59,8 +59,8 @@ def analyze(
     From Parquet, -o with no extension is a folder of results, which a second run goes on with.
     """
     output = None if output == Path("-") else output
-    if scheduler is not None or folders.is_meant(output, to):
-        folder = folders.checked(output, to, intents)
+    if scheduler is not None or folders.is_folder_output(output, to):
+        folder = folders.checked_folder(output, to, intents)
         folders.analyze(paths, folder, reading, Job.of(model, top), scheduler, jobs, quiet)
         return
     if to == "convokit":
@@ -78,7 +78,7 @@ def analyze(
     summary = Summary()
     rows = summary.count(analyze_with(paths, reading, model, top, intents, jobs))
     if not quiet and not on_screen:
-        rows = with_progress(rows, "message", lambda _: reading.share_read)
+        rows = with_progress(rows, "message", lambda _: reading.progress.share)
     if write is None:
         assert output is not None
         convokit.write(rows, output, paths)
@@ -94,7 +94,7 @@ def analyze(
     if not quiet:
         say_read(reading)
         hint = " The chat has no times: for addressees from words alone, try --model w2w."
-        hint *= summary.has_no_times and model == "default"
+        hint = hint if summary.has_no_times and model == "default" else ""
         say(f"{summary}{hint}{f' Wrote {output}.' if output else ''}", style="dim")
     say_skipped(reading)
 
@@ -107,7 +107,8 @@ def _check_corpus(output: Path | None, paths: list[str]) -> None:
 
 class Summary:
     def __init__(self) -> None:
-        self._messages = self._threads = self._events = self._timed = self._orphans = 0
+        self._messages = self._threads = self._events = self._orphans = 0
+        self._has_times = False
         self._channels: set[str | None] = set()
 
     def count(self, rows: Iterable[AnalyzedMessage]) -> Iterator[AnalyzedMessage]:
@@ -117,14 +118,14 @@ class Summary:
                 self._events += 1
             else:
                 self._messages += 1
-                self._threads += row.thread == row.id
-                self._timed += row.time is not None
-                self._orphans += row.reply_to_missing is not None
+                self._threads += 1 if row.thread == row.id else 0
+                self._has_times |= row.time is not None
+                self._orphans += 0 if row.reply_to_missing is None else 1
             yield row
 
     @property
     def has_no_times(self) -> bool:
-        return bool(self._messages) and not self._timed
+        return self._messages > 0 and not self._has_times
 
     def __str__(self) -> str:
         text = f"{plural(self._messages, 'message')} in {plural(self._threads, 'thread')}"

@@ -49,7 +49,7 @@ def chunks(
 
     rows = analyze_with(paths, reading, model, 0, None, jobs)
     if not quiet:
-        rows = with_progress(rows, "message", lambda _: reading.share_read)
+        rows = with_progress(rows, "message", lambda _: reading.progress.share)
     summary = _Summary()
     pieces = summary.count(chunks_of(rows, max_chars, reading.provenance))
     if output is not None:
@@ -72,9 +72,10 @@ class _Summary:
         latest = None
         for piece in pieces:
             self._pieces += 1
-            if latest != (latest := (piece.channel, piece.thread)):
+            if latest != (piece.channel, piece.thread):
+                latest = piece.channel, piece.thread
                 self._threads += 1
-                self._closed += piece.closed
+                self._closed += 1 if piece.closed else 0
             yield piece
 
     def __str__(self) -> str:

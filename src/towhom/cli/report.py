@@ -54,7 +54,7 @@ def report(
         _check_size(paths, reading, not no_text)
     rows = analyze_with(paths, reading, model, CANDIDATES if page else 0, intents, jobs)
     if not quiet:
-        rows = with_progress(rows, "message", lambda _: reading.share_read)
+        rows = with_progress(rows, "message", lambda _: reading.progress.share)
     facts = write_rows(
         rows, output, reading.provenance, anonymize=anonymize, text=not no_text
     ).facts
@@ -67,7 +67,7 @@ def report(
 
 
 def _check_size(paths: list[str], reading: Reading, with_text: bool) -> None:
-    """Reading is much quicker than analysing, so what can be read twice is counted first."""
+    """Refuse a chat too large for a page before analysing it, if its files can be read twice."""
     if all(path != "-" and (Path(path).is_file() or Path(path).is_dir()) for path in paths):
         trial = reading.fresh(on_warning=lambda _: None)  # the second reading gives the warnings
         trial.ignore = reading.ignore

@@ -1,4 +1,4 @@
-"""Parses streams of turns: a dialogue's own, or an analysed chat's."""
+"""Parse streams of turns: a dialogue's own, or an analysed chat's."""
 
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from towhom.core.messages import AnalyzedMessage
 from towhom.core.parses import INTENT_FIELDS, Parse, intent_fields
 from towhom.intents.model import Dialogue, IntentModel
-from towhom.readers.records.messages import set_aside
+from towhom.readers.records.fields import set_aside
 from towhom.readers.turns import Turn, in_conversations
 
 OPEN_DIALOGUES = 20_000
@@ -34,7 +34,7 @@ class ParsedTurn(NamedTuple):
 def parse_turns(
     turns: Iterable[Turn], model: IntentModel, *, one_dialogue: bool = False
 ) -> Iterator[ParsedTurn]:
-    """With `one_dialogue`, the turns that name no conversation all belong together."""
+    """Parse each user's turn. `one_dialogue` joins the turns that name no conversation."""
     dialogues = Dialogues(model)
     for key, turn in in_conversations(turns):
         key = 0 if one_dialogue and turn.conversation is None else key
@@ -44,7 +44,7 @@ def parse_turns(
 
 
 def with_intents(rows: Iterable[AnalyzedMessage], model: IntentModel) -> Iterator[AnalyzedMessage]:
-    """A message's context is its thread, not the lines above it."""
+    """Add an intent and slots to each row, with its own thread as its history."""
     dialogues = Dialogues(model)
     for row in rows:
         interpret(row, dialogues.open((row.channel, row.thread)), row.bot)
@@ -52,7 +52,7 @@ def with_intents(rows: Iterable[AnalyzedMessage], model: IntentModel) -> Iterato
 
 
 def interpret(row: AnalyzedMessage, dialogue: Dialogue, is_bot: bool) -> None:
-    """Fills in the row's intent and slots, and adds it to its thread's dialogue."""
+    """Fill in the row's intent and slots, and add it to its thread's dialogue."""
     row.extra = set_aside(row.extra, INTENT_FIELDS, "intent_ranking")
     row.intent_ranking, row.slots = [], []
     if row.kind == "message" and is_bot:
@@ -64,7 +64,7 @@ def interpret(row: AnalyzedMessage, dialogue: Dialogue, is_bot: bool) -> None:
 
 
 def recall(dialogue: Dialogue, rows: Sequence[tuple[AnalyzedMessage, bool]]) -> None:
-    """Gives a new dialogue the history that `interpret` made of these rows, and their `is_bot`."""
+    """Rebuild a dialogue's history from rows that `interpret` filled, each with its `is_bot`."""
     turns = [number for number, (_, is_bot) in enumerate(rows) if not is_bot]
     needed = dialogue._history.length
     start = 0 if len(turns) < needed else [*turns, len(rows)][len(turns) - needed]

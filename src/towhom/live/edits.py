@@ -1,16 +1,21 @@
 """Edits and deletions. They change what later messages see, and no answer that was given."""
 
+from collections.abc import Mapping
+from typing import Any
 from zlib import crc32
 
 from msgspec.structs import replace
 
-from towhom.core.errors import ChatFormatError, UnknownMessageError, excerpt
+from towhom.core.errors import ChatFormatError, Origin, UnknownMessageError, excerpt
 from towhom.core.messages import Message, RoomMessage, person_of
 from towhom.live.erasing import rewrite
 from towhom.live.memory import Entry, Memory
-from towhom.readers.records.messages import key_of, text_of
+from towhom.readers.records.fields import match_fields, rivalry
+from towhom.readers.records.messages import without_options
+from towhom.readers.records.values import key_of, text_of
 
 _ANY_AUTHOR = 0
+_REVISIONS = ("edit", "delete")
 
 
 def entry_for(memory: Memory, id: object, *, deleted_too: bool = False) -> Entry:
@@ -68,3 +73,48 @@ def was_deleted(memory: Memory, message: Message) -> bool:
 def author_code(message: Message | RoomMessage) -> int:
     """Return a number that tells speakers apart without keeping a name."""
     return crc32(person_of(message).key.encode()) + 1
+
+
+def named_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
+    """Return the fields of an edit or a deletion, under towhom's names for them."""
+    found = match_fields(list(record), columns)
+    return {field: record[name] for field, name in found.items()}
+
+
+def edited_text(record: Mapping[str, Any], columns: Mapping[str, str]) -> Any:
+    found = match_fields(list(record), columns, fields=["text"])
+    if problem := rivalry(list(record), found, columns):
+        raise ChatFormatError(f"The edit: {without_options(ValueError(problem))}")
+    if "text" not in found:
+        raise ChatFormatError("Expected the new 'text' in an edit, found none. Add it.")
+    return record[found["text"]]
+
+
+def take_action(record: dict[str, Any], origin: Origin) -> str:
+    """`add`, `edit` or `delete`. The field that says so is taken out of the record."""
+    name, action = _action_in(record)
+    given = record.pop(name) if name else None
+    if action != "add" and action not in _REVISIONS:
+        raise ChatFormatError(
+            f"{origin}: expected the action 'edit' or 'delete', found {excerpt(given)}. "
+            "Leave it out for a new message."
+        )
+    return action
+
+
+def refuse_action(message: Message) -> None:
+    name, action = _action_in(message.extra)
+    if action in _REVISIONS:
+        raise ChatFormatError(
+            f"{message.origin}: expected a new message, found the 'action' "
+            f"{message.extra[name]!r}. Use Room.edit and Room.delete or, over HTTP, PATCH and "
+            "DELETE on the message's route."
+        )
+
+
+def _action_in(fields: Mapping[str, Any]) -> tuple[str, str]:
+    """The field's name as it is written, or else an empty one, and its value in lower case."""
+    for name, value in fields.items():
+        if name.lower() == "action":
+            return name, str(value or "add").strip().lower()
+    return "", "add"

@@ -3,30 +3,61 @@
 So it survives a restart, an edit, and another process adding to the same room.
 """
 
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
-from towhom.core.errors import ChatFormatError, excerpt
+from towhom.core.errors import ChatFormatError, ModelError, excerpt
 from towhom.core.horizon import NAME_REACH
-from towhom.core.messages import GATE_FIELDS, Message, RoomMessage, person_of
+from towhom.core.messages import GATE_FIELDS, Message, Person, RoomMessage, person_of, zoned
+from towhom.core.text import fold
+from towhom.gate.model import Thresholds
 from towhom.gate.rules import GATE_REACH, Gate
 from towhom.intents.interpreting import Dialogues, interpret, recall
-from towhom.live.checks import check_repeat, refuse_action
+from towhom.intents.model import IntentModel, as_intent_model
 from towhom.live.context import thread_rows
-from towhom.live.edits import was_deleted
+from towhom.live.edits import refuse_action, was_deleted
 from towhom.live.history import LiveHistory
 from towhom.live.memory import Entry, Head, Memory
-from towhom.live.setup import Setup
 from towhom.names.me import Me
 from towhom.pipeline.channel import Channel
+from towhom.pipeline.models import Models, load_models
+from towhom.readers.records.fields import set_aside
 from towhom.readers.records.ids import is_placeholder
-from towhom.readers.records.messages import set_aside
 
 _OPEN_THREADS, _TURNS_RECALLED = 16, 64
 _RESERVED = (*GATE_FIELDS, "context", "error", "repeat")
 _ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
 _NO_SUCH_ID = " "  # ids are stripped of spaces
+
+
+class IdTakenError(ChatFormatError):
+    """A new message has the id of another one."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    models: Models
+    thresholds: Thresholds
+    intents: IntentModel | None
+
+
+def set_up(
+    model: str | os.PathLike[str] = "default",
+    intents: str | os.PathLike[str] | IntentModel | None = None,
+    yes_threshold: float | None = None,
+    no_threshold: float | None = None,
+) -> Setup:
+    models = load_models(model)
+    if models.addressees is not None:
+        raise ModelError(
+            f"{model}: expected a reply model, found one of addressees, which reads later messages "
+            "too. Use the default model in a live room."
+        )
+    intents = None if intents is None else as_intent_model(intents)
+    return Setup(models, models.gate.thresholds.moved(yes_threshold, no_threshold), intents)
 
 
 class Session:
@@ -222,3 +253,41 @@ def _as_stated(row: RoomMessage, parent: str | None) -> Message:
         reply_to=parent,
         corrected=row.reply_source == "user",
     )
+
+
+def check_repeat(message: Message, known: Entry, me: Me | None) -> None:
+    """The first answer must not be given for another message, or to another bot."""
+    if clash := _clash(message, known):  # the error must tell nothing of the first message
+        fix = "Give every message an id, or none" if known.by_position else "Give each its own id"
+        raise IdTakenError(
+            f"{message.origin}: expected a new 'id', found {excerpt(message.id)}, which {clash}. "
+            f"{fix}. This message was not added."
+        )
+    if me and known.me and not any(Person(name, name) in me for name in known.me):
+        raise ChatFormatError(
+            f"{message.origin}: expected 'me' to be {excerpt(known.me[0])}, as when this id first "
+            f"came, found {excerpt(me.names[0])}. Give each bot a room of its own."
+        )
+
+
+def _clash(message: Message, known: Entry) -> str | None:
+    """Say how the known message differs from this one, or return None if they are the same."""
+    row = known.row
+    same_speaker, same_text = _is_same_speaker(message, row), message.text == row.text
+    text_is_gone = known.deleted or known.edited
+    if known.by_position and not (same_speaker and (same_text or text_is_gone)):
+        return "an earlier message got as its position"
+    if not same_speaker:
+        return "another speaker's message has"
+    if same_text:
+        return None
+    if message.time and row.time:  # a platform may send a message again as it reads after an edit
+        is_same = zoned(message.time) == zoned(row.time)
+        return None if is_same else "a message with another text and time has"
+    return None if text_is_gone else "a message with another text has"
+
+
+def _is_same_speaker(message: Message, row: RoomMessage) -> bool:
+    if message.speaker_id and row.speaker_id:
+        return message.speaker_id == row.speaker_id
+    return fold(message.speaker) == fold(row.speaker)

@@ -16,10 +16,10 @@ from towhom.parallel.analyze_part import draft
 from towhom.parallel.grouping import cut_group, split
 from towhom.parallel.job import Job, uncollected
 from towhom.parallel.merge import Stitcher, in_order
-from towhom.readers.files.read import checked
 from towhom.readers.frames import reader as frames
 from towhom.readers.frames.columns import FRAME, unknown_columns
 from towhom.readers.reading import Reading
+from towhom.readers.records.messages import to_messages
 from towhom.writers.arrow import Columns, to_table
 
 # The graph is drawn before any row is seen, so its width follows the number of partitions.
@@ -62,7 +62,7 @@ def _split(
 ) -> list[Any]:
     """Each group's messages, and then the columns that pass through."""
     reading = reading.fresh()
-    messages = checked(frames.read(partition, reading), reading)
+    messages = to_messages(frames.read(partition, reading), reading)
     rows = []
     try:
         for message in reading.selection.apply(messages, reading.tally):

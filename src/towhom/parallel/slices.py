@@ -12,12 +12,13 @@ from towhom.core.errors import ChatFormatError
 from towhom.core.messages import Message
 from towhom.readers.files.archives import kind_of
 from towhom.readers.files.paths import Input, channel_of, find_inputs
-from towhom.readers.files.read import checked, say_passed_over
+from towhom.readers.files.read import say_passed_over
 from towhom.readers.files.source import NotAChat
 from towhom.readers.frames import parquet
 from towhom.readers.frames.columns import unknown_columns
 from towhom.readers.reading import Reading
 from towhom.readers.records.fields import match_fields
+from towhom.readers.records.messages import to_messages
 
 ROWS, BYTES = 50_000, 1 << 25
 """A slice has at most so many rows and, where they are of like size, about so many bytes."""
@@ -39,7 +40,7 @@ class RowRange(NamedTuple):
     def slices(self, reading: Reading) -> Iterator[list[Message]]:
         """One for each step of `rows`."""
         records = parquet.read(self.path, self.name, reading, self.rows)
-        messages = reading.selection.apply(checked(records, reading, self.name), reading.tally)
+        messages = reading.selection.apply(to_messages(records, reading, self.name), reading.tally)
         for start in self.rows:
             found = list(islice(messages, None if start == self.rows[-1] else self.rows.step))
             for message in found:

@@ -8,11 +8,12 @@ from typing import Any
 from towhom.core.errors import ChatFormatError, Origin
 from towhom.core.messages import Message, Person
 from towhom.readers.files.paths import Input, find_inputs
-from towhom.readers.files.read import checked, read_files
+from towhom.readers.files.read import read_files
 from towhom.readers.files.source import open_source
 from towhom.readers.frames import reader as frames
 from towhom.readers.reading import Reading
 from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.messages import to_messages
 from towhom.readers.records.time_order import in_time_order
 
 __all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "read_rows"]
@@ -27,7 +28,7 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
     if isinstance(source, str | os.PathLike):
         source = [source]
     if frames.is_frame(source):
-        return read_rows(checked(frames.read(source, reading), reading), reading)
+        return read_rows(to_messages(frames.read(source, reading), reading), reading)
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise ChatFormatError(
             f"Expected a path, or a list of paths or of dicts, found one {type(source).__name__}. "
@@ -41,7 +42,7 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
         numbered = enumerate(chain([first], items))
         records = ((Origin("messages", n, "item"), item) for n, item in numbered)
         return read_rows(
-            checked(records, reading), reading, reading.lazy and not isinstance(source, Sized)
+            to_messages(records, reading), reading, reading.lazy and not isinstance(source, Sized)
         )
     return iter(())
 

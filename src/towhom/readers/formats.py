@@ -1,17 +1,17 @@
 """The input formats. Each is a module that defines what `Format` lists."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.readers import json_list, jsonl, unsupported
 from towhom.readers.csv import reader as table
 from towhom.readers.discord import csv as discord_csv
 from towhom.readers.discord import reader as discord
-from towhom.readers.files.source import NotAChat, Source
+from towhom.readers.files.source import NotAChat, Record, Source
 from towhom.readers.irc import reader as irc
 from towhom.readers.matrix import reader as matrix
-from towhom.readers.records.messages import Record
+from towhom.readers.reading import Reading
 from towhom.readers.slack import reader as slack
 from towhom.readers.teams import reader as teams
 from towhom.readers.telegram import reader as telegram
@@ -20,49 +20,49 @@ from towhom.readers.whatsapp import reader as whatsapp
 from towhom.readers.zulip import reader as zulip
 
 
-class Format(Protocol):
-    """What a module must define."""
-
-    @property
-    def NAMES(self) -> tuple[str, ...]:
-        """Its names for `--format`."""
-
-    @property
-    def SUFFIXES(self) -> tuple[str, ...]:
-        """Extensions that mean this format, when no content is recognised."""
-
-    TITLE: str
+class Format(NamedTuple):
+    title: str
     """As in "Read a Slack export"."""
-    IS_EXPORT: bool
-    """An app wrote it. Its files are merged, sorted by time and rid of repeated ids, and other
-    files inside it are taken for attachments. A module that sets `KEEPS_ORDER` is never sorted."""
-
-    def recognise(self, source: Source) -> float:
-        """From `source.head`: 0 if this is not the format, 1 if it is, more if that is certain.
-
-        The highest wins, so an app's own JSON outbids plain JSON by answering 2.
-        """
-
-    def read(self, source: Source) -> Iterator[Record]:
-        """Each message as a dict of towhom's fields, with its place in the file.
-
-        Where a later file can change a message, `read` yields nothing, and the module's
-        `finish(reading)` yields the messages of all its files.
-        """
+    names: str
+    """Its names for `--format`, with spaces between."""
+    recognise: Callable[[Source], float]
+    """Score `source.head`: 0 for another format, 1 for this one, 2 to outbid plain JSON or CSV."""
+    read: Callable[[Source], Iterator[Record]]
+    """Yield each message's place in the file, and a dict of towhom's fields."""
+    suffixes: str = ""
+    """The extensions that mean this format when no content is recognised."""
+    is_export: bool = True
+    """Whether to merge its files, sort them by time, drop repeated ids and skip attachments."""
+    keeps_order: bool = False
+    """Whether its messages are never sorted, as in a log."""
+    finish: Callable[[Reading], Iterator[Record]] | None = None
+    """Yield the messages of all its files, in place of `read`, if one file can change another."""
 
 
 # Of two that recognise a file equally well, the later wins.
-_MODULES: list[Format] = [
-    discord, discord_csv, unsupported, irc, json_list, jsonl, matrix,
-    slack, table, teams, telegram, transcript, whatsapp, zulip,
-]  # fmt: skip
-FORMATS = {name: module for module in _MODULES for name in module.NAMES}
-_BY_SUFFIX = {suffix: module for module in _MODULES for suffix in module.SUFFIXES}
+_FORMATS = [
+    Format("a Discord export", "discord", discord.recognise, discord.read),
+    Format("a Discord CSV export", "discord-csv", discord_csv.recognise, discord_csv.read),
+    Format("HTML", "", unsupported.recognise, unsupported.read, is_export=False),
+    Format("an IRC log", irc.NAMES, irc.recognise, irc.read, is_export=False, keeps_order=True),
+    Format("JSON", "json", json_list.recognise, json_list.read, ".json", is_export=False),
+    Format("JSON Lines", "jsonl", jsonl.recognise, jsonl.read, ".jsonl .ndjson", is_export=False),
+    Format("a Matrix export", "matrix", matrix.recognise, matrix.read, finish=matrix.finish),
+    Format("a Slack export", "slack", slack.recognise, slack.read),
+    Format("a table", "csv tsv", table.recognise, table.read, ".csv .tsv", is_export=False),
+    Format("a Teams export", "teams", teams.recognise, teams.read),
+    Format("a Telegram export", "telegram", telegram.recognise, telegram.read),
+    Format("a meeting transcript", "vtt srt", transcript.recognise, transcript.read, ".vtt .srt"),
+    Format("a WhatsApp export", "whatsapp", whatsapp.recognise, whatsapp.read, keeps_order=True),
+    Format("a Zulip export", "zulip", zulip.recognise, zulip.read),
+]
+FORMATS = {name: format for format in _FORMATS for name in format.names.split()}
+_BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}
 
 
 def recognised(source: Source) -> Format | None:
-    score, best = max((module.recognise(source), n) for n, module in enumerate(_MODULES))
-    return _MODULES[best] if score > 0 else _BY_SUFFIX.get(source.suffix)
+    score, best = max((format.recognise(source), n) for n, format in enumerate(_FORMATS))
+    return _FORMATS[best] if score > 0 else _BY_SUFFIX.get(source.suffix)
 
 
 def choose_format(source: Source) -> Format:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from towhom.readers.reading import MAX_NESTING
+from towhom.readers.limits import MAX_NESTING
 
 _VOID = frozenset({"br", "hr", "img", "col", "input", "link", "meta", "source", "wbr"})
 _HIDDEN = frozenset({"script", "style", "head"})

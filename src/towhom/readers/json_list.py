@@ -3,14 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from towhom.readers.files.source import Source
-from towhom.readers.json_stream import Cursor
-from towhom.readers.records.messages import Record
-
-NAMES = ("json",)
-SUFFIXES = (".json",)
-TITLE = "JSON"
-IS_EXPORT = False
+from towhom.readers.files.source import Record, Source
 
 _START = re.compile(r'\s*(?:\[\s*(?:[{\]"\[]|\Z)|\{[ \t]*[\r\n]+\s*")')
 
@@ -20,6 +13,6 @@ def recognise(source: Source) -> float:
 
 
 def read(source: Source) -> Iterator[Record]:
-    cursor = Cursor(source)
+    cursor = source.json()
     for sign in cursor.documents():
         yield from cursor.items() if sign == "[" else [(cursor.origin, cursor.value())]

@@ -2,54 +2,34 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from typing import Any, TypeVar
-
-import msgspec
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.core.spill import Spill
-from towhom.readers.files.source import TOO_LONG, Source
-from towhom.readers.reading import MAX_NESTING, MAX_RECORD
-from towhom.readers.records.messages import TOO_DEEP, Record, json_problem
+from towhom.readers.limits import MAX_NESTING, MAX_RECORD, TOO_DEEP, TOO_LONG
 
-T = TypeVar("T")
+_Item = tuple[Origin, Any]
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(strict=False)
-
-
-def has_keys(source: Source, *keys: str) -> bool:
-    """The head is JSON in which each of these is a key. Inside a string its quotes are escaped."""
-    head = source.head
-    return head.lstrip()[:1] in ("{", "[") and all(
-        f'"{key}"' in head and re.search(rf'[{{,]\s*"{re.escape(key)}"\s*:', head) for key in keys
-    )
-
-
-def shaped(source: Source, origin: Origin, item: object, shape: type[T]) -> T | None:
-    """The item as a msgspec type, or None if it is of another shape and bad ones are skipped."""
-    try:
-        return msgspec.convert(item, shape, strict=False)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        source.reading.reject(
-            origin,
-            f"expected an entry as the app writes it, found another shape ({error}). "
-            "Export it again, or pass over it with --skip-bad.",
-        )
-        return None
 
 
 class Cursor:
     """A place in the text. Whoever is given a key must take its value, or it is passed over."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._chunks = source, source.chunks()
+    def __init__(self, name: str, chunks: Iterable[str], limit: int = MAX_RECORD) -> None:
+        self._name, self._chunks, self._limit = name, iter(chunks), limit
         self._text, self._at, self._line = "", 0, 1
         self._value_is_due = False
 
     @property
+    def ahead(self) -> str:
+        """The text after the cursor, as far as it has been read."""
+        return self._text[self._at :]
+
+    @property
     def origin(self) -> Origin:
-        return self._source.at(self._line)
+        return Origin(self._name, self._line)
 
     def peek(self) -> str:
         """The next character that is not a space, or nothing at the end."""
@@ -76,19 +56,19 @@ class Cursor:
         """Enters a list, and stops before each item, which must then be taken."""
         return self._entries("[", "]")
 
-    def items(self) -> Iterator[Record]:
+    def items(self) -> Iterator[_Item]:
         """Enters a list, and gives each item whole."""
         for _ in self.places():
             yield self.origin, self.value()
 
     def listed(
         self, key: str, about: dict[str, Any], needs: Collection[str] = ()
-    ) -> Iterator[Record]:
+    ) -> Iterator[_Item]:
         """Enters an object, and gives the items of its list `key`, once `about` has its `needs`.
 
         Those keys' values are put there. If they come after the list, its items wait on disk.
         """
-        with Spill[Record]() as spill:
+        with Spill[_Item]() as spill:
             waiting = 0
             for found in self.fields():
                 if found in needs:
@@ -112,7 +92,7 @@ class Cursor:
             except ValueError as error:
                 at = getattr(error, "pos", self._at)
                 unfinished = at > len(self._text) - 12 or "Unterminated" in str(error)
-                if unfinished and len(self._text) - self._at > MAX_RECORD:
+                if unfinished and len(self._text) - self._at > self._limit:
                     raise self._refusal(TOO_LONG) from None
                 if not unfinished or not self._read_more():
                     is_cut = "Unterminated" in str(error) or (unfinished and self._is_open())
@@ -148,8 +128,8 @@ class Cursor:
                 raise self._error(f"expecting ',' or {closing!r}")
 
     def _skip(self, sign: str) -> bool:
-        found = self.peek() == sign
-        self._at += found
+        if found := self.peek() == sign:
+            self._at += 1
         return found
 
     def _is_open(self) -> bool:
@@ -158,7 +138,7 @@ class Cursor:
     def _error(self, cause: str) -> ChatFormatError:
         if not self.peek():
             return self._refusal("the JSON is cut off before its end. Copy or export it again.")
-        found = excerpt(self._text[self._at : self._at + 40].splitlines()[0])
+        found = excerpt(self.ahead[:40].splitlines()[0])
         return self._refusal(f"expected JSON, found {found} ({cause}). Repair it there.")
 
     def _refusal(self, problem: str) -> ChatFormatError:
@@ -172,5 +152,12 @@ class Cursor:
     def _read_more(self) -> bool:
         chunk = next(self._chunks, None)
         if chunk is not None:
-            self._text, self._at = self._text[self._at :] + chunk, 0
+            self._text, self._at = self.ahead + chunk, 0
         return chunk is not None
+
+
+def json_problem(error: ValueError) -> str:
+    """Why `json` refused a text, in a few words."""
+    if isinstance(error, json.JSONDecodeError):
+        return error.msg.removesuffix(" at").removesuffix(" starting").lower()
+    return "a number is too long"

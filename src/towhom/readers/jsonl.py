@@ -7,13 +7,9 @@ from collections.abc import Iterator
 import msgspec
 
 from towhom.core.errors import excerpt
-from towhom.readers.files.source import Source
-from towhom.readers.records.messages import TOO_DEEP, Record, json_problem
-
-NAMES = ("jsonl",)
-SUFFIXES = (".jsonl", ".ndjson")
-TITLE = "JSON Lines"
-IS_EXPORT = False
+from towhom.readers.files.source import Record, Source
+from towhom.readers.json_stream import json_problem
+from towhom.readers.limits import TOO_DEEP
 
 _OBJECT_LINE = re.compile(r'^ ?\{\s*".*\}[ \t]*\r?$', re.MULTILINE)
 
@@ -37,10 +33,10 @@ def read(source: Source) -> Iterator[Record]:
             except msgspec.MsgspecError:
                 record = json.loads(line, strict=False)  # also takes NaN and half an emoji
         except RecursionError:
-            source.reading.reject(source.at(number), TOO_DEEP)
+            source.reject(number, TOO_DEEP)
         except ValueError as error:
-            source.reading.reject(
-                source.at(number),
+            source.reject(
+                number,
                 f"expected one JSON object, found {excerpt(line.strip())} ({json_problem(error)}). "
                 f"Repair the line{other_way}.",
             )

@@ -1,6 +1,6 @@
 """The settings and the running account of one read."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,16 +9,12 @@ from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.core.log import log
 from towhom.core.messages import MESSAGE_FIELDS, Message
 from towhom.core.provenance import Provenance
+from towhom.readers.exports import Exports
 from towhom.readers.records.selection import Selection
-from towhom.readers.tally import Tally
+from towhom.readers.tally import Progress, Tally
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
-Access = tuple[str, bool]
-"""A channel's app, and whether the channel is private."""
 
-MAX_RECORD = 1_000_000
-"""Characters in one message's line, row or object."""
-MAX_NESTING = 64
 SKIPS_SHOWN = 5
 
 
@@ -49,21 +45,10 @@ class Reading:
     skipped: int = 0
     unread: int = 0
     """Those of the skipped that never became a message."""
-    bytes_read: int = 0
-    bytes_total: int | None = None
-    share_sorted: float | None = None
-    """How many of an export's messages have come out of the sorting, from 0 to 1."""
     tally: Tally = field(default_factory=Tally)
-    companions: dict[Hashable, object] = field(default_factory=dict)
-    """What was loaded from the files beside a chat."""
-    deleted: set[tuple[str | None, str]] = field(default_factory=set)
-    """The channels and ids of messages that one page of an export shows and another deletes."""
-    amendments: dict[str | None, Callable[[Message], None]] = field(default_factory=dict)
-    """By channel, what completes each of its messages, in order, once the whole export is read."""
+    progress: Progress = field(default_factory=Progress)
+    exports: Exports = field(default_factory=Exports)
     provenance: Provenance = field(default_factory=Provenance)
-    _privacy: dict[Access, set[str]] = field(default_factory=dict)
-    _channels: dict[str, str] = field(default_factory=dict)
-    _channel_names: set[str] = field(default_factory=set)
     _warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -91,31 +76,6 @@ class Reading:
         return Reading(
             *settings, on_warning=on_warning, selection=self.selection, private=self.private
         )
-
-    @property
-    def share_read(self) -> float | None:
-        """How far the work has come, if that is known. After sorting it starts again from 0."""
-        if self.share_sorted is not None:
-            return self.share_sorted
-        return self.bytes_read / self.bytes_total if self.bytes_total else None
-
-    def channel_for(self, key: str, title: str | None, access: Access | None = None) -> str:
-        """A channel's name, with the app's key for it if another channel has had that name."""
-        name = (title or "").strip()[:200] or key
-        if key not in self._channels:  # a renamed channel keeps the name that it had first
-            self._channels[key] = f"{name} ({key[:200]})" if name in self._channel_names else name
-            self._channel_names.add(name)
-        if access:
-            self._privacy.setdefault(access, set()).add(self._channels[key])
-        return self._channels[key]
-
-    def private_beside_public(self) -> set[str]:
-        return {
-            channel
-            for (app, is_private), channels in self._privacy.items()
-            if is_private and (app, False) in self._privacy
-            for channel in channels
-        }
 
     def reject(self, origin: Origin, problem: object) -> None:
         """Stops at a bad message or, if bad ones are to be skipped, counts it."""

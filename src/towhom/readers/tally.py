@@ -30,3 +30,17 @@ class Tally:
             self.messages += 1
             self.speakers.add(message.speaker_id or message.speaker.casefold())
         return message
+
+
+@dataclass
+class Progress:
+    bytes_read: int = 0
+    bytes_total: int | None = None
+    share_sorted: float | None = None
+
+    @property
+    def share(self) -> float | None:
+        """The share of the work done, if known. After sorting it starts again from 0."""
+        if self.share_sorted is not None:
+            return self.share_sorted
+        return self.bytes_read / self.bytes_total if self.bytes_total else None

@@ -10,10 +10,10 @@ from towhom.core.csv_escape import restore
 from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.readers import json_list, jsonl
 from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
-from towhom.readers.files.source import NotAChat, Source
+from towhom.readers.files.source import NotAChat, Record, Source
 from towhom.readers.reading import Reading
 from towhom.readers.records.fields import match_fields
-from towhom.readers.records.messages import Record, checked_extra, key_of, text_of
+from towhom.readers.records.values import checked_extra, key_of, text_of
 
 _USUAL_NAMES = {
     "text": "utterance example phrase trainingphrase sentence query question message content",

@@ -3,13 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from towhom.readers.files.source import Source, WrongExport
-from towhom.readers.records.messages import Record
-
-NAMES = ()
-SUFFIXES = ()
-TITLE = "HTML"
-IS_EXPORT = False
+from towhom.readers.files.source import Record, Source, WrongExport
 
 _START = re.compile(r"\s*(?:<!--.*?-->\s*)?<(?:!doctype html|html[\s>])", re.IGNORECASE | re.DOTALL)
 _WAYS_OUT = {

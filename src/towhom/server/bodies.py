@@ -8,7 +8,8 @@ from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
 from towhom.core.errors import ChatFormatError, excerpt
-from towhom.readers.records.messages import TOO_DEEP, json_problem
+from towhom.readers.json_stream import json_problem
+from towhom.readers.limits import TOO_DEEP
 
 MESSAGE_BYTES, CHAT_BYTES = 256_000, 16_000_000
 

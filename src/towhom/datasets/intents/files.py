@@ -2,14 +2,10 @@
 
 import io
 import json
-import os
 import re
-import tarfile
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import cycle
 from pathlib import Path, PurePosixPath
@@ -20,10 +16,12 @@ import msgspec
 from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.core.text import whole_characters
 from towhom.readers import PathLike, open_source
+from towhom.readers.files import archives
 from towhom.readers.files.paths import Input, find_inputs
 from towhom.readers.files.source import Source
+from towhom.readers.json_stream import Cursor
+from towhom.readers.limits import TOO_DEEP
 from towhom.readers.reading import Reading
-from towhom.readers.records.messages import TOO_DEEP, json_problem
 
 T = TypeVar("T")
 MAX_SIZE = 100_000_000
@@ -48,7 +46,7 @@ class File:
         self.name, self.named, self._content, self._reading = name, below is None, content, reading
         self.path = PurePosixPath(name.lower())
         self.split = _split_of(below) if below else ""
-        self._end = 0
+        self._cursor = Cursor(name, ())
 
     @property
     def suffix(self) -> str:
@@ -78,23 +76,15 @@ class File:
         """The file's first JSON value, or None if it is not JSON."""
         if self.suffix in (".jsonl", ".ndjson", ".csv", ".tsv", ".yml", ".yaml"):
             return None
-        start = _JSON_START.match(self.text)
-        if not start and (self.suffix != ".json" or not self.text.strip()):
+        if not _JSON_START.match(self.text) and (self.suffix != ".json" or not self.text.strip()):
             return None
-        try:
-            value, self._end = json.JSONDecoder(strict=False).raw_decode(
-                self.text, start.end() if start else 0
-            )
-            if _SURROGATE_ESCAPE.search(self.text):
+        self._cursor = Cursor(self.name, [self.text], MAX_SIZE)
+        value = self._cursor.value()
+        if _SURROGATE_ESCAPE.search(self.text):
+            try:
                 return json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
-        except RecursionError:
-            raise ChatFormatError(f"{self.name}: {TOO_DEEP}") from None
-        except ValueError as error:
-            found = excerpt(self.text[getattr(error, "pos", 0) :][:40].partition("\n")[0])
-            raise ChatFormatError(
-                f"{Origin(self.name, getattr(error, 'lineno', 1))}: expected JSON, found {found} "
-                f"({json_problem(error)}). Repair it there."
-            ) from None
+            except RecursionError:
+                raise ChatFormatError(f"{self.name}: {TOO_DEEP}") from None
         return value
 
     def has(self, *keys: str) -> bool:
@@ -107,11 +97,10 @@ class File:
             raise ChatFormatError(
                 f"{self.name}: expected {what}, found an empty file. Export it again."
             )
-        if self._end and (rest := self.text[self._end :].lstrip()):
-            line = self.text.count("\n") - rest.count("\n") + 1
+        if self._cursor.peek():
             raise ChatFormatError(
-                f"{Origin(self.name, line)}: expected nothing after {what}, found "
-                f"{excerpt(rest)}. Remove it, or give it a file of its own."
+                f"{self._cursor.origin}: expected nothing after {what}, found "
+                f"{excerpt(self._cursor.ahead)}. Remove it, or give it a file of its own."
             )
         try:
             return msgspec.convert(self.json, shape, strict=False)
@@ -140,7 +129,8 @@ def find_files(path: PathLike, reading: Reading) -> list[File]:
     files = []
     for entry in find_inputs([path]):
         if entry.path is None:
-            files.append(File(entry.name, None, _read_stdin(entry, reading), reading))
+            text = File(entry.name, None, entry, reading).text  # a pipe can be read only once
+            files.append(File(entry.name, None, text.encode(), reading))
             continue
         name = entry.path.name.lower()
         below = PurePosixPath(entry.path.relative_to(path).as_posix()) if entry.in_folder else None
@@ -160,10 +150,6 @@ def _split_of(below: PurePosixPath) -> str:
     return _SPLITS.get(found[1], "dev") if found else ""
 
 
-def _read_stdin(entry: Input, reading: Reading) -> bytes:
-    return File(entry.name, None, entry, reading).text.encode()
-
-
 def _is_data(path: PurePosixPath) -> bool:
     parts = [part.lower() for part in path.parts]
     hidden = any(part[0] == "." or part in _NOT_DATA for part in parts)
@@ -171,32 +157,18 @@ def _is_data(path: PurePosixPath) -> bool:
 
 
 def _unpack(path: Path) -> list[tuple[PurePosixPath, bytes]]:
-    """In memory. Nothing is written to disk."""
-    members, size = [], 0
+    """Read an archive's data files into memory."""
+    members, size, kind = [], 0, "zip" if path.name.lower().endswith(".zip") else "tar"
     try:
-        for name, length, read in _members(path):
-            if (size := size + length + 512) > MAX_SIZE:
-                raise _too_large(str(path))
-            if _is_data(member := PurePosixPath(whole_characters(name).replace("\\", "/"))):
-                members.append((member, read()))
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, OSError, RuntimeError):
-        raise ChatFormatError(
-            f"{path}: the archive is damaged or locked. Export it again, or unpack it first."
-        ) from None
+        with archives.explain_damage(path), ExitStack() as stack:
+            for name, length, opener in archives.walk(path, kind, stack):
+                if name and (size := size + length + 512) > MAX_SIZE:
+                    raise _too_large(str(path))
+                if _is_data(member := PurePosixPath(whole_characters(name).replace("\\", "/"))):
+                    members.append((member, opener().read()))
+    except OSError as error:
+        raise ChatFormatError(f"{path}: cannot be read: {error.strerror or error}.") from None
     return sorted(members)
-
-
-def _members(path: Path) -> Iterator[tuple[str, int, Any]]:
-    if os.fspath(path).lower().endswith(".zip"):
-        with zipfile.ZipFile(path) as zipped:
-            for info in zipped.infolist():
-                if not info.is_dir():
-                    yield info.filename, info.file_size, zipped.open(info).read
-    else:
-        with tarfile.open(path, "r|gz") as tarred:
-            for member in tarred:
-                if member.isfile() and (content := tarred.extractfile(member)):
-                    yield member.name, member.size, content.read
 
 
 def _unquoted(string: str) -> str:

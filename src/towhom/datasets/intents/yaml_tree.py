@@ -1,19 +1,16 @@
 """YAML as dicts, lists and texts that know their line. No value is converted, and no tag is run."""
 
-from typing import Any
+import re
+from itertools import takewhile
+from typing import Any, NoReturn
 
 import yaml
 
 from towhom.core.errors import ChatFormatError, Origin, excerpt
-from towhom.readers.reading import MAX_NESTING
-from towhom.readers.records.messages import TOO_DEEP
+from towhom.readers.limits import MAX_NESTING, TOO_DEEP
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_PLAIN_TAGS = {
-    None,
-    "!",
-    *(f"tag:yaml.org,2002:{t}" for t in ["str", "int", "float", "bool", "null", "map", "seq"]),
-}
+_PLAIN_TAG = re.compile(r"!?|tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq)")
 _GROWTH = 20
 
 
@@ -34,7 +31,7 @@ class Sequence(list[Any]):
 
 def documents(text: str, name: str) -> list[Any]:
     try:
-        return _Builder(name, _GROWTH * len(text) + 1000).build(text)
+        return _Builder(text, name).children(0)
     except yaml.YAMLError as error:
         mark, start = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
@@ -49,68 +46,58 @@ def documents(text: str, name: str) -> list[Any]:
 
 
 class _Builder:
-    def __init__(self, name: str, budget: int) -> None:
-        self._name, self._budget, self._size = name, budget, 0
-        self._open: list[tuple[Any, list[Any], int]] = [(None, [], 0)]  # start, children, size
+    """Works on events, as `yaml.compose` has no limit on depth and refuses a reused anchor."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self._events, self._name = yaml.parse(text, _LOADER), name
+        self._size, self._max_size = 0, _GROWTH * len(text) + 1000
         self._anchors: dict[str, tuple[Any, int]] = {}
 
-    def build(self, text: str) -> list[Any]:
-        for event in yaml.parse(text, _LOADER):
-            if (tag := getattr(event, "tag", None)) not in _PLAIN_TAGS:
-                raise self._error(
-                    event, f"expected plain YAML, found the tag {excerpt(tag)}. Remove it."
-                )
-            if isinstance(event, yaml.CollectionStartEvent):
-                self._open.append((event, [], self._size))
-                if len(self._open) > MAX_NESTING:
-                    raise self._error(event, TOO_DEEP)
-            elif isinstance(event, yaml.CollectionEndEvent):
-                start, children, size = self._open.pop()
-                mapping = isinstance(start, yaml.MappingStartEvent)
-                self._add(
-                    self._mapping(start, children) if mapping else Sequence(children), start, size
-                )
-            elif isinstance(event, yaml.ScalarEvent):
-                scalar = Text(event.value)
-                scalar.style, self._size = event.style, self._size + len(scalar)
-                self._add(scalar, event, self._size - len(scalar))
-            elif isinstance(event, yaml.AliasEvent):
-                self._repeat(event)
-        return self._open[0][1]
+    def children(self, depth: int) -> list[Any]:
+        """Build the nodes up to the end of the open collection, or else of the file."""
+        events = takewhile(lambda e: not isinstance(e, yaml.CollectionEndEvent), self._events)
+        return [self._node(e, depth + 1) for e in events if isinstance(e, yaml.NodeEvent)]
 
-    def _add(self, node: Any, start: Any, size_before: int) -> None:
-        node.line, self._size = start.start_mark.line + 1, self._size + 1
-        if start.anchor:
-            self._anchors[start.anchor] = node, self._size - size_before
-        self._open[-1][1].append(node)
+    def _node(self, event: Any, depth: int) -> Any:
+        line, size_before = event.start_mark.line + 1, self._size
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor, line)
+        if not _PLAIN_TAG.fullmatch(tag := event.tag or ""):
+            self._fail(line, f"expected plain YAML, found the tag {excerpt(tag)}. Remove it.")
+        node: Text | Mapping | Sequence
+        if isinstance(event, yaml.ScalarEvent):
+            node = Text(event.value)
+            node.style, self._size = event.style, self._size + len(node)
+        elif depth >= MAX_NESTING:
+            self._fail(line, TOO_DEEP)
+        elif isinstance(event, yaml.MappingStartEvent):
+            node = self._mapping(self.children(depth), line)
+        else:
+            node = Sequence(self.children(depth))
+        node.line, self._size = line, self._size + 1
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._size - size_before
+        return node
 
-    def _repeat(self, alias: Any) -> None:
-        if alias.anchor not in self._anchors:
-            raise self._error(
-                alias, f"*{alias.anchor} has no anchor before it. Add one, or quote it."
-            )
-        node, size = self._anchors[alias.anchor]
+    def _alias(self, anchor: Any, line: int) -> Any:
+        if anchor not in self._anchors:
+            self._fail(line, f"*{anchor} has no anchor before it. Add one, or quote it.")
+        node, size = self._anchors[anchor]
         self._size += size
-        if self._size > self._budget:
-            raise self._error(
-                alias, f"aliases make the file over {_GROWTH} times as long. Use fewer."
-            )
-        self._open[-1][1].append(node)
+        if self._size > self._max_size:
+            self._fail(line, f"aliases make the file over {_GROWTH} times as long. Use fewer.")
+        return node
 
-    def _mapping(self, start: Any, children: list[Any]) -> Mapping:
+    def _mapping(self, children: list[Any], line: int) -> Mapping:
         mapping = Mapping()
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Text):
-                raise self._error(
-                    start, "expected a name before the colon. Put the text in quotes."
-                )
+                self._fail(line, "expected a name before the colon. Put the text in quotes.")
             if key in mapping:
-                raise ChatFormatError(
-                    f"{Origin(self._name, key.line)}: found the key {excerpt(str(key))} a second "
-                    "time. Merge the two, or start a new item with a dash."
-                )
+                found = f"found the key {excerpt(str(key))} a second time."
+                self._fail(key.line, f"{found} Merge the two, or start a new item with a dash.")
             mapping[key] = value
         return mapping
 
-    def _error(self, event: Any, problem: str) -> ChatFormatError:
-        return ChatFormatError(f"{Origin(self._name, event.start_mark.line + 1)}: {problem}")
+    def _fail(self, line: int, problem: str) -> NoReturn:
+        raise ChatFormatError(f"{Origin(self._name, line)}: {problem}")

@@ -9,7 +9,7 @@ import msgspec
 from towhom.core.errors import TowhomError
 from towhom.live.memory import Entry, Memory
 from towhom.live.stores.retention import Retention
-from towhom.readers.records.messages import set_aside
+from towhom.readers.records.fields import set_aside
 
 STORE_VERSION = 2
 PATIENCE = 2.0

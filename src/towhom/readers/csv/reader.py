@@ -7,25 +7,19 @@ from towhom.core.csv_escape import restore
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
 from towhom.readers.csv.spreadsheet import Repair
-from towhom.readers.files.source import NotAChat, Source
-from towhom.readers.records.fields import match_fields, rivalry
-from towhom.readers.records.messages import Record
-
-NAMES = ("csv", "tsv")
-SUFFIXES = (".csv", ".tsv")
-TITLE = "a table"
-IS_EXPORT = False
+from towhom.readers.files.source import NotAChat, Record, Source
+from towhom.readers.records.fields import match_fields, missing_fields, rivalry
 
 
 def recognise(source: Source) -> float:
     header = _find_header(source)
-    return 0.9 if not _missing(header) else 0.1 if len(header.found) > 1 else 0
+    return 0.9 if not missing_fields(header.found) else 0.1 if len(header.found) > 1 else 0
 
 
 def read(source: Source) -> Iterator[Record]:
     header = _find_header(source)
     check_columns(header, source)
-    if missing := _missing(header):
+    if missing := missing_fields(header.found):
         options = " ".join(f"--column {field}=NAME" for field in missing)
         raise (NotAChat if "text" in missing else ChatFormatError)(
             f"{source.at(header.line)}: expected a header with a column for the "
@@ -56,12 +50,7 @@ def _find_header(source: Source) -> Header:
     best = Header(1, ",", [], {})
     match = partial(match_fields, chosen=source.reading.columns)
     for header in possible_headers(source, match):
-        if not _missing(header):
+        if not missing_fields(header.found):
             return header
         best = max(best, header, key=lambda h: (len(h.found), min(len(h.names), 2)))
     return best
-
-
-def _missing(header: Header) -> list[str]:
-    present = {"speaker" if field == "speaker_id" else field for field in header.found}
-    return [field for field in ("speaker", "text") if field not in present]

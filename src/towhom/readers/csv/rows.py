@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.files.source import Source
-from towhom.readers.reading import MAX_RECORD
+from towhom.readers.limits import MAX_RECORD
 
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
@@ -64,8 +64,8 @@ def full_rows(source: Source, header: Header, needed: int) -> Iterator[tuple[Ori
         if not any(map(str.strip, cells)) or _names(cells) == header.names:
             continue
         if len(cells) <= needed or any(map(str.strip, cells[width:])):
-            source.reading.reject(
-                source.at(number),
+            source.reject(
+                number,
                 f"expected {width} cells as in the header, found {len(cells)}. "
                 f"Put text that holds a {header.delimiter!r} or a line break in double quotes.",
             )
@@ -99,8 +99,8 @@ def _read_rows(
         if lines.is_whole_row(line):  # most TSV has no quoting at all
             yield number, line.rstrip("\r\n").split("\t")
         else:
-            source.reading.reject(
-                source.at(number),
+            source.reject(
+                number,
                 f"expected a quote to close at the end of its cell, found {excerpt(line.strip())}. "
                 'Close the quote, and write a " inside a cell as "".',
             )

@@ -9,14 +9,8 @@ from pathlib import PurePosixPath
 from towhom.core.errors import excerpt
 from towhom.readers.csv.rows import Header, full_rows, possible_headers
 from towhom.readers.discord.text import NO_TEXT, calls_room, placeholder, plain_text
-from towhom.readers.files.source import NotAChat, Source
+from towhom.readers.files.source import NotAChat, Record, Source
 from towhom.readers.records.fields import plain
-from towhom.readers.records.messages import Record
-
-NAMES = ("discord-csv",)
-SUFFIXES = ()
-TITLE = "a Discord CSV export"
-IS_EXPORT = True
 
 _COLUMNS = ("authorid", "author", "date", "content", "attachments", "reactions")
 _NEEDED = {"author", "date", "content"}
@@ -80,7 +74,7 @@ def _channel(source: Source) -> str | None:
     """From the name `Server - Category - channel [id]`, which the parts of a channel share."""
     if match := _FILE_NAME.match(PurePosixPath(source.name).name):
         # Without ids, these rows cannot be merged with a JSON export of the same channel.
-        return source.reading.channel_for(f"{match[2]}.csv", match[1].rpartition(" - ")[2])
+        return source.exports.channel_for(f"{match[2]}.csv", match[1].rpartition(" - ")[2])
     return None
 
 

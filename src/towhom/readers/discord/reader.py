@@ -9,15 +9,7 @@ import msgspec
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.readers.discord import csv
 from towhom.readers.discord.text import NO_TEXT, calls_room, named_in, placeholder, plain_text
-from towhom.readers.files.source import NotAChat, Source
-from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.records.messages import Record
-from towhom.readers.webhooks import persona_id
-
-NAMES = ("discord",)
-SUFFIXES = ()
-TITLE = "a Discord export"
-IS_EXPORT = True
+from towhom.readers.files.source import NotAChat, Record, Source
 
 _HAS_GUILD = re.compile(r'"guild"\s*:\s*\{')
 # Types that the exporter has no name for are written as numbers.
@@ -73,12 +65,12 @@ class _Place(NamedTuple):
 
 
 def recognise(source: Source) -> float:
-    if not source.head.lstrip().startswith("{") or has_keys(source, "speaker"):
+    if not source.head.lstrip().startswith("{") or source.has_keys("speaker"):
         return 0
-    has_top = has_keys(source, "guild", "channel") and _HAS_GUILD.search(source.head)
-    if has_top and (has_keys(source, "messages") or has_keys(source, "dateRange")):
+    has_top = source.has_keys("guild", "channel") and _HAS_GUILD.search(source.head)
+    if has_top and (source.has_keys("messages") or source.has_keys("dateRange")):
         return 2
-    return 2 if has_keys(source, "messages", "author", "timestampEdited") else 0
+    return 2 if source.has_keys("messages", "author", "timestampEdited") else 0
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -90,13 +82,13 @@ def read(source: Source) -> Iterator[Record]:
             f"{source.at(1)}: expected DiscordChatExporter's object with 'channel' and 'messages', "
             "found a list. Export it with DiscordChatExporter, or leave out --format."
         )
-    cursor = Cursor(source)
+    cursor = source.json()
     for _ in cursor.documents():
         about: dict[str, Any] = {}
         place = None
         for origin, item in cursor.listed("messages", about, needs=("channel",)):
             place = place or _place(about.get("channel", {}), source)
-            if (message := shaped(source, origin, item, _Message)) is None:
+            if (message := source.convert(origin, item, _Message)) is None:
                 continue
             if (kind := str(message.type)) in _POINTER:
                 source.reading.tally.blanks += 1
@@ -117,9 +109,9 @@ def _place(channel: object, source: Source) -> _Place:
     access = "discord", "Direct" in kind or "Private" in kind
     if "Thread" in kind and own and parent:
         if "Private" in kind:  # it is not for the readers of its parent
-            return _Place(own, source.reading.channel_for(own, name, access), own)
-        return _Place(own, source.reading.channel_for(parent, parent_name, access), own)
-    title = source.reading.channel_for(own or name, name, access) if own or name else None
+            return _Place(own, source.exports.channel_for(own, name, access), own)
+        return _Place(own, source.exports.channel_for(parent, parent_name, access), own)
+    title = source.exports.channel_for(own or name, name, access) if own or name else None
     return _Place(own or None, title, None)
 
 
@@ -127,7 +119,7 @@ def _record(message: _Message, kind: str, place: _Place, source: Source) -> dict
     author, is_speech = message.author, kind in _SPEECH
     speaker_id = str(author.id)
     if author.is_bot and author.name:
-        speaker_id = persona_id(source.reading, speaker_id, author.name)
+        speaker_id = source.exports.webhook_id(speaker_id, author.name)
     for user in (author, *(message.mentions or ())[:_MOST_MENTIONS]):
         key = speaker_id if user is author else str(user.id)
         source.reading.provenance.add_names(key, user.name, user.nickname)

@@ -55,10 +55,13 @@ def members(path: Path, kind: str, stack: ExitStack) -> list[Input]:
     allowed = min(MOST_BYTES, max(ALWAYS_ALLOWED, MOST_GROWTH * path.stat().st_size))
     found: dict[Path | None, Input] = {}
     total = 0
-    with _damage_named(path):
-        for count, (name, size, opener) in enumerate(
-            (_zip if kind == "zip" else _tar)(path, stack)
-        ):
+    with explain_damage(path):
+        for count, (name, size, opener) in enumerate(walk(path, kind, stack)):
+            if kind == "zip" and name in ("[Content_Types].xml", "mimetype"):
+                raise WrongExport(
+                    f"{path}: expected a chat, found an office document. Save a spreadsheet as "
+                    "CSV, and download a transcript as .vtt."
+                )
             if (total := total + size) > allowed or count >= MOST_FILES:
                 raise ChatFormatError(
                     f"{path}: expected an archive of at most {MOST_FILES:,} files that unpacks to "
@@ -77,13 +80,13 @@ def members(path: Path, kind: str, stack: ExitStack) -> list[Input]:
     return sorted(found.values(), key=lambda entry: natural_order(Path(entry.name)))
 
 
+def walk(path: Path, kind: str, stack: ExitStack) -> Iterator[_Member]:
+    """Yield each member's name, its unpacked size and a function that opens it."""
+    return _zip(path, stack) if kind == "zip" else _tar(path, stack)
+
+
 def _zip(path: Path, stack: ExitStack) -> Iterator[_Member]:
     archive = stack.enter_context(zipfile.ZipFile(path))
-    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-        raise WrongExport(
-            f"{path}: expected a chat, found an office document. Save a spreadsheet as CSV, and "
-            "download a transcript as .vtt."
-        )
     for info in archive.infolist():
         if info.flag_bits & 1:
             raise ChatFormatError(
@@ -110,12 +113,12 @@ def _tar(path: Path, stack: ExitStack) -> Iterator[_Member]:
 
 @contextmanager
 def _opened(path: Path, opener: Callable[[], IO[bytes]]) -> Iterator[IO[bytes]]:
-    with _damage_named(path), opener() as file:
+    with explain_damage(path), opener() as file:
         yield file
 
 
 @contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
+def explain_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except NotImplementedError:

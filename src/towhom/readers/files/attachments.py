@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from towhom.core.errors import ChatFormatError
+from towhom.core.log import log
+from towhom.readers.files import archives
 from towhom.readers.files.paths import Input
 from towhom.readers.files.source import open_source
 from towhom.readers.formats import FORMATS, Format, recognised
@@ -15,22 +17,50 @@ from towhom.readers.whatsapp.words import title_in
 
 _FOLDER = re.compile(r"(?:__)?uploads|attachments|(?:.*_)?files", re.IGNORECASE)
 _LONGEST_NAME = 300
+_MEDIA = (
+    *(".jpg", ".jpeg", ".png", ".gif", ".webp", ".heic", ".svg", ".tgs", ".mp4", ".mov", ".webm"),
+    *(".mp3", ".m4a", ".ogg", ".opus", ".wav", ".pdf", ".vcf", ".css", ".js", ".woff2", ".ttf"),
+)
 
 
-def formats_of(entries: list[Input], reading: Reading) -> dict[str, Format | None]:
-    """By name, for the files found in folders and archives. One alone is no attachment."""
+def without_attachments(
+    inputs: list[Input], reading: Reading, stack: ExitStack
+) -> tuple[list[Input], dict[str, Format | None]]:
+    """Open the archives, and return the files to read, with the formats recognised on the way."""
+    every = [file for entry in inputs for file in _unpacked(entry, stack)]
+    entries = [entry for entry in every if not _is_media(entry)]
     found = [entry for entry in entries if entry.in_folder]
-    return {entry.name: _format_of(entry, reading) for entry in found} if len(found) > 1 else {}
+    formats = {entry.name: _format_of(entry, reading) for entry in found} if len(found) > 1 else {}
+    sent = _attachments(entries, formats, reading)
+    reading.tally.other_files += len(every) - len(entries) + len(sent)
+    return [entry for entry in entries if entry.name not in sent], formats
 
 
-def attachments_among(
+def _unpacked(entry: Input, stack: ExitStack) -> list[Input]:
+    kind = archives.kind_of(entry.path) if entry.path and not _is_media(entry) else None
+    if entry.path is None or kind not in ("zip", "tar"):
+        return [entry]
+    try:
+        return archives.members(entry.path, kind, stack)
+    except ChatFormatError as error:
+        if not entry.in_folder:
+            raise
+        log.warning("Passed over %s", error)
+        return []
+
+
+def _is_media(entry: Input) -> bool:
+    return entry.in_folder and entry.name.lower().endswith(_MEDIA)
+
+
+def _attachments(
     entries: list[Input], formats: Mapping[str, Format | None], reading: Reading
 ) -> set[str]:
     """Their names. With `--format`, files of other formats count too, if any is of that one."""
     named = FORMATS.get((reading.format or "").lower())
-    if named and named.IS_EXPORT and named in formats.values():
+    if named and named.is_export and named in formats.values():
         return {name for name, format in formats.items() if format is not named}
-    apps = {n: f for n, f in formats.items() if f and f.IS_EXPORT and f is not FORMATS["vtt"]}
+    apps = {n: f for n, f in formats.items() if f and f.is_export and f is not FORMATS["vtt"]}
     # An export's own files lie in its top folder or, as Slack's do, one below.
     tops = {folder for name in apps for folder in Path(name).parents[:2]}
     sent, beside = set(), defaultdict[Path, list[Path]](list)

@@ -11,7 +11,7 @@ from towhom.core.errors import ChatFormatError, TowhomError
 from towhom.readers import open_source
 from towhom.readers.files.archives import kind_of
 from towhom.readers.files.paths import STDIN, Input
-from towhom.readers.files.read import holds_chat
+from towhom.readers.files.read import read_files
 from towhom.readers.frames import parquet
 from towhom.readers.reading import Reading
 
@@ -41,7 +41,7 @@ def check_output(output: Path | None, paths: Sequence[str], reading: Reading, fo
         raise TowhomError(
             f"{output}: the output would replace an input. Name another file, or add --force."
         )
-    elif holds_chat(output, reading):
+    elif _holds_chat(output, reading):
         raise TowhomError(
             f"{output}: the output would replace a chat that is not a result of towhom. "
             "Name another file, or add --force."
@@ -62,3 +62,12 @@ def _is_own(path: Path) -> bool:
             first_lines = "".join(line for _, line in islice(source.lines(), 2))
             return any(map(_OWN_START.match, (source.head, first_lines)))
     return False
+
+
+def _holds_chat(path: Path, reading: Reading) -> bool:
+    """Return whether a folder's reader would take this file for a chat, sound or not."""
+    trial = Reading(columns=reading.columns, encoding=reading.encoding, quiet=True)
+    try:
+        return any(read_files([Input(path, in_folder=True)], trial))
+    except ChatFormatError:
+        return True

@@ -10,22 +10,24 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, TypeVar
 
-from towhom.core.errors import ChatFormatError, Origin
+import msgspec
+
+from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.files.paths import Input
-from towhom.readers.reading import MAX_RECORD, Reading
+from towhom.readers.json_stream import Cursor
+from towhom.readers.limits import MAX_RECORD, TOO_LONG
+from towhom.readers.reading import Reading
 
 T = TypeVar("T")
+Record = tuple[Origin, Any]
+"""A message as a format gives it, not yet checked, and its place in the input."""
 _HEAD_BYTES = 1 << 16
 _CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
 _PRIORS: dict[str | None, int] = {"Windows-1252": 2}  # the commonest wins a close call
 _WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
-TOO_LONG = (
-    f"expected a message of at most {MAX_RECORD:,} characters, found a longer one. "
-    "Shorten or remove it."
-)
 
 
 class NotAChat(ChatFormatError):
@@ -44,7 +46,8 @@ class Source:
     """A file or standard input. `head` is its first few thousand characters."""
 
     def __init__(self, entry: Input, raw: IO[bytes], reading: Reading, live: bool = False) -> None:
-        self.entry, self.name, self.reading = entry, entry.name, reading
+        self.entry, self.name = entry, entry.name
+        self.reading, self.exports = reading, reading.exports
         with self._read_errors():
             stream = _Replay(raw, reading, live)
             if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # it would evade limits
@@ -77,17 +80,49 @@ class Source:
         return re.split(r"\r\n?|\n", self.head)
 
     def beside(self, relative: str, load: Callable[["Source"], T]) -> T | None:
-        """What `load` makes of another file of the export, if that is there. It is loaded once."""
+        """Load another file of the export, once, or return None if it is not there."""
         if (entry := self.entry.nearby(relative)) is None:
             return None
-        loaded, key = self.reading.companions, (os.path.abspath(entry.name), load)
-        if key not in loaded:
+
+        def load_entry() -> T:
             with open_source(entry, self.reading) as source:
-                loaded[key] = load(source)
-        return cast(T, loaded[key])
+                return load(source)
+
+        return self.exports.cached((os.path.abspath(entry.name), load), load_entry)
 
     def at(self, line: int) -> Origin:
         return Origin(self.name, line)
+
+    def reject(self, line: int, problem: object) -> None:
+        self.reading.reject(self.at(line), problem)
+
+    def warn_of_title(self, line: int, text: str) -> None:
+        self.reading.warn("title", f"{self.at(line)}: taken for a title: {excerpt(text)}")
+
+    def has_keys(self, *keys: str) -> bool:
+        """Return whether the head is JSON that has all of these keys, at any depth."""
+        return self.head.lstrip()[:1] in ("{", "[") and all(
+            f'"{key}"' in self.head and re.search(rf'[{{,]\s*"{re.escape(key)}"\s*:', self.head)
+            for key in keys
+        )
+
+    def has_any_key(self, *keys: str) -> bool:
+        return any(map(self.has_keys, keys))
+
+    def json(self) -> Cursor:
+        return Cursor(self.name, self.chunks())
+
+    def convert(self, origin: Origin, item: object, shape: type[T]) -> T | None:
+        """Convert a JSON value to a msgspec type, or reject it and return None."""
+        try:
+            return msgspec.convert(item, shape, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            self.reading.reject(
+                origin,
+                f"expected an entry as the app writes it, found another shape ({error}). "
+                "Export it again, or pass over it with --skip-bad.",
+            )
+            return None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line, with its ending, and its number from 1."""
@@ -96,18 +131,16 @@ class Source:
             while line := self._text.readline(MAX_RECORD + 2):
                 number += 1
                 if len(line) > MAX_RECORD and len(line.rstrip("\r\n")) > MAX_RECORD:
-                    self.reading.reject(self.at(number), TOO_LONG)
+                    self.reject(number, TOO_LONG)
                     while line and line[-1] not in "\r\n":
                         line = self._text.readline(MAX_RECORD)
                 elif line.isascii():
                     yield number, line
                 else:
                     try:
-                        checked = self._checked(line)
+                        yield number, self._checked(line)
                     except ValueError as problem:
-                        self.reading.reject(self.at(number), problem)
-                    else:
-                        yield number, checked
+                        self.reject(number, problem)
 
     def chunks(self) -> Iterator[str]:
         """The text in pieces of any length, for formats whose lines mean nothing."""
@@ -182,7 +215,7 @@ class _Replay(io.RawIOBase):
         self._unread = self._unread[size:]
         buffer[: len(data)] = data
         if self._reading is not None:
-            self._reading.bytes_read += len(data)
+            self._reading.progress.bytes_read += len(data)
         return len(data)
 
 

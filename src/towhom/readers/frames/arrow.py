@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from towhom.core.errors import excerpt
+from towhom.readers.files.source import Record
 from towhom.readers.frames.columns import ABSENT, BATCH, to_records
 from towhom.readers.reading import Reading
-from towhom.readers.records.messages import Record
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _UNDECODABLE = (ValueError, OverflowError, RecursionError, pa.ArrowNotImplementedError)

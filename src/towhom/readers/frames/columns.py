@@ -7,11 +7,10 @@ from typing import Any
 from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.core.messages import HAS_ZONE
 from towhom.readers.csv.rows import unique_names
-from towhom.readers.files.source import NotAChat
+from towhom.readers.files.source import NotAChat, Record
+from towhom.readers.frames.values import as_field, as_json
 from towhom.readers.reading import Reading
-from towhom.readers.records.fields import match_fields, rivalry
-from towhom.readers.records.messages import Record, passed_through
-from towhom.readers.records.values import as_field, as_json
+from towhom.readers.records.fields import match_fields, missing_fields, passed_through, rivalry
 
 BATCH = 1024
 ABSENT = object()
@@ -76,8 +75,7 @@ def _check(names: list[str], found: dict[str, str], name: str, reading: Reading)
                 f"{name}: expected a column {excerpt(column)}, found {excerpt(names, 200)}. "
                 f"Name one of those: {option([field])}"
             )
-    present = {"speaker" if field == "speaker_id" else field for field in found}
-    if missing := [field for field in ("speaker", "text") if field not in present]:
+    if missing := missing_fields(found):
         raise error(
             f"{name}: expected a column for the {' and the '.join(missing)}, "
             f"found {excerpt(names, 200)}. Name the columns: {option(missing)}"

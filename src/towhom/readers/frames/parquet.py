@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from towhom.core.errors import ChatFormatError, TowhomError
+from towhom.core.errors import ChatFormatError
+from towhom.core.extras import require
+from towhom.readers.files.source import Record
 from towhom.readers.frames.columns import BATCH
 from towhom.readers.reading import Reading
-from towhom.readers.records.messages import Record
 
 _PARTITION = re.compile(r"(\w+)=(.*)")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -27,7 +28,7 @@ def read(path: Path, name: str, reading: Reading, rows: range | None = None) -> 
 
         def batches() -> Iterator[Any]:
             for batch in _batches(file, rows):
-                reading.bytes_read += size * batch.num_rows // max(length, 1)
+                reading.progress.bytes_read += size * batch.num_rows // max(length, 1)
                 yield batch
 
         schema, constants = file.schema_arrow, partition_of(path)
@@ -70,13 +71,10 @@ def is_own_output(path: Path) -> bool:
 
 @contextmanager
 def opened(path: Path, name: str) -> Iterator[Any]:
-    try:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-    except ImportError:
-        raise TowhomError(
-            f"{name}: reading Parquet needs pyarrow. Install it with: pip install '.[parquet]'"
-        ) from None
+    require("parquet", f"{name}: reading Parquet", "pyarrow.parquet")
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         raw = path.open("rb")
     except OSError as error:

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol, TypeGuard
 
+from towhom.readers.files.source import Record
+from towhom.readers.frames.columns import BATCH, FRAME, to_records
 from towhom.readers.reading import Reading
-from towhom.readers.records.messages import Record
 
 _KINDS = {
     "pandas": ("DataFrame",),
@@ -24,8 +25,6 @@ def is_frame(source: object) -> TypeGuard[Frame]:
 
 
 def read(frame: Frame, reading: Reading) -> Iterator[Record]:
-    from towhom.readers.frames.columns import BATCH, FRAME, to_records
-
     library = _library_of(frame)
     table: Any = frame
     if library == "polars" and hasattr(type(table), "collect"):

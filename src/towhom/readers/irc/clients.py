@@ -7,9 +7,8 @@ from typing import Any
 
 from towhom.core.errors import excerpt
 from towhom.readers.files.paths import date_in
-from towhom.readers.files.source import Source
+from towhom.readers.files.source import Record, Source
 from towhom.readers.irc.months import month_of
-from towhom.readers.records.messages import Record
 from towhom.readers.records.times import Clock
 
 COLOURS = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d\x1f]")
@@ -72,15 +71,14 @@ def read(source: Source) -> Iterator[Record]:
                 if not (match["column"] or "").startswith("****"):  # WeeChat's start and end
                     yield source.at(number), _speech(match) | {"time": moment}
             elif not has_begun and seen < TITLE_LINES:
-                where = source.at(number)
-                source.reading.warn("title", f"{where}: taken for a title: {excerpt(line)}")
+                source.warn_of_title(number, line)
             else:
                 raise ValueError(
                     f"expected a line like '17:05 <nick> text', found {excerpt(line)}. "
                     "Repair the line, or pass over it with --skip-bad."
                 )
         except ValueError as problem:
-            source.reading.reject(source.at(number), problem)
+            source.reject(number, problem)
 
 
 def unbridged(nick: str, text: str) -> dict[str, Any]:

@@ -8,19 +8,13 @@ from typing import Any
 
 from towhom.core.errors import excerpt
 from towhom.readers.files.paths import date_in
-from towhom.readers.files.source import TOO_LONG, Source
+from towhom.readers.files.source import Record, Source
 from towhom.readers.irc import clients
 from towhom.readers.irc.clients import COLOURS, TITLE_LINES
-from towhom.readers.reading import MAX_RECORD
-from towhom.readers.records.messages import Record
+from towhom.readers.limits import MAX_RECORD, TOO_LONG
 from towhom.readers.records.times import Clock
 
-NAMES = ("irc", "irssi", "weechat", "znc", "hexchat")
-SUFFIXES = ()
-TITLE = "an IRC log"
-IS_EXPORT = False
-KEEPS_ORDER = True
-
+NAMES = "irc irssi weechat znc hexchat"
 _DAY = r"\d{4}-\d\d-\d\d"
 _LINE = re.compile(
     rf"""\s*+(?:(?:(?P<channel>[^\s\[<]+)\ )?(?P<day>{_DAY})\ )?
@@ -82,7 +76,7 @@ def _read_bracketed(source: Source) -> Iterator[Record]:
             if match["clock"]:
                 record["time"] = clock.read(*map(int, match["clock"].split(":")))
         except ValueError as problem:
-            source.reading.reject(source.at(number), problem)
+            source.reject(number, problem)
             continue
         if match["channel"]:
             record["channel"] = match["channel"]
@@ -95,7 +89,7 @@ def _whole_messages(source: Source) -> Iterator[tuple[int, str]]:
     head = [line for line in source.head_lines if line.strip()]
     start = next((n for n, line in enumerate(head[:TITLE_LINES]) if _parse(line)), 0)
     for number, title in islice((entry for entry in lines if entry[1]), start):
-        source.reading.warn("title", f"{source.at(number)}: taken for a title: {excerpt(title)}")
+        source.warn_of_title(number, title)
     if not _DATED.match(head[start]):
         yield from (entry for entry in lines if entry[1])
         return
@@ -103,7 +97,7 @@ def _whole_messages(source: Source) -> Iterator[tuple[int, str]]:
     for number, line in chain(lines, [(0, "=== the end")]):
         if _DATED.match(line) or _STAMPED.match(line):
             if size > MAX_RECORD:
-                source.reading.reject(source.at(first), TOO_LONG)
+                source.reject(first, TOO_LONG)
             elif first:
                 yield first, "\n".join(parts).rstrip()
             first, parts, size = number, [], 0

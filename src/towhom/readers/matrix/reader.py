@@ -1,23 +1,17 @@
 """Matrix: Element's JSON export, and events as the server gives them."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
 from towhom.core.errors import Origin
 from towhom.readers.api_pages import Found, entries
-from towhom.readers.files.source import Source
-from towhom.readers.json_stream import Cursor, has_keys, shaped
+from towhom.readers.files.source import Record, Source
+from towhom.readers.limits import TOO_DEEP
 from towhom.readers.matrix.events import Entry, Event, Relation, Timeline
 from towhom.readers.matrix.text import dig, poll, text_at, words
 from towhom.readers.reading import Reading
-from towhom.readers.records.messages import TOO_DEEP, Record
-
-NAMES = ("matrix",)
-SUFFIXES = ()
-TITLE = "a Matrix export"
-IS_EXPORT = True
 
 _SIGNS = (
     ("origin_server_ts", "sender", "content"),
@@ -33,19 +27,16 @@ _Names = dict[tuple[str | None, str], tuple[float, str]]
 
 
 def recognise(source: Source) -> float:
-    is_last_page = has_keys(source, "chunk", "start") and "[]" in source.head[:1000]
-    is_matrix = is_last_page or any(has_keys(source, *keys) for keys in _SIGNS)
-    return 2 if is_matrix and not has_keys(source, "speaker") else 0
+    is_last_page = source.has_keys("chunk", "start") and "[]" in source.head[:1000]
+    is_matrix = is_last_page or any(source.has_keys(*keys) for keys in _SIGNS)
+    return 2 if is_matrix and not source.has_keys("speaker") else 0
 
 
 def read(source: Source) -> Iterator[Record]:
     """Any page may edit or redact a message of another, so `finish` gives the messages."""
-    companions = source.reading.companions
-    if _Events not in companions:
-        companions[_Events] = _Events(source.reading)
-    events = cast(_Events, companions[_Events])
+    events = source.exports.cached(_Events, lambda: _Events(source.reading))
     events.timeline.start_file()
-    for found in entries(Cursor(source), ("messages", "chunk", "events", "state")):
+    for found in entries(source.json(), ("messages", "chunk", "events", "state")):
         try:
             events.take(found, source)
         except RecursionError:
@@ -54,7 +45,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def finish(reading: Reading) -> Iterator[Record]:
-    events = cast(_Events, reading.companions.pop(_Events))
+    events: _Events = reading.exports.cache.pop(_Events)
     with events.timeline as timeline:
         for entry in timeline:
             if record := events.record(entry):
@@ -74,7 +65,7 @@ class _Events:
         """Notes what an event says about others, and keeps it if it is one to show."""
         origin, timeline = found.origin, self.timeline
         item = dig(found.item, "decrypted") or found.item
-        if (event := shaped(source, origin, item, Event)) is None:
+        if (event := source.convert(origin, item, Event)) is None:
             return
         export = None
         if found.key == "messages":
@@ -117,7 +108,7 @@ class _Events:
         if dig(event.unsigned, "m.relations", "m.thread"):
             self.timeline.mark(event.event_id, "root")
         bundled = dig(event.unsigned, "m.relations", "m.replace")
-        if dig(bundled, "content") and (edit := shaped(source, origin, bundled, Event)):
+        if dig(bundled, "content") and (edit := source.convert(origin, bundled, Event)):
             self.timeline.add_edit(event.event_id, edit)
 
     def record(self, entry: Entry) -> dict[str, Any] | None:
@@ -169,7 +160,9 @@ class _Events:
         title = "" if entry.export is None else text_at(self._exports[entry.export][0], "room_name")
         key = entry.event.room_id or title
         is_private = entry.event.room_id in self._private_rooms
-        return self._reading.channel_for(key, title, ("matrix", is_private)) if key else None
+        return (
+            self._reading.exports.channel_for(key, title, ("matrix", is_private)) if key else None
+        )
 
 
 def _relation(event: Event) -> Relation:

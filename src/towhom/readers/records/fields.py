@@ -1,8 +1,9 @@
 """Which of an input's fields or columns hold which of towhom's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from towhom.core.errors import excerpt
 from towhom.core.messages import ADDED_FIELDS, MESSAGE_FIELDS
@@ -31,6 +32,9 @@ DATE_NAMES = ("date", "dateutc", "messagedate")
 def plain(name: str) -> str:
     """A name without its case and separators, so that `Reply To` is `reply_to`."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+OUTPUT_NAMES = frozenset(map(plain, OUTPUT_FIELDS))
 
 
 def match_fields(
@@ -62,6 +66,12 @@ def match_fields(
     return found
 
 
+def missing_fields(found: Collection[str]) -> list[str]:
+    """Return which of the speaker and the text are missing. A speaker's id will do for a name."""
+    present = {"speaker" if field == "speaker_id" else field for field in found}
+    return [field for field in ("speaker", "text") if field not in present]
+
+
 def rivalry(names: Sequence[str], found: Mapping[str, str], chosen: Mapping[str, str]) -> str:
     """Return what to ask the user if two names fit a field equally, or else an empty string."""
     for field, name in found.items():
@@ -76,3 +86,30 @@ def rivalry(names: Sequence[str], found: Mapping[str, str], chosen: Mapping[str,
                         f"--column {field}=NAME"
                     )
     return ""
+
+
+def passed_through(unknown: list[str]) -> dict[str, str]:
+    """Each field's name in the output. In towhom's own output, its answers are left out."""
+    plains = set(map(plain, unknown))  # a page's download has `reply_source` and no other answer
+    ours = OUTPUT_NAMES if "addresseesource" in plains else {"replysource"}
+    answers = {name for name in unknown if plain(name) in ours or name in OUTPUT_FIELDS}
+    kept = dict.fromkeys(n for n in unknown if not ("replysource" in plains and n in answers))
+    return {name: _free_name(name, MESSAGE_FIELDS + OUTPUT_FIELDS, kept) for name in kept}
+
+
+def set_aside(extra: dict[str, Any], added: Container[str], sign: str) -> dict[str, Any]:
+    """The input's own fields, renamed where they clash with those to be `added`.
+
+    If it has the field `sign`, they are towhom's earlier answers, and are dropped.
+    """
+    if sign in extra:
+        return {name: value for name, value in extra.items() if name not in added}
+    return {_free_name(name, added, extra): value for name, value in extra.items()}
+
+
+def _free_name(name: str, reserved: Container[str], taken: Container[str]) -> str:
+    """An unknown field must not overwrite one of the output's own."""
+    free = name
+    while free in reserved or (free != name and free in taken):
+        free = f"input_{free}"
+    return free

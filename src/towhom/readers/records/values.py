@@ -1,97 +1,116 @@
-"""The values of typed columns, as the plain ones that JSON has."""
+"""Check the value of each of a record's fields, and convert it to the field's type."""
 
-import base64
-import math
-from collections.abc import Mapping
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
+import json
+import re
+from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
-import numpy as np
-
 from towhom.core.errors import excerpt
-from towhom.readers.reading import MAX_NESTING
-from towhom.readers.records.messages import TOO_DEEP
+from towhom.core.messages import Kind
+from towhom.core.text import whole_characters
+from towhom.readers.limits import MAX_NESTING, MAX_RECORD, TOO_DEEP, TOO_LONG
 
-_KEYS = ("id", "channel", "speaker", "speaker_id", "reply_to", "thread_root", "mentions")
-_LISTS = (list, tuple, set, frozenset, np.ndarray)
-_PLAIN = frozenset((str, int, bool, type(None)))
-_EXACT_FLOATS = 2**53
+_TRUTH = {"true": True, "yes": True, "y": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "n": False, "0": False, "": False}
+_MOST_BITS = 9966
+MAX_KEY = _MOST_MENTIONS = 1000
 
 
-def as_json(value: Any, depth: int = 1) -> Any:
-    """An unknown column's value. Bytes become Base64, and what JSON has no type for, text."""
-    if type(value) in _PLAIN:
-        return value
-    value = _native(value)
-    if value is None or isinstance(value, str | int):
-        return value
+def is_missing(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float | datetime) and value != value)  # NaN, NaT
+
+
+def text_of(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(
+            f"expected 'text' to be a string, found {excerpt(value)}. "
+            'Put it in quotes; a message without words is "".'
+        )
+    if len(value) > MAX_RECORD:
+        raise ValueError(TOO_LONG)
+    return whole_characters(value)
+
+
+def key_of(value: Any, field: str) -> Any:
+    """An id or a name. A table with gaps turns the id 12 into 12.0."""
+    if isinstance(value, str):
+        if len(value) > MAX_KEY:
+            raise ValueError(
+                f"expected '{field}' to be at most {MAX_KEY:,} characters, "
+                f"found {len(value):,}. Shorten it."
+            )
+        return whole_characters(value.strip()) or None
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if not isinstance(value, (Mapping, *_LISTS)):
+        return str(int(value)) if value.is_integer() else str(value)
+    if hasattr(value, "__index__") and not isinstance(value, bool):
         return str(value)
+    raise ValueError(
+        f"expected '{field}' to be a string or a number, found {excerpt(value)}. "
+        f"Give it one plain value, or take the field from elsewhere with --column {field}=NAME."
+    )
+
+
+def _kind(value: object, _: str) -> Kind:
+    kind = str(value).strip().lower()
+    if kind not in ("message", "event"):
+        raise ValueError(
+            f"expected 'kind' to be 'message' or 'event', found {excerpt(value)}. "
+            "Correct it or, if the field means something else, pass it through with --column kind="
+        )
+    return "event" if kind == "event" else "message"
+
+
+def _truth(value: object, field: str) -> bool:
+    truth = _TRUTH.get(str(value).strip().lower().removesuffix(".0"))
+    if truth is None:
+        raise ValueError(
+            f"expected '{field}' to be true or false, found {excerpt(value)}. Correct it or, "
+            f"if the field means something else, pass it through with --column {field}="
+        )
+    return truth
+
+
+def _mentions(value: Any, field: str) -> tuple[str, ...]:
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.lstrip().startswith('["') else _split(value)
+        except (ValueError, RecursionError):
+            value = _split(value)
+    if not isinstance(value, list | tuple):
+        value = [value]
+    if len(value) > _MOST_MENTIONS:
+        raise ValueError(f"expected at most {_MOST_MENTIONS:,} mentions, found more. Remove some.")
+    return tuple(key_of(item, field) for item in value if not is_missing(item))
+
+
+def _split(cell: str) -> list[str]:
+    """A list in a table's cell: `Ana, Bo`, `Ana; Bo` or `['Ana', 'Bo']`."""
+    cell = cell.strip()
+    if cell.startswith("[") and cell.endswith("]"):
+        cell = cell[1:-1]
+    return [item.strip(" '\"") for item in re.split("[,;]", cell)]
+
+
+CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
+    "kind": _kind,
+    "bot": _truth,
+    "mentions": _mentions,
+}
+
+
+def checked_extra(value: Any, depth: int = 1) -> Any:
+    """An unknown field's value, made sure to be writable."""
+    if isinstance(value, str):
+        return whole_characters(value)
+    if isinstance(value, int) and value.bit_length() > _MOST_BITS:
+        raise ValueError("expected a number of at most 3,000 digits, found more. Put it in quotes.")
+    if not isinstance(value, dict | list):
+        return value
     if depth >= MAX_NESTING:
         raise ValueError(TOO_DEEP)
-    if isinstance(value, Mapping):
-        return {str(key): as_json(item, depth + 1) for key, item in value.items()}
-    return [as_json(item, depth + 1) for item in value]
-
-
-def as_field(value: Any, field: str) -> Any:
-    """The value of one of towhom's fields. An empty text is a message without words."""
-    if type(value) is str or (type(value) in _PLAIN and field != "text"):
-        return value
-    value = _native(value)
-    if field == "mentions" and isinstance(value, _LISTS):
-        return [_single(_native(item), field) for item in value]
-    value = _single(value, field)
-    if field == "text" and (value is None or isinstance(value, int | float)):
-        return "" if value is None else str(value)
-    return value
-
-
-def _single(value: Any, field: str) -> Any:
-    if isinstance(value, bytes):  # some programs do not mark their strings as text
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            if field in _KEYS:
-                return value.hex()
-            raise ValueError(
-                f"expected '{field}' to be UTF-8 text, found {excerpt(value)}. Decode it first."
-            ) from None
-    if isinstance(value, float) and field in _KEYS and abs(value) >= _EXACT_FLOATS:
-        raise ValueError(
-            f"expected '{field}' to be exact, found the float {value!r}, which has lost its last "
-            "digits. Load the column from its source again, as strings."
-        )
-    if isinstance(value, Decimal):
-        return f"{value.to_integral_value() if value == value.to_integral_value() else value:f}"
-    if isinstance(value, float) or (field == "time" and isinstance(value, datetime)):
-        return value
-    return as_json(value)
-
-
-def _native(value: Any) -> Any:
-    """Python's own type for NumPy's, and None for each way to say that a value is missing."""
-    if type(value) in _PLAIN or type(value) in (list, datetime):
-        return value
-    if isinstance(value, np.ndarray) and not value.ndim:
-        value = value[()]
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]")
-    if isinstance(value, np.generic):
-        value = value.item()
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, float):
-        return None if math.isnan(value) else value
-    if isinstance(value, Decimal):
-        return value if value.is_finite() else None
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    return bytes(value) if isinstance(value, bytearray | memoryview) else value
+    if isinstance(value, list):
+        return [checked_extra(item, depth + 1) for item in value]
+    return {checked_extra(key): checked_extra(item, depth + 1) for key, item in value.items()}

@@ -8,17 +8,10 @@ from typing import Any
 import msgspec
 
 from towhom.core.errors import excerpt
-from towhom.readers.files.source import NotAChat, PartOfExport, Source
-from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.records.messages import Record
+from towhom.readers.files.source import NotAChat, PartOfExport, Record, Source
+from towhom.readers.json_stream import Cursor
 from towhom.readers.slack.text import attachment_markup, block_markup, plain_text
 from towhom.readers.slack.workspace import Workspace
-from towhom.readers.webhooks import persona_id
-
-NAMES = ("slack",)
-SUFFIXES = ()
-TITLE = "a Slack export"
-IS_EXPORT = True
 
 _STAMP = re.compile(r"[0-9]{1,11}(?:\.[0-9]{1,9})?")
 _HAS_STAMP = re.compile(r'"ts"\s*:\s*"?\d{9,10}\.\d')
@@ -72,13 +65,13 @@ def read(source: Source) -> Iterator[Record]:
                 f"{source.name}: expected messages, found a part of a Slack export that has none. "
                 "Name the whole export, as a zip or a folder, or one channel's folder."
             )
-        if source.entry.in_folder and not has_keys(source, "ts"):
+        if source.entry.in_folder and not source.has_keys("ts"):
             raise NotAChat(source.name)
     workspace = Workspace(source)
     channel, entries = workspace.folder_channel(), _entries(source)
     # Someone in no list of users may be mentioned before a message brings their profile.
     while batch := list(islice(entries, _LOOK_AHEAD)):
-        messages = [(at, m) for at, item in batch if (m := shaped(source, at, item, _Message))]
+        messages = [(at, m) for at, item in batch if (m := source.convert(at, item, _Message))]
         for _, message in messages:
             if message.user and message.user_profile:
                 workspace.meet(message.user, message.user_profile)
@@ -87,7 +80,7 @@ def read(source: Source) -> Iterator[Record]:
                 source.reading.tally.blanks += 1
                 if gone := message.ts if message.subtype == "tombstone" else message.deleted_ts:
                     place = channel or _stated_channel(message, workspace)
-                    source.reading.deleted.add((place, str(gone)))
+                    source.exports.deleted.add((place, str(gone)))
                 continue
             try:
                 record = _record(message, workspace, source)
@@ -107,10 +100,10 @@ def _has_messages(source: Source) -> bool:
     ):
         return True  # whatever its head holds or lacks
     return bool(
-        has_keys(source, "ts")
+        source.has_keys("ts")
         and _HAS_STAMP.search(head)
         and (_HAS_TYPE.search(head) or _HAS_USER.search(head))
-        and not any(has_keys(source, key) for key in ("speaker", "reply_to"))
+        and not source.has_any_key("speaker", "reply_to")
     )
 
 
@@ -119,15 +112,15 @@ def _is_other_part(source: Source) -> bool:
     if len(source.head) < 20 and "".join(source.head.split()) == "[]":
         return any(map(source.entry.nearby, ("channels.json", "../channels.json")))
     return bool(
-        any(has_keys(source, key) for key in _LIST_KEYS)
+        source.has_any_key(*_LIST_KEYS)
         and _HAS_ID.search(source.head)
-        and not any(has_keys(source, key) for key in _CHAT_KEYS)
+        and not source.has_any_key(*_CHAT_KEYS)
     )
 
 
 def _entries(source: Source) -> Iterator[Record]:
     """Lists of messages, the API's pages, lists of pages, or one message after another."""
-    cursor = Cursor(source)
+    cursor = source.json()
     for sign in cursor.documents():
         if sign == "{":
             yield from _page_or_message(cursor)
@@ -194,7 +187,7 @@ def _author(
     key = user_id or message.bot_id
     name = alias or str((message.bot_profile or {}).get("name") or "").strip() or key
     if key and alias and is_app:
-        key = persona_id(source.reading, key, alias)
+        key = source.exports.webhook_id(key, alias)
     return name or "Slack", key, is_app or bool(message.bot_id)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from towhom.readers.reading import MAX_NESTING
+from towhom.readers.limits import MAX_NESTING
 from towhom.readers.slack.workspace import Workspace
 
 _MARKUP = re.compile(

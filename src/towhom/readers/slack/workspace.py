@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from towhom.readers.files.source import Source
 from towhom.readers.json_stream import Cursor
@@ -41,7 +41,7 @@ class Workspace:
         self._source = source
         self._users = [found for at in _USER_FILES if (found := source.beside(at, _load_users))]
         self._rooms = [rooms for at in _CHANNEL_FILES if (rooms := source.beside(at, _load_rooms))]
-        self._met = cast(dict[str, User], source.reading.companions.setdefault(Workspace, {}))
+        self._met = source.exports.cached(Workspace, dict[str, User])
 
     def meet(self, user_id: str, profile: dict[str, Any]) -> None:
         """Notes the profile that a message carries, for those who are in no list."""
@@ -66,7 +66,7 @@ class Workspace:
             people = ", ".join(self.name_of(member) or member for member in room.members)
             key, title = room.id, room.name or (people and f"DM: {people}")
         is_private = room.is_private if room else bool(_PRIVATE_KEY.fullmatch(key))
-        return self._source.reading.channel_for(key, title, ("slack", is_private))
+        return self._source.exports.channel_for(key, title, ("slack", is_private))
 
     def folder_channel(self) -> str | None:
         """A day file's channel is its folder."""
@@ -104,7 +104,7 @@ def _load_rooms(source: Source) -> dict[str, Room]:
 
 def _listed(source: Source) -> Iterator[dict[str, Any]]:
     """The entries of a bare list, or of the API's answer."""
-    cursor = Cursor(source)
+    cursor = source.json()
     for _ in range(cursor.peek() == "[") or _lists_within(cursor):
         for _, item in cursor.items():
             if isinstance(item, dict) and isinstance(item.get("id"), str):

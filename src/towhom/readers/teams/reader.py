@@ -6,16 +6,9 @@ from typing import Any
 
 from towhom.core.errors import ChatFormatError, Origin
 from towhom.core.spill import Spill
-from towhom.readers.files.source import Source
-from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.reading import MAX_NESTING
-from towhom.readers.records.messages import TOO_DEEP, Record
+from towhom.readers.files.source import Record, Source
+from towhom.readers.limits import MAX_NESTING, TOO_DEEP
 from towhom.readers.teams.message import ChatMessage, words
-
-NAMES = ("teams",)
-SUFFIXES = ()
-TITLE = "a Teams export"
-IS_EXPORT = True
 
 _SIGNS = ("messageType", "replyToId", "chatId", "channelIdentity")
 _CONTEXT = re.compile(
@@ -24,9 +17,9 @@ _CONTEXT = re.compile(
 
 
 def recognise(source: Source) -> float:
-    is_page = has_keys(source, "@odata.context") and _CONTEXT.search(source.head)
-    is_teams = has_keys(source, "createdDateTime") and any(has_keys(source, key) for key in _SIGNS)
-    return 2 if (is_page or is_teams) and not has_keys(source, "speaker") else 0
+    is_page = source.has_keys("@odata.context") and _CONTEXT.search(source.head)
+    is_teams = source.has_keys("createdDateTime") and source.has_any_key(*_SIGNS)
+    return 2 if (is_page or is_teams) and not source.has_keys("speaker") else 0
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -43,7 +36,7 @@ def read(source: Source) -> Iterator[Record]:
 
 class _Pages:
     def __init__(self, source: Source, spill: Spill[Record]) -> None:
-        self._source, self._cursor, self._spill = source, Cursor(source), spill
+        self._source, self._cursor, self._spill = source, source.json(), spill
         self.goes_on = False
 
     def read(self) -> Iterator[Record]:
@@ -95,10 +88,10 @@ class _Pages:
 
     def _thread(self, origin: Origin, item: object, replies: range) -> Iterator[Record]:
         source = self._source
-        if root := shaped(source, origin, item, ChatMessage):
+        if root := source.convert(origin, item, ChatMessage):
             yield from self._record(origin, root, bool(replies))
         for place, nested in map(self._spill.take, replies):
-            if reply := shaped(source, place, nested, ChatMessage):
+            if reply := source.convert(place, nested, ChatMessage):
                 if root:
                     reply.reply_to_id = reply.reply_to_id or root.id
                     reply.channel_identity, reply.chat_id = root.channel_identity, root.chat_id
@@ -111,9 +104,9 @@ class _Pages:
         reading = self._source.reading
         channel = message.channel_identity and message.channel_identity.channel_id
         if place := channel or message.chat_id:
-            place = reading.channel_for(place, None, ("teams", not channel))
+            place = reading.exports.channel_for(place, None, ("teams", not channel))
         if message.deleted_date_time:
-            reading.deleted.add((place, str(message.id)))
+            reading.exports.deleted.add((place, str(message.id)))
         if message.deleted_date_time or not text:
             reading.tally.blanks += 1
             return

@@ -2,21 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
 from towhom.core.spill import Spill
-from towhom.readers.files.source import NotAChat, Source, WrongExport
-from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.reading import MAX_NESTING
-from towhom.readers.records.messages import Record
+from towhom.readers.files.source import NotAChat, Record, Source, WrongExport
+from towhom.readers.json_stream import Cursor
+from towhom.readers.limits import MAX_NESTING
 from towhom.readers.telegram.topics import Forum
-
-NAMES = ("telegram",)
-SUFFIXES = ()
-TITLE = "a Telegram export"
-IS_EXPORT = True
 
 _CHAT_TYPE = re.compile(
     r'"type"\s*:\s*"(?:(?:personal|bot)_chat|saved_messages|private_group'
@@ -59,17 +53,17 @@ class _Entry(msgspec.Struct, rename={"sender": "from"}):
 
 def recognise(source: Source) -> float:
     head = source.head
-    if not head.lstrip().startswith("{") or has_keys(source, "speaker"):
+    if not head.lstrip().startswith("{") or source.has_keys("speaker"):
         return 0
-    if has_keys(source, "messages") and (
+    if source.has_keys("messages") and (
         _CHAT_TYPE.search(head)
-        or (_ENTRY_TYPE.search(head) and any(has_keys(source, "date", key) for key in _ENTRY_KEYS))
+        or (_ENTRY_TYPE.search(head) and any(source.has_keys("date", key) for key in _ENTRY_KEYS))
     ):
         return 2
     # An account's contacts can fill the head before any chat comes.
-    is_account = has_keys(source, "about") and (
-        any(has_keys(source, key) for key in _ACCOUNT_KEYS)
-        or any(has_keys(source, key, "list") for key in ("contacts", "chats"))
+    is_account = source.has_keys("about") and (
+        source.has_any_key(*_ACCOUNT_KEYS)
+        or any(source.has_keys(key, "list") for key in ("contacts", "chats"))
     )
     return 2 if is_account else 0
 
@@ -80,12 +74,12 @@ def read(source: Source) -> Iterator[Record]:
             f"{source.at(1)}: expected Telegram's result.json, found something else. In the "
             "export settings choose 'Machine-readable JSON', or leave out --format."
         )
-    cursor, is_empty = Cursor(source), True
+    cursor, is_empty = source.json(), True
     for _ in cursor.documents():
         for record in _chat_or_account(cursor, source, is_top=True):
             is_empty = False
             yield record
-    if is_empty and has_keys(source, "about") and not source.reading.skipped:
+    if is_empty and source.has_keys("about") and not source.reading.skipped:
         raise WrongExport(
             f"{source.name}: expected messages, found a Telegram account's export without any. "
             "Export it again, and tick the chats to include."
@@ -130,17 +124,17 @@ def _note_person(person: object, source: Source) -> None:
 
 
 def _messages(items: Iterable[Record], about: dict[str, str], source: Source) -> Iterator[Record]:
-    reading = source.reading
+    reading, exports = source.reading, source.exports
     chat_id, chat_type = about.get("id", ""), about.get("type", "")
     title = about.get("name") or _NAMELESS.get(chat_type, "")
     access = ("telegram", not chat_type.startswith("public")) if chat_type else None
-    channel = reading.channel_for(chat_id or title, title, access) if chat_id or title else None
-    forum = cast(Forum, reading.companions.setdefault((Forum, channel), Forum(chat_type)))
-    reading.amendments[channel] = forum.place
+    channel = exports.channel_for(chat_id or title, title, access) if chat_id or title else None
+    forum = exports.cached((Forum, channel), lambda: Forum(chat_type))
+    exports.amendments[channel] = forum.place
     bot_id = f"user{chat_id}" if chat_type == "bot_chat" else ""
     this_chat = (None, f"channel{chat_id}")
     for origin, item in items:
-        if (entry := shaped(source, origin, item, _Entry)) is None:
+        if (entry := source.convert(origin, item, _Entry)) is None:
             continue
         if entry.type == "unsupported":
             reading.tally.blanks += 1

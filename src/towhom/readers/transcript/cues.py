@@ -6,8 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from towhom.core.errors import excerpt
-from towhom.readers.files.source import TOO_LONG
-from towhom.readers.reading import MAX_RECORD
+from towhom.readers.limits import MAX_RECORD, TOO_LONG
 
 _OFFSET = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]\d)(?:[.,](\d{1,7}))?"
 TIMING = re.compile(rf"\s*+{_OFFSET}\s*+-->\s*+{_OFFSET}(?:\s|$)")

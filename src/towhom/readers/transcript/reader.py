@@ -8,14 +8,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from towhom.core.spill import Spill
-from towhom.readers.files.source import Source, WrongExport
-from towhom.readers.records.messages import Record
+from towhom.readers.files.source import Record, Source, WrongExport
 from towhom.readers.transcript.cues import TIMING, Cue, read_cues
-
-NAMES = ("vtt", "srt")
-SUFFIXES = (".vtt", ".srt")
-TITLE = "a meeting transcript"
-IS_EXPORT = True
 
 _Speech = tuple[str | None, Cue]
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100})?(?:\s([^<>]{0,200}))?>")
@@ -40,7 +34,7 @@ def recognise(source: Source) -> float:
 
 
 def read(source: Source) -> Iterator[Record]:
-    cues = read_cues(source.lines(), lambda n, why: source.reading.reject(source.at(n), why))
+    cues = read_cues(source.lines(), source.reject)
     speakers = _Speakers(source)
     speech = (part for cue in _by_start(cues) for part in speakers.split(cue))
     for name, turn in _once_named(_turns(speech), source):

@@ -5,17 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from towhom.core.errors import ChatFormatError, excerpt
-from towhom.readers.files.source import TOO_LONG, Source
-from towhom.readers.reading import MAX_RECORD
-from towhom.readers.records.messages import Record
+from towhom.readers.files.source import Record, Source
+from towhom.readers.limits import MAX_RECORD, TOO_LONG
 from towhom.readers.whatsapp import words
 from towhom.readers.whatsapp.stamps import UNMARKED, Stamp, has_year_first, split_stamp
-
-NAMES = ("whatsapp",)
-SUFFIXES = ()
-TITLE = "a WhatsApp export"
-IS_EXPORT = True
-KEEPS_ORDER = True
 
 _SYSTEM_MARK = "\u200e"
 _NAME = re.compile(r"([^\n]{1,120}?):(?:[ \xa0]|(?=\u200e)|$)", re.MULTILINE)
@@ -46,10 +39,10 @@ def recognise(source: Source) -> float:
 
 def read(source: Source) -> Iterator[Record]:
     title = words.title_in(source.name)
-    channel = title and source.reading.channel_for(source.name, title)
+    channel = title and source.exports.channel_for(source.name, title)
     for entry in _entries(source):
         if entry.stamp.problem:
-            source.reading.reject(source.at(entry.line), entry.stamp.problem)
+            source.reject(entry.line, entry.stamp.problem)
         elif record := _record(entry, title):
             yield source.at(entry.line), record | {"time": entry.stamp.time, "channel": channel}
         else:
@@ -84,7 +77,7 @@ def _entries(source: Source) -> Iterator[_Entry]:
                     f"{source.at(number)}: expected a line like '14/03/2024, 17:05 - Ana: hello', "
                     f"found {excerpt(line)}. Give the file that WhatsApp's Export chat made."
                 )
-            source.reading.warn("title", f"{source.at(number)}: taken for a title: {excerpt(line)}")
+            source.warn_of_title(number, line)
     yield from _whole(entry, parts, size, source)
 
 
@@ -94,7 +87,7 @@ def _is_like(stamp: Stamp, first: Stamp) -> bool:
 
 def _whole(entry: _Entry | None, parts: list[str], size: int, source: Source) -> Iterator[_Entry]:
     if entry and size > MAX_RECORD:
-        source.reading.reject(source.at(entry.line), TOO_LONG)
+        source.reject(entry.line, TOO_LONG)
     elif entry:
         yield entry._replace(body="\n".join([entry.body, *parts]).rstrip())
 

@@ -10,16 +10,9 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from towhom.readers.api_pages import entries
-from towhom.readers.files.source import PartOfExport, Source
-from towhom.readers.json_stream import Cursor, has_keys, shaped
-from towhom.readers.records.messages import Record
+from towhom.readers.files.source import PartOfExport, Record, Source
 from towhom.readers.zulip.realm import PERSON, STREAM, Realm, load_realm, load_stream_index
 from towhom.readers.zulip.text import Words, from_html, from_markdown
-
-NAMES = ("zulip",)
-SUFFIXES = ()
-TITLE = "a Zulip export"
-IS_EXPORT = True
 
 _TABLES = re.compile(r'\s*\{\s*(?:"realm_id"\s*:\s*\d+\s*,\s*)?"(?:zerver|analytics)_\w+"\s*:')
 _SIGNS = (("sender_full_name", "content"), ("found_newest", "messages"))
@@ -60,22 +53,22 @@ class _Exported(Struct):
 
 
 def recognise(source: Source) -> float:
-    signs = any(has_keys(source, *keys) for keys in (*_SIGNS, *_PARTS))
-    is_plain = any(has_keys(source, key) for key in ("speaker", "author"))
+    signs = any(source.has_keys(*keys) for keys in (*_SIGNS, *_PARTS))
+    is_plain = source.has_any_key("speaker", "author")
     return 2 if _has_tables(source) or (signs and not is_plain) else 0
 
 
 def read(source: Source) -> Iterator[Record]:
     if _has_tables(source):
         return _read_export(source)
-    if not has_keys(source, "content") and any(has_keys(source, *keys) for keys in _PARTS):
+    if not source.has_keys("content") and any(source.has_keys(*keys) for keys in _PARTS):
         raise _no_messages(source)
     return _read_served(source)
 
 
 def _has_tables(source: Source) -> bool:
     return bool(_TABLES.match(source.head)) or (
-        has_keys(source, "zerver_message") and not has_keys(source, "speaker")
+        source.has_keys("zerver_message") and not source.has_keys("speaker")
     )
 
 
@@ -87,13 +80,13 @@ def _no_messages(source: Source) -> PartOfExport:
 
 
 def _read_export(source: Source) -> Iterator[Record]:
-    cursor, has_messages = Cursor(source), has_keys(source, "zerver_message")
+    cursor, has_messages = source.json(), source.has_keys("zerver_message")
     for _ in cursor.documents():
         for table in cursor.fields():
             if table == "zerver_message":
                 has_messages, realm = True, _realm(source)
                 for origin, item in cursor.items():
-                    if message := shaped(source, origin, item, _Exported):
+                    if message := source.convert(origin, item, _Exported):
                         yield origin, _exported(message, realm, source)
             elif not has_messages and table not in ("zerver_usermessage", "realm_id"):
                 raise _no_messages(source)
@@ -119,11 +112,11 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
     kind, target = realm.recipients.get(message.recipient, (None, 0))
     if kind == STREAM:
         access = "zulip", target in realm.private_streams
-        channel = source.reading.channel_for(f"stream {target}", realm.streams.get(target), access)
+        channel = source.exports.channel_for(f"stream {target}", realm.streams.get(target), access)
     elif kind == PERSON:
         channel = _direct(source, {user: realm.names.get(user, "") for user in (sender, target)})
     elif kind:
-        channel = source.reading.channel_for(f"group {target}", None, ("zulip", True))
+        channel = source.exports.channel_for(f"group {target}", None, ("zulip", True))
     else:
         channel = f"recipient {message.recipient}"
     called = [user or str(realm.ids.get(name.lower()) or name) for user, name in words.people]
@@ -139,8 +132,8 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
 
 def _read_served(source: Source) -> Iterator[Record]:
     stream, topic = _place_in_archive(source)
-    for origin, item, _, _ in entries(Cursor(source), ("messages",)):
-        if (message := shaped(source, origin, item, _Served)) is None:
+    for origin, item, _, _ in entries(source.json(), ("messages",)):
+        if (message := source.convert(origin, item, _Served)) is None:
             continue
         is_html = message.content.lstrip().startswith("<")
         is_html = "html" in message.content_type if message.content_type else is_html
@@ -165,10 +158,10 @@ def _place_in_archive(source: Source) -> tuple[str | None, str | None]:
     """The stream and the topic, from a path like `7-maps/contour.20lines.json`."""
     path = Path(os.path.abspath(source.name))
     folder = _STREAM_FOLDER.fullmatch(path.parent.name)
-    if folder is None or source.entry.path is None or has_keys(source, "display_recipient"):
+    if folder is None or source.entry.path is None or source.has_keys("display_recipient"):
         return None, None
     names = source.beside("../stream_index.json", load_stream_index) or {}
-    stream = source.reading.channel_for(f"stream {folder[1]}", names.get(folder[1], folder[2]))
+    stream = source.exports.channel_for(f"stream {folder[1]}", names.get(folder[1], folder[2]))
     return stream, unquote(_ESCAPE.sub("%", path.name.removesuffix(".json")))
 
 
@@ -177,7 +170,7 @@ def _channel(source: Source, message: _Served) -> str | None:
     if isinstance(to, list):
         return _direct(source, {person.id: person.full_name for person in to})
     key = to if stream is None else f"stream {stream}"
-    return key and source.reading.channel_for(key, to, ("zulip", False))
+    return key and source.exports.channel_for(key, to, ("zulip", False))
 
 
 def _direct(source: Source, people: dict[int, str]) -> str:
@@ -185,7 +178,7 @@ def _direct(source: Source, people: dict[int, str]) -> str:
     for user, name in people.items():
         source.reading.provenance.add_names(str(user), name)
     names = ", ".join(people[user] or str(user) for user in users)
-    return source.reading.channel_for(f"direct {','.join(map(str, users))}", names, ("zulip", True))
+    return source.exports.channel_for(f"direct {','.join(map(str, users))}", names, ("zulip", True))
 
 
 def _record(number: int, words: Words, called: list[str], topic: str | None) -> dict[str, Any]:

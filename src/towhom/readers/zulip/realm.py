@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 from towhom.readers.files.source import Source
-from towhom.readers.json_stream import Cursor, shaped
 
 PERSON, STREAM = 1, 2
 """Kinds of recipient. The third is a group's direct messages."""
@@ -39,11 +38,11 @@ class Realm:
 
 def load_realm(source: Source) -> Realm:
     """Of all the tables in `realm.json`, only these few columns are kept."""
-    realm, cursor = Realm(), Cursor(source)
+    realm, cursor = Realm(), source.json()
     for table in cursor.fields():
         is_wanted = table in (*_PEOPLE, "zerver_stream", "zerver_recipient")
         for origin, item in cursor.items() if cursor.peek() == "[" else ():
-            if is_wanted and (row := shaped(source, origin, item, _Row)):
+            if is_wanted and (row := source.convert(origin, item, _Row)):
                 _add(realm, table, row)
                 if table in _PEOPLE:
                     source.reading.provenance.add_names(str(row.id), row.full_name)
@@ -68,7 +67,7 @@ def _add(realm: Realm, table: str, row: _Row) -> None:
 
 def load_stream_index(source: Source) -> dict[str, str]:
     """An archive's streams by id. Their folders' names have lost all but ASCII."""
-    names, cursor = {}, Cursor(source)
+    names, cursor = {}, source.json()
     for key in cursor.fields():
         for name in cursor.fields() if key == "streams" else ():
             for detail in cursor.fields():

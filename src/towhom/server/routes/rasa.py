@@ -11,8 +11,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from towhom.core.errors import ChatFormatError
 from towhom.core.parses import Parse
 from towhom.intents.model import Dialogue, IntentModel
-from towhom.live.setup import Setup
-from towhom.readers.records.messages import checked_extra, key_of, text_of, without_options
+from towhom.live.session import Setup
+from towhom.readers.records.messages import without_options
+from towhom.readers.records.values import checked_extra, key_of, text_of
 from towhom.server import schemas
 from towhom.server.access import RASA_PATH, bearer, is_token
 from towhom.server.bodies import read_object

@@ -24,6 +24,18 @@ from towhom.datasets.intents.formats import (
 
 Reader = Callable[[list[File], Bot], Iterable[File]]
 
+
+def _each(read: Callable[[File, Bot], None], *keys: str) -> Reader:
+    """Make a reader for a format of single JSON files, which have these keys."""
+
+    def read_all(files: list[File], bot: Bot) -> Iterable[File]:
+        for file in (file for file in files if file.has(*keys)):
+            read(file, bot)
+            yield file
+
+    return read_all
+
+
 FORMATS: dict[str, Reader] = {
     "bio": bio.read,
     "dstc2": dstc2.read,
@@ -31,12 +43,12 @@ FORMATS: dict[str, Reader] = {
     "rasa": rasa.read,
     "dialogflow": dialogflow.read,
     "lex": lex.read,
-    "luis": luis.read,
-    "clu": clu.read,
-    "snips": snips.read,
+    "luis": _each(luis.read, "luis_schema_version"),
+    "clu": _each(clu.read, "assets", "metadata"),
+    "snips": _each(snips.read, "intents", "entities", "language"),
     "sgd": sgd.read,
-    "restaurants": restaurants.read,
-    "clinc": clinc.read,
+    "restaurants": _each(restaurants.read, "userInput"),
+    "clinc": _each(clinc.read, "train", "val", "test"),
     "multidogo": multidogo.read,
     "turns": turns.read,
 }

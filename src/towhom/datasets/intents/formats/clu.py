@@ -1,6 +1,5 @@
 """A project of Azure's Conversational Language Understanding."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -57,25 +56,21 @@ class _Project(Struct):
     assets: _Assets
 
 
-def read(files: list[File], bot: Bot) -> Iterator[File]:
-    for file in (file for file in files if file.has("assets", "metadata")):
-        assets = file.as_(_Project, "a CLU project").assets
-        bot.declared += (intent.category for intent in assets.intents)
-        for entity in assets.entities:
-            for sublist in entity.list.sublists if entity.list else ():
-                values = [value for synonyms in sublist.synonyms for value in synonyms.values]
-                bot.add_value(entity.category, sublist.listKey, values)
-        bot.leave_out(entities.BUILT_IN, *(e.category for e in assets.entities if e.prebuilts))
-        bot.leave_out(entities.REGEXES, *(e.category for e in assets.entities if e.regex))
-        learned = {mark.category for said in assets.utterances for mark in said.entities or ()}
-        only_listed = (e.category for e in assets.entities if e.category not in learned)
-        phrases = entities.phrases_of(bot, only_listed)
-        for said in assets.utterances:
-            marks = (
-                SlotSpan(m.category, m.offset, m.offset + m.length) for m in said.entities or ()
-            )
-            marked = entities.innermost(entities.from_utf16(said.text, marks), bot)
-            spans = entities.with_listed(said.text, marked, phrases)
-            split = "test" if (said.dataset or "").lower() == "test" else file.split
-            bot.add_alone(Example(said.text, said.intent, spans, file.at(said.text)), split)
-        yield file
+def read(file: File, bot: Bot) -> None:
+    assets = file.as_(_Project, "a CLU project").assets
+    bot.declared += (intent.category for intent in assets.intents)
+    for entity in assets.entities:
+        for sublist in entity.list.sublists if entity.list else ():
+            values = [value for synonyms in sublist.synonyms for value in synonyms.values]
+            bot.add_value(entity.category, sublist.listKey, values)
+    bot.leave_out(entities.BUILT_IN, *(e.category for e in assets.entities if e.prebuilts))
+    bot.leave_out(entities.REGEXES, *(e.category for e in assets.entities if e.regex))
+    learned = {mark.category for said in assets.utterances for mark in said.entities or ()}
+    only_listed = (e.category for e in assets.entities if e.category not in learned)
+    phrases = entities.phrases_of(bot, only_listed)
+    for said in assets.utterances:
+        marks = (SlotSpan(m.category, m.offset, m.offset + m.length) for m in said.entities or ())
+        marked = entities.innermost(entities.from_utf16(said.text, marks), bot)
+        spans = entities.with_listed(said.text, marked, phrases)
+        split = "test" if (said.dataset or "").lower() == "test" else file.split
+        bot.add_alone(Example(said.text, said.intent, spans, file.at(said.text)), split)

@@ -57,23 +57,21 @@ _LEFT_OUT = {
 }
 
 
-def read(files: list[File], bot: Bot) -> Iterator[File]:
-    for file in (file for file in files if file.has("luis_schema_version")):
-        app = file.as_(_App, "a LUIS app")
-        bot.declared += (intent.name for intent in app.intents)
-        for key, kind in _LEFT_OUT.items():
-            if isinstance(items := file.json.get(key), list):
-                bot.leave_out(kind, *map(_name, items))
-        for closed in app.closedLists:
-            for sublist in closed.subLists:
-                bot.add_value(closed.name, sublist.canonicalForm, sublist.list)
-        phrases = entities.phrases_of(bot, (closed.name for closed in app.closedLists))
-        for utterance in app.utterances:
-            text = utterance.text
-            marked = entities.from_utf16(text, _spans(utterance.entities or (), bot))
-            spans = entities.with_listed(text, entities.innermost(marked, bot), phrases)
-            bot.add_alone(Example(text, utterance.intent, spans, file.at(text)), file.split)
-        yield file
+def read(file: File, bot: Bot) -> None:
+    app = file.as_(_App, "a LUIS app")
+    bot.declared += (intent.name for intent in app.intents)
+    for key, kind in _LEFT_OUT.items():
+        if isinstance(items := file.json.get(key), list):
+            bot.leave_out(kind, *map(_name, items))
+    for closed in app.closedLists:
+        for sublist in closed.subLists:
+            bot.add_value(closed.name, sublist.canonicalForm, sublist.list)
+    phrases = entities.phrases_of(bot, (closed.name for closed in app.closedLists))
+    for utterance in app.utterances:
+        text = utterance.text
+        marked = entities.from_utf16(text, _spans(utterance.entities or (), bot))
+        spans = entities.with_listed(text, entities.innermost(marked, bot), phrases)
+        bot.add_alone(Example(text, utterance.intent, spans, file.at(text)), file.split)
 
 
 def _spans(marked: Iterable[_Entity], bot: Bot) -> Iterator[SlotSpan]:

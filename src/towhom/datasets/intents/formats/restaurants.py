@@ -1,7 +1,5 @@
 """Restaurants-8k: slots without intents. The slots that were asked for are the bot's act."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from towhom.datasets.intents.bot import UNLABELLED, Bot, Example, SlotSpan
@@ -33,16 +31,10 @@ class _Row(Struct):
     labels: list[_Label] = []
 
 
-def read(files: list[File], bot: Bot) -> Iterator[File]:
-    for file in (file for file in files if file.has("userInput")):
-        for row in file.as_(list[_Row], "Restaurants-8k turns"):
-            text = row.userInput.text
-            spans = (
-                SlotSpan(x.slot, x.valueSpan.startIndex, x.valueSpan.endIndex) for x in row.labels
-            )
-            act = " ".join(f"request:{slot}" for slot in row.context.requestedSlots)
-            bot.add(
-                [Example(text, UNLABELLED, outermost(text, spans, bot), file.at(text), act)],
-                file.split,
-            )
-        yield file
+def read(file: File, bot: Bot) -> None:
+    for row in file.as_(list[_Row], "Restaurants-8k turns"):
+        text = row.userInput.text
+        spans = (SlotSpan(x.slot, x.valueSpan.startIndex, x.valueSpan.endIndex) for x in row.labels)
+        act = " ".join(f"request:{slot}" for slot in row.context.requestedSlots)
+        example = Example(text, UNLABELLED, outermost(text, spans, bot), file.at(text), act)
+        bot.add([example], file.split)

@@ -1,7 +1,5 @@
 """A Snips NLU data set, as JSON."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from towhom.datasets.intents.bot import Bot, Example, spelled
@@ -38,22 +36,18 @@ class _Dataset(Struct):
     entities: dict[str, _Entity] = {}
 
 
-def read(files: list[File], bot: Bot) -> Iterator[File]:
-    for file in (file for file in files if file.has("intents", "entities", "language")):
-        dataset = file.as_(_Dataset, "a Snips data set")
-        bot.declared += dataset.intents
-        kinds: dict[tuple[str, str], None] = {}
-        for name, intent in dataset.intents.items():
-            for chunks in (utterance.data for utterance in intent.utterances):
-                text, spans = spelled((c.text, c.slot_name or c.entity) for c in chunks)
-                origin = file.at(chunks[0].text if chunks else name)
-                bot.add_alone(Example(text, name, spans, origin), file.split)
-                kinds.update(
-                    {(c.slot_name or c.entity, c.entity): None for c in chunks if c.entity}
-                )
-        for slot, kind in kinds:
-            entity = dataset.entities.get(kind, _Entity())
-            for value in entity.data:
-                bot.add_value(slot, value.value, value.synonyms if entity.use_synonyms else None)
-        bot.leave_out(BUILT_IN, *(kind for _, kind in kinds if kind.startswith("snips/")))
-        yield file
+def read(file: File, bot: Bot) -> None:
+    dataset = file.as_(_Dataset, "a Snips data set")
+    bot.declared += dataset.intents
+    kinds: dict[tuple[str, str], None] = {}
+    for name, intent in dataset.intents.items():
+        for chunks in (utterance.data for utterance in intent.utterances):
+            text, spans = spelled((c.text, c.slot_name or c.entity) for c in chunks)
+            origin = file.at(chunks[0].text if chunks else name)
+            bot.add_alone(Example(text, name, spans, origin), file.split)
+            kinds.update({(c.slot_name or c.entity, c.entity): None for c in chunks if c.entity})
+    for slot, kind in kinds:
+        entity = dataset.entities.get(kind, _Entity())
+        for value in entity.data:
+            bot.add_value(slot, value.value, value.synonyms if entity.use_synonyms else None)
+    bot.leave_out(BUILT_IN, *(kind for _, kind in kinds if kind.startswith("snips/")))
