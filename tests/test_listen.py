@@ -8,7 +8,7 @@ from chats import assert_same, busy_chat
 from towhom import Room
 from towhom.core.errors import Origin
 from towhom.live import listen as listening
-from towhom.live.setup import set_up
+from towhom.live.session import set_up
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
 

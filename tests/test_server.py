@@ -58,6 +58,15 @@ def test_a_messages_life(server):
     assert http.delete("/v1/rooms/life").status_code == 204 and server.messages("life") == []
 
 
+def test_the_schemas_name_every_field_of_the_real_rows(server):
+    schemas = server.http.get("/openapi.json").json()["components"]["schemas"]
+    row = server.http.post("/v1/analyze?top=1", json=busy_chat(1)).json()["messages"][0]
+    assert schemas["Row"]["properties"].keys() == row.keys()
+    live = server.post("schemas", MESSAGE, context=100).json()
+    assert schemas["RoomRow"]["properties"].keys() == live.keys() | {"reply_candidates"}
+    assert schemas["ReplyCandidate"]["properties"].keys() == row["reply_candidates"][0].keys()
+
+
 def test_the_example_on_the_docs_page_can_be_sent_by_anyone_again(server):
     route = server.http.get("/openapi.json").json()["paths"]["/v1/rooms/{room}/messages"]
     example = route["post"]["requestBody"]["content"]["application/json"]["schema"]["example"]

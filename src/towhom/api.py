@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import msgspec
 
-from towhom.addressees.windows import read_turns
+from towhom.addressees.windows import score_run
 from towhom.core.analysis import Analysis, as_given
 from towhom.core.errors import ModelError, TowhomError
+from towhom.core.extras import require
 from towhom.core.messages import AnalyzedMessage, Message
 from towhom.intents.interpreting import with_intents
 from towhom.intents.model import IntentModel, as_intent_model
@@ -86,34 +86,29 @@ def analyze(
         ChatFormatError: The chat cannot be read. The message names the place and the fix.
         ModelError: The model is missing, damaged or too new.
     """
-    reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
+    reading = _reading(
+        format=format,
+        columns=columns,
+        date_order=date_order,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        channels=channels,
+        since=since,
+        until=until,
+        timezone=timezone,
+    )
     rows = list(analyze_with(source, reading, model, top, intents, jobs))
     return Analysis(rows, reading.skipped, reading.provenance)
 
 
-def iter_analyze(
-    source: ChatSource,
-    *,
-    model: str | os.PathLike[str] = "default",
-    intents: str | os.PathLike[str] | IntentModel | None = None,
-    top: int = 0,
-    jobs: int = 1,
-    format: str | None = None,
-    columns: Mapping[str, str] | None = None,
-    date_order: DateOrder | None = None,
-    encoding: str | None = None,
-    skip_bad: bool = False,
-    channels: str | Sequence[str] | None = None,
-    since: Moment | None = None,
-    until: Moment | None = None,
-    timezone: str | tzinfo | None = None,
-) -> Iterator[AnalyzedMessage]:
-    """The rows of `analyze` as they become final, for chats too large to hold in memory."""
-    reading = Reading(format, columns or {}, date_order, encoding, skip_bad)
-    reading.selection = select(channels, since, until, timezone)
+def iter_analyze(source: ChatSource, **options: Unpack[Options]) -> Iterator[AnalyzedMessage]:
+    """Yield the rows of `analyze` as they become final. It takes the same keywords.
+
+    Use it for a chat that is too large to hold in memory.
+    """
+    reading = _reading(**options)
     reading.lazy = True
-    return as_given(analyze_with(source, reading, model, top, intents, jobs), reading.provenance)
+    return as_given(_analyze(source, reading, options), reading.provenance)
 
 
 def rows_of(
@@ -121,13 +116,9 @@ def rows_of(
 ) -> tuple[Iterator[AnalyzedMessage], Reading]:
     """Return the rows of a chat that may have been analysed already, and how it is being read."""
     if not isinstance(source, Analysis):
-        if unknown := options.keys() - Options.__annotations__.keys():
-            raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-        reading = _reading(options)
+        reading = _reading(**options)
         reading.private = private
-        model, top = options.get("model", "default"), options.get("top", 0)
-        intents, jobs = options.get("intents"), options.get("jobs", 1)
-        return analyze_with(source, reading, model, top, intents, jobs), reading
+        return _analyze(source, reading, options), reading
     if options:
         raise TowhomError(
             f"Expected no `{min(options)}` with a chat that is analysed already. "
@@ -138,7 +129,10 @@ def rows_of(
     return rows, Reading(provenance=source.provenance)
 
 
-def _reading(options: Options) -> Reading:
+def _reading(**options: Unpack[Options]) -> Reading:
+    """Build the readers' settings from the keywords of `analyze`, and refuse any other."""
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     since, until, zone = options.get("since"), options.get("until"), options.get("timezone")
     return Reading(
         options.get("format"),
@@ -148,6 +142,11 @@ def _reading(options: Options) -> Reading:
         options.get("skip_bad", False),
         selection=select(options.get("channels"), since, until, zone),
     )
+
+
+def _analyze(source: ChatSource, reading: Reading, options: Options) -> Iterator[AnalyzedMessage]:
+    model, top = options.get("model", "default"), options.get("top", 0)
+    return analyze_with(source, reading, model, top, options.get("intents"), options.get("jobs", 1))
 
 
 def analyze_with(
@@ -187,8 +186,7 @@ def analyze_folder(
     interrupted, the same call goes on from the parts that were finished. The other keywords are
     those of `analyze`.
     """
-    reading = Reading(None, columns or {}, date_order, None, skip_bad)
-    reading.selection = select(None, None, None, timezone)
+    reading = _reading(columns=columns, date_order=date_order, skip_bad=skip_bad, timezone=timezone)
     paths = [source] if isinstance(source, str | os.PathLike) else source
     return analyze_folder_with(paths, Path(output), reading, Job.of(model, top), scheduler, jobs)
 
@@ -203,12 +201,9 @@ def analyze_folder_with(
     watch: Watch = lambda tasks, *_: tasks,
 ) -> list[Path]:
     if scheduler is not None:
-        _require_dask("--scheduler", "distributed", "pyarrow")
-    if find_spec("pyarrow") is None:  # -o with no extension comes here from any input
-        raise TowhomError(
-            f"{output}: a folder of results is made from Parquet alone, and needs pyarrow. Name an "
-            "output file, such as -o out.jsonl, or install it with: pip install '.[parquet]'"
-        )
+        require("dask", "--scheduler", "distributed", "pyarrow")
+    # An output with no extension comes here from any input, so the error names the other way too.
+    require("parquet", f"{output}: unlike -o out.jsonl, a folder of results", "pyarrow")
     from towhom.parallel.folder import analyze_parts
 
     return analyze_parts(paths, output, reading, job, scheduler, jobs, watch)
@@ -227,17 +222,11 @@ def analyze_dask(
 
     Nothing runs until the result is computed. The keywords are those of `analyze`.
     """
-    _require_dask("analyze_dask", "dask", "pandas", "pyarrow")
+    require("dask", "analyze_dask", "dask", "pandas", "pyarrow")
     from towhom.parallel.frames import analyze_frame
 
-    reading = Reading(None, columns or {}, date_order)
-    reading.selection = select(None, None, None, timezone)
+    reading = _reading(columns=columns, date_order=date_order, timezone=timezone)
     return analyze_frame(frame, Job.of(model, top), reading)
-
-
-def _require_dask(user: str, *libraries: str) -> None:
-    if missing := [name for name in libraries if find_spec(name) is None]:
-        raise TowhomError(f"{user} needs {missing[0]}. Install it with: pip install '.[dask]'")
 
 
 class Attention(msgspec.Struct):
@@ -269,10 +258,10 @@ def person_attention(
 
     found = []
     for messages in channels.values():
-        reading, people = read_turns(network, read_names(messages))
+        reading, people = score_run(network, read_names(messages))
         rows = [Attention(m.id, m.channel, m.speaker, {}, {}) for m in messages]
         for line, person, weights in zip(
-            reading.lines, reading.people, reading.attention, strict=True
+            reading.messages, reading.people, reading.attention, strict=True
         ):
             for scan, weight in zip(
                 (rows[line].forward, rows[line].backward), weights, strict=False

@@ -9,7 +9,7 @@ from towhom.cli import options
 from towhom.cli.terminal import closable_output, say, write_at_once
 from towhom.live.listen import Listening, error_row
 from towhom.live.memory import REMEMBERED
-from towhom.live.setup import set_up
+from towhom.live.session import set_up
 from towhom.names.me import Me
 from towhom.readers import jsonl, open_source
 from towhom.readers.files.paths import Input

@@ -9,7 +9,7 @@ from towhom.cli import options
 from towhom.cli.terminal import say
 from towhom.core.errors import TowhomError
 from towhom.intents.model import load_intents
-from towhom.live.setup import set_up
+from towhom.live.session import set_up
 
 
 def serve(

@@ -10,7 +10,7 @@ from towhom.core.errors import ChatFormatError, Origin, UnknownMessageError, exc
 from towhom.core.messages import Message, RoomMessage, person_of
 from towhom.live.erasing import rewrite
 from towhom.live.memory import Entry, Memory
-from towhom.readers.records.fields import match_fields, rivalry
+from towhom.readers.records.fields import match_fields, name_conflict
 from towhom.readers.records.messages import without_options
 from towhom.readers.records.values import key_of, text_of
 
@@ -83,7 +83,7 @@ def named_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[
 
 def edited_text(record: Mapping[str, Any], columns: Mapping[str, str]) -> Any:
     found = match_fields(list(record), columns, fields=["text"])
-    if problem := rivalry(list(record), found, columns):
+    if problem := name_conflict(list(record), found, columns):
         raise ChatFormatError(f"The edit: {without_options(ValueError(problem))}")
     if "text" not in found:
         raise ChatFormatError("Expected the new 'text' in an edit, found none. Add it.")

@@ -6,11 +6,9 @@ from typing import Any
 
 from towhom.core.errors import Origin, TowhomError
 from towhom.live import edits
-from towhom.live.checks import edited_text, named_fields, take_action
 from towhom.live.context import row_with_context
 from towhom.live.memory import Deletions, LocalMemory
-from towhom.live.session import Session
-from towhom.live.setup import Setup
+from towhom.live.session import Session, Setup
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
 from towhom.readers.records.messages import RecordReader
@@ -33,7 +31,7 @@ class Listening:
     def answer(self, record: Any, origin: Origin) -> dict[str, Any]:
         """A message's row, an edit's, a deletion's, or else an error's."""
         try:
-            if isinstance(record, dict) and (action := take_action(record, origin)) != "add":
+            if isinstance(record, dict) and (action := edits.take_action(record, origin)) != "add":
                 return self._revise(action, record)
             return self._add(record, origin)
         except TowhomError as error:
@@ -56,13 +54,15 @@ class Listening:
         room = self._rooms.get(channel)
         memory = room[0] if room else LocalMemory(1, self._deletions, channel)
         if action == "edit":
-            row = edits.edit(memory, fields.get("id"), edited_text(record, self._reading.columns))
+            row = edits.edit(
+                memory, fields.get("id"), edits.edited_text(record, self._reading.columns)
+            )
         else:
             row = edits.delete(memory, fields.get("id"))
         return {"action": action} | row.to_dict() | ({"context": None} if self._context else {})
 
     def _fields(self, record: object) -> dict[str, Any]:
-        return named_fields(record, self._reading.columns) if isinstance(record, dict) else {}
+        return edits.named_fields(record, self._reading.columns) if isinstance(record, dict) else {}
 
 
 def error_row(origin: Origin, problem: object, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,7 @@ from towhom.intents.model import IntentModel
 from towhom.live import edits
 from towhom.live.context import DEFAULT_CHARACTERS, context_of, thread_rows
 from towhom.live.memory import REMEMBERED, Entry, LocalMemory
-from towhom.live.session import Session
-from towhom.live.setup import set_up
+from towhom.live.session import Session, set_up
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
 from towhom.readers.records.messages import RecordReader

@@ -24,7 +24,7 @@ from towhom.live.memory import Entry, Head, Memory
 from towhom.names.me import Me
 from towhom.pipeline.channel import Channel
 from towhom.pipeline.models import Models, load_models
-from towhom.readers.records.fields import set_aside
+from towhom.readers.records.fields import rename_clashes
 from towhom.readers.records.ids import is_placeholder
 
 _OPEN_THREADS, _TURNS_RECALLED = 16, 64
@@ -145,7 +145,7 @@ class Session:
         self._channel.add(message, number)
         (verdict,) = self._channel.settle(self._setup.models)
         row = RoomMessage(**asdict(verdict.row))
-        row.extra = set_aside(row.extra, _RESERVED, "for_me_reason")
+        row.extra = rename_clashes(row.extra, _RESERVED, "for_me_reason")
         stated = row.reply_to and row.reply_source != "model" and self._memory.get(row.reply_to)
         if stated and stated.deleted:
             row.reply_to, row.reply_to_missing = None, row.reply_to

@@ -10,13 +10,13 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from towhom.core.errors import ModelError
+from towhom.core.extras import how_to_install
 
 FORMAT_VERSIONS = {"replies": 2, "addressees": 1, "intents": 2}
 """For each task, the format that training writes. All earlier ones are read."""
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 GATE_WORDS = "gate-words.json"
 SHIPPED = Path(__file__).parent.parent / "models"
-INSTALL_ACCURATE = "In a clone of towhom, run: pip install '.[accurate]' ./packages/accurate"
 _ACCURATE = "accurate"
 
 T = TypeVar("T")
@@ -41,7 +41,8 @@ def _shipped_path(name: str) -> Path:
     package = find_spec("towhom_accurate")
     path = Path(package.origin).with_name("model") if package and package.origin else None
     if path is None or not os.path.isfile(path / CARD):
-        raise ModelError(f"The weights of the accurate model are not installed. {INSTALL_ACCURATE}")
+        fix = how_to_install(_ACCURATE)
+        raise ModelError(f"The weights of the accurate model are not installed. {fix}")
     return path
 
 

@@ -11,16 +11,15 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from towhom import __version__
-from towhom.live.setup import Setup
+from towhom.live.session import Setup
 from towhom.live.stores.store import Store, StoreDown
 from towhom.server.access import Guard
 from towhom.server.metrics import Metrics
 from towhom.server.problems import add_handlers
 from towhom.server.rooms import Rooms
 from towhom.server.routes.analyze import whole_routes
-from towhom.server.routes.post_message import FastLane, Posting
 from towhom.server.routes.rasa import rasa_routes
-from towhom.server.routes.rooms import room_routes
+from towhom.server.routes.rooms import PostShortcut, room_routes
 from towhom.server.schemas import Problem
 
 _EXPIRY_SECONDS = 5
@@ -28,7 +27,6 @@ _EXPIRY_SECONDS = 5
 
 def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> FastAPI:
     keeper, metrics = Rooms(store, setup), Metrics()
-    posting = Posting(keeper, metrics)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -49,7 +47,8 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
         # FastAPI's own telemetry could send failed requests, with their text, elsewhere.
         telemetry=dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False),
     )
-    for routes in (room_routes(keeper, posting), whole_routes(setup), rasa_routes(setup, token)):
+    room_router = room_routes(keeper, metrics)
+    for routes in (room_router, whole_routes(setup), rasa_routes(setup, token)):
         app.include_router(routes)
 
     @app.get("/healthz", tags=["Running"])
@@ -63,7 +62,7 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
         return Response(metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     add_handlers(app)
-    app.add_middleware(FastLane, posting=posting)
+    app.add_middleware(PostShortcut, router=room_router)
     app.add_middleware(Guard, token=token, rate=rate, metrics=metrics)
     if token:
         schema: dict[str, Any] = app.openapi()

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from towhom.core.errors import ModelError, TowhomError, UnknownMessageError, excerpt
-from towhom.live.checks import IdTakenError
+from towhom.live.session import IdTakenError
 from towhom.live.stores.store import StoreDown
 from towhom.writers.jsonl import to_json
 

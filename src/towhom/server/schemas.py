@@ -1,14 +1,24 @@
 """The shapes that the OpenAPI page shows. Bodies are checked by the same readers as files are."""
 
-from typing import Any, Literal
+from functools import cache
+from types import GenericAlias
+from typing import Any, Literal, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from towhom.core.messages import AddresseeSource, ForMe, Kind, ReplySource
+from towhom.core.messages import AnalyzedMessage, Kind, ReplyCandidate, RoomMessage
+from towhom.core.parses import INTENT_FIELDS, IntentCandidate, Parse, Slot
 from towhom.readers.records.fields import USUAL_NAMES
 
 Key = str | int | None
 _EXAMPLE: dict[str, Any] = {"speaker": "Ana", "text": "Juniper, is the staging site up?"}
+_LISTS = {"reply_candidates": ReplyCandidate, "intent_ranking": IntentCandidate, "slots": Slot}
+_MEANINGS = {
+    "reply_to_missing": "The id of a stated parent that is absent.",
+    "for_me": "Null if the message came without `me`.",
+    "repeat": "The message had come before. Do not answer it again.",
+    "intent_ranking": "The intent and slots are there only if the server has an intent model.",
+}
 
 
 class Open(BaseModel):
@@ -65,71 +75,36 @@ class RasaMessage(BaseModel):
     token: str | None = None
 
 
-class Slot(BaseModel):
-    name: str
-    start: int
-    end: int
-    value: str
+def _schema(name: str, shape: type, *optional: str, **more: Any) -> Any:
+    """Build a schema from the fields of one of towhom's classes, as `to_dict` writes them."""
+    fields: dict[str, Any] = {}
+    for field, kind in get_type_hints(shape).items():
+        if field in _LISTS:
+            kind = GenericAlias(list, _item_schema(_LISTS[field]))
+        elif field == "time":
+            kind = str | None  # JSON Schema's `date-time` would need a zone
+        default = None if field in optional else ...
+        fields[field] = kind, Field(default, description=_MEANINGS.get(field))
+    fields.pop("extra", None)
+    return create_model(name, __base__=Open, **fields | more)
 
 
-class IntentCandidate(BaseModel):
-    intent: str | None
-    probability: float
+@cache
+def _item_schema(shape: type) -> Any:
+    return _schema(shape.__name__, shape)
 
 
-class WithIntent(Open):
-    """These four are there if the server has an intent model."""
-
-    intent: str | None = None
-    intent_probability: float | None = None
-    intent_ranking: list[IntentCandidate] = []
-    slots: list[Slot] = []
-
-
-class Row(WithIntent):
-    """A message with its own fields, what it answers, whom it is for and its thread."""
-
-    id: str
-    speaker: str
-    text: str
-    reply_to: str | None
-    reply_to_missing: str | None = Field(description="The id of a stated parent that is absent.")
-    reply_probability: float
-    reply_source: ReplySource
-    addressees: list[str]
-    addressee_ids: list[str]
-    addressee_probability: float
-    addressee_source: AddresseeSource
-    thread: str
-
-
-class RoomRow(Row):
-    """`for_me` is null if the message came without `me`."""
-
-    for_me: ForMe | None
-    for_me_probability: float | None
-    for_me_reason: str | None
-    repeat: bool = Field(description="The message had come before. Do not answer it again.")
-    context: str | None = None
-
-
-class Rows(BaseModel):
-    messages: list[Row]
-
-
-class Turns(BaseModel):
-    turns: list[WithIntent]
-
-
-class Page(BaseModel):
-    messages: list[RoomRow]
-    next: str | None = Field(description="The `after` for the next page, if there is one.")
-
-
-class Thread(BaseModel):
-    thread: str
-    messages: list[RoomRow]
-    context: str
+_OPTIONAL = ("reply_candidates", *INTENT_FIELDS)
+Row = _schema("Row", AnalyzedMessage, *_OPTIONAL)
+RoomRow = _schema("RoomRow", RoomMessage, *_OPTIONAL, context=(str | None, None))
+_PROBABILITY = float | None, None  # null for a bot's turn
+WithIntent = _schema("WithIntent", Parse, *INTENT_FIELDS, intent_probability=_PROBABILITY)
+_ROOM_ROWS = GenericAlias(list, RoomRow)
+_NEXT = Field(description="The `after` for the next page, if there is one.")
+Rows = create_model("Rows", messages=GenericAlias(list, Row))
+Turns = create_model("Turns", turns=GenericAlias(list, WithIntent))
+Page = create_model("Page", messages=_ROOM_ROWS, next=(str | None, _NEXT))
+Thread = create_model("Thread", thread=str, messages=_ROOM_ROWS, context=str)
 
 
 class Problem(BaseModel):

@@ -1,11 +1,11 @@
-"""Trains models. This is the only part of towhom that imports torch."""
+"""Train models. This is the only part of towhom that imports torch."""
 
 from collections.abc import Sequence
 from functools import partial
-from importlib.util import find_spec
 from typing import Unpack
 
 from towhom.core.errors import ModelError
+from towhom.core.extras import require
 from towhom.core.log import log
 from towhom.datasets.chats import as_list, read_chats, read_labelled
 from towhom.evaluation import IntentReport, Score
@@ -13,12 +13,9 @@ from towhom.readers import PathLike
 from towhom.readers.reading import Reading
 from towhom.runtime.folder import shipped_names
 
-if missing := [n for n in ("torch", "onnx", "onnxscript", "sklearn") if find_spec(n) is None]:
-    raise ModelError(
-        f"Training needs the `train` extra, and {', '.join(missing)} cannot be imported. "
-        "In a checkout of towhom, run: pip install -c constraints.txt '.[train]'"
-    )
+require("train", "Training", "torch", "onnx", "onnxscript", "sklearn", error=ModelError)
 
+# ruff: noqa: E402
 from towhom.training.addressees import job, task
 from towhom.training.destination import Destination
 from towhom.training.intents import jobs
@@ -45,9 +42,9 @@ def train_replies(
     seed: int = 0,
     force: bool = False,
 ) -> dict[str, Score]:
-    """Trains a reply model into the folder `out`, as `towhom train replies` does.
+    """Train a reply model into the folder `out`, as `towhom train replies` does.
 
-    Returns its scores on `dev` or, without that, on the last tenth of each chat.
+    Return its scores on `dev` or, without that, on the last tenth of each chat.
 
     With `base_model` it adapts that model, and the scores are on the last fifth of each chat, with
     the base's among their rules. A warning is logged unless it helped.
@@ -78,9 +75,9 @@ def train_addressees(
     seed: int = 0,
     force: bool = False,
 ) -> dict[str, Score]:
-    """Trains W2W or a baseline into the folder `out`, as `towhom train addressees` does.
+    """Train W2W or a baseline into the folder `out`, as `towhom train addressees` does.
 
-    Returns its scores under protocol 1, on `dev` or on the last tenth of the sessions.
+    Return its scores under protocol 1, on `dev` or on the last tenth of the sessions.
     """
     settings = task.Settings(network, tuple(lengths), pam, backward, position, loss, epochs, seed)
     return train_with(data, dev, Reading(), out, settings, _log, force)
@@ -95,9 +92,9 @@ def train_intents(
     force: bool = False,
     **choices: Unpack[intent_settings.Choices],
 ) -> dict[str, Score]:
-    """Trains an intent model into the folder `out`, as `towhom train intents` does.
+    """Train an intent model into the folder `out`, as `towhom train intents` does.
 
-    Returns its scores on `dev`, or on the data's own dev split. Without either there are none.
+    Return its scores on `dev`, or on the data's own dev split. Without either there are none.
     """
 
     def progress(epoch: int, epochs: int, loss: float, _: float | None) -> None:
@@ -117,7 +114,7 @@ def cross_validate_intents(
     format: str | None = None,
     **choices: Unpack[intent_settings.Choices],
 ) -> IntentReport:
-    """Scores each turn by a model trained without it, as `towhom evaluate intents --folds` does."""
+    """Score each turn by a model trained without it, as `towhom evaluate intents --folds` does."""
     settings, announce = intent_settings.chosen(choices), partial(log.info, "Fold %d")
     return jobs.cross_validate(as_list(data), Reading(format), folds, settings, threshold, announce)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from towhom.core.errors import TowhomError
+from towhom.core.extras import require
 from towhom.core.messages import AnalyzedMessage
 from towhom.core.spill import Spill
 from towhom.writers.jsonl import to_json
@@ -20,12 +21,9 @@ def write(rows: Iterable[AnalyzedMessage], file: BinaryIO) -> None:
     """The last row may bring a new field or type, so the rows wait on disk until all are known."""
     if file.isatty():
         raise TowhomError(NOT_FOR_TERMINALS)
-    try:
-        import pyarrow.parquet as pq
-    except ImportError:
-        raise TowhomError(
-            "Writing Parquet needs pyarrow. Install it with: pip install '.[parquet]'"
-        ) from None
+    require("parquet", "Writing Parquet", "pyarrow.parquet")
+    import pyarrow.parquet as pq
+
     from towhom.writers.arrow import Columns, to_table
 
     columns = Columns()

@@ -1,4 +1,4 @@
-"""Parquet, a batch of rows at a time."""
+"""Read Parquet, a batch of rows at a time."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read(path: Path, name: str, reading: Reading, rows: range | None = None) -> Iterator[Record]:
-    """The whole file, or only the rows from the start to the stop of a range."""
+    """Yield the records of the whole file, or of a range of its rows."""
     with opened(path, name) as file:
         from towhom.readers.frames import arrow
 
@@ -50,7 +50,7 @@ def _batches(file: Any, rows: range) -> Iterator[Any]:
 
 
 def partition_of(path: Path) -> dict[str, str | None]:
-    """The columns that Spark, Dask and pyarrow keep in folders' names, as `channel=general/`."""
+    """Return the columns that are kept in folders' names, as in `channel=general/`."""
     folders = map(_PARTITION.fullmatch, reversed(path.parent.parts))
     pairs = [found.groups() for found in takewhile(bool, folders) if found]
     return {key: None if value == _NO_VALUE else unquote(value) for key, value in reversed(pairs)}
@@ -71,7 +71,7 @@ def is_own_output(path: Path) -> bool:
 
 @contextmanager
 def opened(path: Path, name: str) -> Iterator[Any]:
-    require("parquet", f"{name}: reading Parquet", "pyarrow.parquet")
+    require("parquet", f"{name}: reading Parquet", "pyarrow", "pyarrow.parquet")
     import pyarrow as pa
     import pyarrow.parquet as pq
 

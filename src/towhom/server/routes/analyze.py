@@ -11,9 +11,9 @@ from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.core.messages import AnalyzedMessage, Message
 from towhom.intents.interpreting import ParsedTurn, parse_turns, with_intents
 from towhom.intents.model import IntentModel
-from towhom.live.setup import Setup
+from towhom.live.session import Setup
 from towhom.pipeline.stream import analyze_messages
-from towhom.readers import read_rows
+from towhom.readers import read_messages
 from towhom.readers.reading import Reading
 from towhom.readers.records.messages import RecordReader, without_options
 from towhom.readers.records.times import TimeReader
@@ -73,7 +73,9 @@ def _analyzed(records: list[Any], setup: Setup, top: int) -> Iterator[AnalyzedMe
         reader.read_alone(record, Origin("messages", number, "item"), times)
         for number, record in enumerate(records)
     ]
-    rows = analyze_messages(read_rows(messages, reading), setup.models, top=top, on_repeat=_refuse)
+    rows = analyze_messages(
+        read_messages(messages, reading), setup.models, top=top, on_repeat=_refuse
+    )
     rows = with_intents(rows, setup.intents) if setup.intents else rows
     return as_given(rows, reading.provenance)
 

@@ -1,20 +1,29 @@
-"""`/v1/rooms`"""
+"""The routes under `/v1/rooms`."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from towhom.live.checks import edited_text
+from towhom.core.errors import Origin
 from towhom.live.context import DEFAULT_CHARACTERS
+from towhom.live.edits import edited_text
+from towhom.names.me import Me
+from towhom.readers.reading import Reading
+from towhom.readers.records.messages import RecordReader
+from towhom.readers.records.times import TimeReader
 from towhom.server import schemas
 from towhom.server.bodies import read_object
-from towhom.server.problems import json_response
+from towhom.server.metrics import Metrics
+from towhom.server.problems import REFUSED, json_response, refuse
 from towhom.server.rooms import Rooms
-from towhom.server.routes.post_message import Posting
 
-_MOST_CHARACTERS = 100_000
+_LONGEST_ROOM, _MOST_CHARACTERS = 200, 100_000
+_VALID_QUERY = re.compile(rb"(?:context=([1-9][0-9]{0,4}))?")
+_POSTED = Origin("the message", 0, "")
 
-RoomName = Annotated[str, Path(max_length=200, description="Any name without a slash.")]
+RoomName = Annotated[str, Path(max_length=_LONGEST_ROOM, description="Any name without a slash.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Context = Annotated[
     int | None,
@@ -22,8 +31,9 @@ Context = Annotated[
 ]
 
 
-def room_routes(keeper: Rooms, posting: Posting) -> APIRouter:
+def room_routes(keeper: Rooms, metrics: Metrics) -> APIRouter:
     router = APIRouter(prefix="/v1/rooms/{room}", tags=["Rooms"])
+    reader = RecordReader(Reading(quiet=True))
 
     @router.post(
         "/messages", response_model=schemas.RoomRow, openapi_extra=schemas.body(schemas.NewMessage)
@@ -31,7 +41,15 @@ def room_routes(keeper: Rooms, posting: Posting) -> APIRouter:
     async def add_a_message(room: RoomName, request: Request, context: Context = None) -> Response:
         """Send the bot's own messages too. A message that comes again gets its first answer, with
         `repeat` true. Another message with the same id is refused with 409."""
-        return await posting.answer(request, room, context)
+        body = await read_object(request, '{"speaker": "Ana", "text": "hello", "me": "Juniper"}')
+        names = body.pop("me", None)
+        me = None if names in (None, []) else Me(names)
+        message = reader.read_alone(body, _POSTED, TimeReader(None))
+        row = await keeper.run(keeper.add, room, message, me, context)
+        if row["repeat"]:
+            return json_response(row, headers={"Towhom-Repeat": "true"})
+        metrics.count_message(row["for_me"])
+        return json_response(row)
 
     @router.get("/messages", response_model=schemas.Page)
     async def list_the_messages(
@@ -77,3 +95,27 @@ def room_routes(keeper: Rooms, posting: Posting) -> APIRouter:
         await keeper.run(keeper.erase, room)
 
     return router
+
+
+class PostShortcut:
+    """Middleware that calls `add_a_message` directly when the request's address is valid.
+
+    FastAPI's routing and parameter checks would cost an eighth of the messages a second.
+    """
+
+    def __init__(self, app: ASGIApp, router: APIRouter) -> None:
+        routes: list[Any] = router.routes
+        self._app, self._route = app, next(route for route in routes if "POST" in route.methods)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("method") == "POST" and self._route.path_regex.fullmatch(scope["path"])
+        query = _VALID_QUERY.fullmatch(scope.get("query_string", b""))
+        if not (path and query and len(path["room"]) <= _LONGEST_ROOM):
+            return await self._app(scope, receive, send)
+        scope["route"], request = self._route, Request(scope, receive)
+        context = int(query[1]) if query[1] else None
+        try:
+            response: Response = await self._route.endpoint(path["room"], request, context)
+        except REFUSED as error:
+            response = await refuse(request, error)
+        return await response(scope, receive, send)
