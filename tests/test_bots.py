@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from towhom import ChatFormatError
 from towhom.datasets.intents import files, of_split, read_bot
-from towhom.datasets.intents.bot import Bot, SlotSpan, spelled
+from towhom.datasets.intents.bot import Bot, SlotSpan, join_parts
 from towhom.datasets.intents.entities import from_utf16
 from towhom.datasets.intents.markup import read_markup
 from towhom.datasets.intents.yaml_tree import documents
@@ -268,7 +268,7 @@ def test_any_yaml_is_read_or_refused(text):
 @given(st.lists(st.tuples(st.text("ab é😀", min_size=1), st.sampled_from([None, "day", "a-b"]))))
 def test_markup_gives_back_the_parts_that_it_was_made_of(parts):
     marked = "".join(f"[{text}]({slot})" if slot else text for text, slot in parts)
-    assert read_markup(marked, Bot(Reading())) == spelled(parts)
+    assert read_markup(marked, Bot(Reading())) == join_parts(parts)
 
 
 @given(st.text("a😀é"), st.text("b🎂", min_size=1))

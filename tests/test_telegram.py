@@ -92,7 +92,7 @@ def test_bad_files_are_refused(save, text, problem):
 
 
 def test_the_map_of_topics_is_bounded(monkeypatch):
-    monkeypatch.setattr(telegram_topics, "_MOST_PAGES", 2)
+    monkeypatch.setattr(telegram_topics, "_MAX_PAGES", 2)
     topics = telegram_topics._Topics()
     topics.start(1)
     assert [topics.follow(n, 1) for n in (2, 5000, 9000)] == [1, 1, 1]

@@ -1,8 +1,8 @@
-"""Keeps what has to wait on disk, so that memory stays flat."""
+"""Spill data that has to wait to disk, so that memory stays flat."""
 
 import pickle
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, Self, TypeVar
 
 T = TypeVar("T")
@@ -43,13 +43,16 @@ class Spill(SpillDatabase, Generic[T]):
         super().__init__("CREATE TABLE spill (item BLOB)")
 
     def put(self, item: T) -> int:
-        """Stores an item and returns its place."""
+        """Store an item, and return its place."""
         packed = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
         return self._run("INSERT INTO spill VALUES (?)", [packed]).lastrowid or 0
 
     def take(self, place: int) -> T:
-        """Gives an item back, and frees its place."""
+        """Return the item at a place, and free the place."""
         found = self._database.execute("SELECT item FROM spill WHERE rowid = ?", [place])
         item: T = pickle.loads(found.fetchone()[0])
         self._database.execute("DELETE FROM spill WHERE rowid = ?", [place])
         return item
+
+    def __iter__(self) -> Iterator[T]:
+        return (pickle.loads(row[0]) for row in self._run("SELECT item FROM spill ORDER BY rowid"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from towhom.core.messages import AnalyzedMessage
 from towhom.core.parses import INTENT_FIELDS, Parse, intent_fields
 from towhom.intents.model import Dialogue, IntentModel
-from towhom.readers.records.fields import set_aside
+from towhom.readers.records.fields import rename_clashes
 from towhom.readers.turns import Turn, in_conversations
 
 OPEN_DIALOGUES = 20_000
@@ -53,7 +53,7 @@ def with_intents(rows: Iterable[AnalyzedMessage], model: IntentModel) -> Iterato
 
 def interpret(row: AnalyzedMessage, dialogue: Dialogue, is_bot: bool) -> None:
     """Fill in the row's intent and slots, and add it to its thread's dialogue."""
-    row.extra = set_aside(row.extra, INTENT_FIELDS, "intent_ranking")
+    row.extra = rename_clashes(row.extra, INTENT_FIELDS, "intent_ranking")
     row.intent_ranking, row.slots = [], []
     if row.kind == "message" and is_bot:
         dialogue.bot(row.text, _act(row))

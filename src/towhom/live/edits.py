@@ -50,7 +50,7 @@ def edit(memory: Memory, id: object, text: object) -> RoomMessage:
 
 
 def delete(memory: Memory, id: object) -> RoomMessage:
-    """An unknown id is an error, but is noted first, as its message may still be on its way."""
+    """Erase a message. Note an unknown id before raising, as its message may yet come."""
     if (key := key_or_none(id)) and memory.get(key) is None and memory.deletion(key) is None:
         memory.note_deletion(key, _ANY_AUTHOR)
     entry = entry_for(memory, id, deleted_too=True)
@@ -91,7 +91,7 @@ def edited_text(record: Mapping[str, Any], columns: Mapping[str, str]) -> Any:
 
 
 def take_action(record: dict[str, Any], origin: Origin) -> str:
-    """`add`, `edit` or `delete`. The field that says so is taken out of the record."""
+    """Remove a record's `action` field, and return `add`, `edit` or `delete`."""
     name, action = _action_in(record)
     given = record.pop(name) if name else None
     if action != "add" and action not in _REVISIONS:
@@ -113,7 +113,7 @@ def refuse_action(message: Message) -> None:
 
 
 def _action_in(fields: Mapping[str, Any]) -> tuple[str, str]:
-    """The field's name as it is written, or else an empty one, and its value in lower case."""
+    """Return the action field's name as written (empty if absent), and its lower-case value."""
     for name, value in fields.items():
         if name.lower() == "action":
             return name, str(value or "add").strip().lower()

@@ -1,6 +1,6 @@
-"""Answers one room's messages. All that it holds can be worked out again from the room's memory.
+"""Answer one room's messages, with state that can be rebuilt from the room's memory.
 
-So it survives a restart, an edit, and another process adding to the same room.
+So a session survives a restart, an edit, and another process adding to the same room.
 """
 
 import os
@@ -64,7 +64,7 @@ class Session:
     def __init__(
         self, memory: Memory, setup: Setup, me: Me | None, name: str | None = None
     ) -> None:
-        """`name` is the channel of messages that state none."""
+        """Start a session. `name` is the channel of messages that state none."""
         self._memory, self._setup, self._me, self._name = memory, setup, me, name
         self._head: Head | None = None  # what the memory held when this last agreed with it
         self._stated_channel: str | None = None
@@ -143,15 +143,15 @@ class Session:
 
     def _answer(self, message: Message, number: int) -> RoomMessage:
         self._channel.add(message, number)
-        (verdict,) = self._channel.settle(self._setup.models)
-        row = RoomMessage(**asdict(verdict.row))
+        (final,) = self._channel.settle(self._setup.models)
+        row = RoomMessage(**asdict(final.row))
         row.extra = rename_clashes(row.extra, _RESERVED, "for_me_reason")
         stated = row.reply_to and row.reply_source != "model" and self._memory.get(row.reply_to)
         if stated and stated.deleted:
             row.reply_to, row.reply_to_missing = None, row.reply_to
         if self._gate:
             row.for_me, row.for_me_probability, row.for_me_reason = self._gate.judge(
-                row, verdict.turn, verdict.shares
+                row, final.spoken, final.shares
             )
         if self._dialogues is not None:
             is_new = row.thread not in self._dialogues and row.thread != row.id
@@ -166,7 +166,7 @@ class Session:
         return row.bot or (self._me is not None and person_of(row) in self._me)
 
     def _meet_myself(self, message: Message, head: Head) -> None:
-        """Calls to me before I first spoke were to a name. They are read again with my id."""
+        """Learn my id when I first speak, and read earlier calls to my name again with it."""
         me = self._me
         if me and not me.has_spoken and message.kind == "message" and message.person in me:
             self._me = Me(me.names, message.person)
@@ -208,18 +208,18 @@ class Session:
         self._replay(rows[-replayed:])
 
     def _replay(self, rows: Sequence[RoomMessage]) -> None:
-        verdicts = []
+        finals = []
         with self._history.recalling(rows):
             for row in rows:
                 self._note_channel(row.channel)
                 self._channel.add(_as_stated(row, self._stated_parent(row)), 0)
                 if len(rows) <= _ONE_BY_ONE or row is rows[-1]:
-                    verdicts += self._channel.settle(self._setup.models)
+                    finals += self._channel.settle(self._setup.models)
                 if self._dialogues is not None:
                     self._dialogues.close(row.thread)
         if self._gate:
-            for verdict in verdicts[-GATE_REACH:]:
-                self._gate.overhear(verdict.row, verdict.turn, verdict.shares)
+            for final in finals[-GATE_REACH:]:
+                self._gate.remember(final.row, final.spoken, final.shares)
 
     def _stated_parent(self, row: RoomMessage) -> str | None:
         """Return the parent as it was when the row was made: one that came later stays missing."""
@@ -240,7 +240,7 @@ def _first_by(me: Me, rows: Sequence[RoomMessage]) -> RoomMessage | None:
 
 
 def _as_stated(row: RoomMessage, parent: str | None) -> Message:
-    """The message as it came, without the guesses."""
+    """Rebuild the message as it came, without the guesses."""
     return Message(
         row.speaker,
         row.text,
@@ -256,7 +256,7 @@ def _as_stated(row: RoomMessage, parent: str | None) -> Message:
 
 
 def check_repeat(message: Message, known: Entry, me: Me | None) -> None:
-    """The first answer must not be given for another message, or to another bot."""
+    """Raise unless this is the known message again, and is judged for the same bot."""
     if clash := _clash(message, known):  # the error must tell nothing of the first message
         fix = "Give every message an id, or none" if known.by_position else "Give each its own id"
         raise IdTakenError(

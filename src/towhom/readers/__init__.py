@@ -1,4 +1,4 @@
-"""Reads files, folders, standard input, frames and plain dicts as one stream of messages."""
+"""Read files, folders, standard input, frames and plain dicts as one stream of messages."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
@@ -16,19 +16,19 @@ from towhom.readers.records.ids import number_by_position, without_placeholders
 from towhom.readers.records.messages import to_messages
 from towhom.readers.records.time_order import in_time_order
 
-__all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "read_rows"]
+__all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "read_messages"]
 
 PathLike = str | os.PathLike[str]
 ChatSource = PathLike | Iterable[PathLike] | Iterable[Mapping[str, Any]] | frames.Frame
 
 
 def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message]:
-    """The messages of a path, of several paths, of a frame or of plain dicts, each with an id."""
+    """Yield the messages of a path, several paths, a frame or plain dicts, each with an id."""
     reading = reading or Reading()
     if isinstance(source, str | os.PathLike):
         source = [source]
     if frames.is_frame(source):
-        return read_rows(to_messages(frames.read(source, reading), reading), reading)
+        return read_messages(to_messages(frames.read(source, reading), reading), reading)
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise ChatFormatError(
             f"Expected a path, or a list of paths or of dicts, found one {type(source).__name__}. "
@@ -41,15 +41,14 @@ def read(source: ChatSource, reading: Reading | None = None) -> Iterator[Message
             return _read_paths(reading.provenance.paths, reading)
         numbered = enumerate(chain([first], items))
         records = ((Origin("messages", n, "item"), item) for n, item in numbered)
-        return read_rows(
-            to_messages(records, reading), reading, reading.lazy and not isinstance(source, Sized)
-        )
+        lazy = reading.lazy and not isinstance(source, Sized)
+        return read_messages(to_messages(records, reading), reading, lazy)
     return iter(())
 
 
 def read_inputs(inputs: list[Input], reading: Reading) -> Iterator[Message]:
-    """The messages of these files, each with an id."""
-    return _chosen(read_files(inputs, reading), reading)
+    """Yield the messages of these files, each with an id."""
+    return _selected(read_files(inputs, reading), reading)
 
 
 def _read_paths(paths: list[str], reading: Reading) -> Iterator[Message]:
@@ -69,7 +68,7 @@ def _read_paths(paths: list[str], reading: Reading) -> Iterator[Message]:
         )
 
 
-def read_rows(
+def read_messages(
     messages: Iterable[Message], reading: Reading, lazy: bool = False
 ) -> Iterator[Message]:
     """Give ids to the messages of a frame or a list, and put them in order of time."""
@@ -79,16 +78,18 @@ def read_rows(
         provenance.places = {}
 
     def ordered() -> Iterator[Message]:
-        rows = enumerate(map(number_by_position(provenance), messages))
-        for place, message in in_time_order(rows, reading, lazy=lazy, on_sort=on_sort):
+        placed = enumerate(map(number_by_position(provenance), messages))
+        for place, message in in_time_order(placed, reading, lazy=lazy, on_sort=on_sort):
             if provenance.places is not None:
                 provenance.places.setdefault((message.channel, message.id), place)
             yield message
 
-    return _chosen(without_placeholders(ordered()), reading)
+    return _selected(without_placeholders(ordered()), reading)
 
 
-def _chosen(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
+def _selected(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:
+    """Yield the messages that pass the choice of channels, dates and private chats."""
+
     def allowed() -> Iterator[Message]:
         provenance, known = reading.provenance, set[Person]()
         for message in messages:

@@ -1,4 +1,4 @@
-"""Saved answers of an API: one page, pages joined or in a list, or their entries alone."""
+"""Read saved answers of an API: one page, pages joined or in a list, or bare entries."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -11,13 +11,13 @@ class Found(NamedTuple):
     origin: Origin
     item: Any
     key: str
-    """Of the page's list that holds it, if any."""
+    """The key of the page's list that holds the item, or an empty string."""
     page: dict[str, Any]
     """The page's other keys. Those after the list are there once the page has been read."""
 
 
 def entries(cursor: Cursor, lists: Collection[str]) -> Iterator[Found]:
-    """A page is an object with a list under one of these keys. Anything else is an entry."""
+    """Yield each entry, bare or in a page. A page is an object with one of these lists."""
     for sign in cursor.documents():
         are_pages = True
         for _ in cursor.places() if sign == "[" else [None]:

@@ -1,4 +1,4 @@
-"""What the files of an app's export share while they are read."""
+"""Hold what the files of an app's export share while they are read."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -33,7 +33,7 @@ class Exports:
         return bot_id if self._bot_names.setdefault(bot_id, name) == name else f"{bot_id}/{name}"
 
     def channel_for(self, key: str, title: str | None, access: Access | None = None) -> str:
-        """A channel's name, with the app's key for it if another channel has had that name."""
+        """Return a channel's name, adding the app's key if another channel has that name."""
         name = (title or "").strip()[:200] or key
         if key not in self._channels:  # a renamed channel keeps the name that it had first
             self._channels[key] = f"{name} ({key[:200]})" if name in self._channel_names else name

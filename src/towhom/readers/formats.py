@@ -1,4 +1,4 @@
-"""The input formats. Each is a module that defines what `Format` lists."""
+"""List the input formats, and choose one for a file."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -66,7 +66,7 @@ def recognised(source: Source) -> Format | None:
 
 
 def choose_format(source: Source) -> Format:
-    """The format that the user named, or the content shows, or failing that the extension."""
+    """Return the format that the user named, or else the one that is recognised."""
     names = ", ".join([*FORMATS, "parquet"])
     if named := source.reading.format:
         if named.lower() not in FORMATS:

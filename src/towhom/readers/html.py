@@ -1,4 +1,4 @@
-"""The plain text of a message written in HTML."""
+"""Turn a message written in HTML into plain text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ class Element:
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["Element | str"] = field(default_factory=list)
     quoted: bool = False
-    """It is inside a quotation."""
+    """Whether it is inside a quotation."""
 
     def get(self, attribute: str) -> str:
         return self.attributes.get(attribute, "")
@@ -35,7 +35,7 @@ class Element:
         return any(name in names for name in self.get("class").split())
 
     def walk(self) -> Iterator["Element"]:
-        """This element and all inside it."""
+        """Yield this element and all those inside it."""
         yield self
         for child in self.children:
             if isinstance(child, Element):
@@ -55,25 +55,25 @@ def parse_html(markup: str) -> Element:
 
 
 def plain_text(element: Element, replace: Replace = lambda _: None) -> str:
-    """What is inside the element: a line for each paragraph, with `> ` before quoted ones."""
-    return "\n".join(_lines(_inside(element, replace, False))).replace(_INDENT, " ")
+    """Return the text in an element: a line for each paragraph, with `> ` before quoted ones."""
+    return "\n".join(_lines(_text_inside(element, replace, False))).replace(_INDENT, " ")
 
 
 def _lines(text: str) -> Iterator[str]:
     return filter(None, (line.strip() for line in _SPACES.sub(" ", text).split("\n")))
 
 
-def _inside(element: Element, replace: Replace, is_code: bool) -> str:
+def _text_inside(element: Element, replace: Replace, is_code: bool) -> str:
     parts = []
     for child in element.children:
         if isinstance(child, Element):
-            parts.append(_whole(child, replace, is_code))
+            parts.append(_text_of(child, replace, is_code))
         else:
             parts.append(child.replace(" ", _INDENT) if is_code else child)
     return "".join(parts)
 
 
-def _whole(element: Element, replace: Replace, is_code: bool) -> str:
+def _text_of(element: Element, replace: Replace, is_code: bool) -> str:
     tag = element.tag
     if (replacement := replace(element)) is not None:
         return replacement
@@ -83,7 +83,7 @@ def _whole(element: Element, replace: Replace, is_code: bool) -> str:
         return "\n"
     if tag == "img":
         return " [photo] "
-    text = _inside(element, replace, is_code or tag == "pre")
+    text = _text_inside(element, replace, is_code or tag == "pre")
     if tag == "blockquote":
         return "".join(f"\n> {line}" for line in _lines(text)) + "\n"
     if tag in ("td", "th"):
@@ -92,7 +92,7 @@ def _whole(element: Element, replace: Replace, is_code: bool) -> str:
 
 
 class _Builder(HTMLParser):
-    """Elements nested too deeply lose their tags and keep their text."""
+    """Keeps tags as written, where an HTML5 parser would put later text inside `<emoji/>`."""
 
     def __init__(self) -> None:
         super().__init__()

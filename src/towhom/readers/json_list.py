@@ -1,4 +1,4 @@
-"""A JSON list of objects, or objects one after another over many lines. Read as a stream."""
+"""Read a JSON list of objects, or objects one after another over many lines."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Walks JSON of any size, with no more than one message's worth of it in memory."""
+"""Walk JSON of any size, with no more than one message of it in memory."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 class Cursor:
-    """A place in the text. Whoever is given a key must take its value, or it is passed over."""
+    """A position in JSON text. It knows its line, and allows NaN, raw tabs and last commas."""
 
     def __init__(self, name: str, chunks: Iterable[str], limit: int = MAX_RECORD) -> None:
         self._name, self._chunks, self._limit = name, iter(chunks), limit
@@ -24,7 +24,7 @@ class Cursor:
 
     @property
     def ahead(self) -> str:
-        """The text after the cursor, as far as it has been read."""
+        """Return the text after the cursor, as far as it has been read."""
         return self._text[self._at :]
 
     @property
@@ -32,7 +32,7 @@ class Cursor:
         return Origin(self._name, self._line)
 
     def peek(self) -> str:
-        """The next character that is not a space, or nothing at the end."""
+        """Return the next character that is not a space, or an empty string at the end."""
         while True:
             space = _SPACE.match(self._text, self._at)
             self._move(space.end() if space else self._at)
@@ -40,7 +40,7 @@ class Cursor:
                 return self._text[self._at : self._at + 1]
 
     def fields(self) -> Iterator[str]:
-        """Enters an object."""
+        """Yield each key of an object. A value that the caller does not read is skipped."""
         for _ in self._entries("{", "}"):
             if self.peek() != '"':
                 raise self._error("expecting a key")
@@ -53,23 +53,19 @@ class Cursor:
                 self.pass_over()
 
     def places(self) -> Iterator[None]:
-        """Enters a list, and stops before each item, which must then be taken."""
+        """Stop before each item of a list. The caller must read that item."""
         return self._entries("[", "]")
 
     def items(self) -> Iterator[_Item]:
-        """Enters a list, and gives each item whole."""
+        """Yield each item of a list, with its place."""
         for _ in self.places():
             yield self.origin, self.value()
 
     def listed(
         self, key: str, about: dict[str, Any], needs: Collection[str] = ()
     ) -> Iterator[_Item]:
-        """Enters an object, and gives the items of its list `key`, once `about` has its `needs`.
-
-        Those keys' values are put there. If they come after the list, its items wait on disk.
-        """
+        """Yield the items of an object's list `key`, once its keys `needs` are in `about`."""
         with Spill[_Item]() as spill:
-            waiting = 0
             for found in self.fields():
                 if found in needs:
                     about[found] = self.value()
@@ -77,11 +73,11 @@ class Cursor:
                     yield from self.items()
                 elif found == key:
                     for item in self.items():
-                        waiting = spill.put(item)
-            yield from map(spill.take, range(1, waiting + 1))
+                        spill.put(item)
+            yield from spill
 
     def value(self) -> Any:
-        """The next value whole, if it is no larger than a message may be."""
+        """Read the next value whole, if it is within the limit."""
         self._value_is_due = False
         self.peek()
         while True:
@@ -104,7 +100,7 @@ class Cursor:
                     return value
 
     def pass_over(self, depth: int = 0) -> None:
-        """Skips a value of any size."""
+        """Skip a value of any size."""
         if depth > MAX_NESTING:
             raise self._refusal(TOO_DEEP)
         if (sign := self.peek()) in ("{", "["):
@@ -114,7 +110,7 @@ class Cursor:
             self.value()
 
     def documents(self) -> Iterator[str]:
-        """Stops before each top-level value, since files get joined, and gives its first sign."""
+        """Stop before each top-level value, and yield its first character."""
         while sign := self.peek():
             yield sign
 
@@ -142,7 +138,7 @@ class Cursor:
         return self._refusal(f"expected JSON, found {found} ({cause}). Repair it there.")
 
     def _refusal(self, problem: str) -> ChatFormatError:
-        """Past broken JSON the next message cannot be found, so nothing can be skipped."""
+        """Make an error that --skip-bad cannot skip, since the next message cannot be found."""
         return ChatFormatError(f"{self.origin}: {problem}")
 
     def _move(self, to: int) -> None:
@@ -157,7 +153,7 @@ class Cursor:
 
 
 def json_problem(error: ValueError) -> str:
-    """Why `json` refused a text, in a few words."""
+    """Say in a few words why `json` refused a text."""
     if isinstance(error, json.JSONDecodeError):
         return error.msg.removesuffix(" at").removesuffix(" starting").lower()
     return "a number is too long"

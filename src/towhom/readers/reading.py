@@ -1,4 +1,4 @@
-"""The settings and the running account of one read."""
+"""Hold the options of one read, and report its bad messages and warnings."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -29,13 +29,13 @@ class Reading:
     ignore: Path | None = None
     """A file to leave out of folders: the one being written."""
     fields: tuple[str, ...] = MESSAGE_FIELDS
-    """Those that `columns` may name."""
+    """The fields that `columns` may name."""
     on_skip: Callable[[Origin, object], None] | None = None
-    """Is told of each skipped message, in place of a warning."""
+    """Called for each skipped message, in place of a warning."""
     quiet: bool = False
     """No warnings, as in a server, whose log must hold nothing that clients wrote."""
     on_warning: Callable[[str], None] | None = None
-    """Is told of each warning, in place of the log."""
+    """Called for each warning, in place of the log."""
     selection: Selection = field(default_factory=Selection)
     private: bool = True
     """Whether to read direct messages and private channels that lie beside public ones."""
@@ -44,7 +44,7 @@ class Reading:
 
     skipped: int = 0
     unread: int = 0
-    """Those of the skipped that never became a message."""
+    """How many of the skipped records never became a message."""
     tally: Tally = field(default_factory=Tally)
     progress: Progress = field(default_factory=Progress)
     exports: Exports = field(default_factory=Exports)
@@ -71,14 +71,14 @@ class Reading:
             ) from None
 
     def fresh(self, on_warning: Callable[[str], None] | None = None) -> "Reading":
-        """The same settings, for another process to read a part of the input with."""
+        """Copy the options, for another process to read a part of the input with."""
         settings = self.format, self.columns, self.date_order, self.encoding, self.skip_bad
         return Reading(
             *settings, on_warning=on_warning, selection=self.selection, private=self.private
         )
 
     def reject(self, origin: Origin, problem: object) -> None:
-        """Stops at a bad message or, if bad ones are to be skipped, counts it."""
+        """Raise an error for a bad message or, with --skip-bad, count it."""
         if not self.skip_bad:
             raise ChatFormatError(f"{origin}: {problem}") from None
         self.skipped += 1
@@ -97,7 +97,7 @@ class Reading:
         self.unread -= 1
 
     def warn(self, topic: str, text: str) -> None:
-        """Warns once for each topic."""
+        """Give a warning, once for each topic."""
         if topic not in self._warned and not self.quiet:
             self._warned.add(topic)
             self._say(text)

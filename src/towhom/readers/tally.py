@@ -1,4 +1,4 @@
-"""The account of a read: what was recognised, and how much was read or passed over."""
+"""Count what a read has recognised, read and passed over."""
 
 from dataclasses import dataclass, field
 
@@ -8,16 +8,16 @@ from towhom.core.messages import Message
 @dataclass
 class Tally:
     formats: dict[str, None] = field(default_factory=dict)
-    """Their titles, in order."""
+    """The titles of the formats read, in order."""
     messages: int = 0
     events: int = 0
     speakers: set[str] = field(default_factory=set)
     channels: set[str | None] = field(default_factory=set)
     repeats: int = 0
     left_out: int = 0
-    """By the choice of channels and dates."""
+    """Messages outside the chosen channels and dates."""
     private: int = 0
-    """In direct messages and private channels that were not asked for."""
+    """Messages in direct chats and private channels that were not asked for."""
     blanks: int = 0
     """An export's entries that are neither speech nor an event, such as deleted messages."""
     other_files: int = 0
@@ -40,7 +40,7 @@ class Progress:
 
     @property
     def share(self) -> float | None:
-        """The share of the work done, if known. After sorting it starts again from 0."""
+        """Return the share of the work done, if known. After sorting it starts again from 0."""
         if self.share_sorted is not None:
             return self.share_sorted
         return self.bytes_read / self.bytes_total if self.bytes_total else None

@@ -1,4 +1,4 @@
-"""Reads a dialogue's turns from JSON Lines, JSON, a table or plain lines."""
+"""Read a dialogue's turns from JSON Lines, JSON, a table or plain lines."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -45,7 +45,7 @@ class Turn(msgspec.Struct):
 
 
 def read_turns(source: Source, *, strict: bool = True, plain: bool = False) -> Iterator[Turn]:
-    """With `plain`, a file of no other format is a user's turn on each line.
+    """Yield a file's turns. With `plain`, each line of a text file is a user's turn.
 
     Unless `strict`, a file that does not start with a turn raises NotAChat.
     """
@@ -59,20 +59,21 @@ def read_turns(source: Source, *, strict: bool = True, plain: bool = False) -> I
 
 
 def in_conversations(turns: Iterable[Turn]) -> Iterator[tuple[str | int, Turn]]:
-    """Each turn with a key for its conversation.
+    """Yield each turn with a key for its conversation.
 
-    Where none is stated, a user's turn goes on with the one before only if the bot spoke between.
+    Where none is stated, a user's turn continues the last only if the bot spoke between them.
     """
     unnamed, after_user = 0, False
     for turn in turns:
         if turn.conversation is None:
-            unnamed += after_user and turn.role == "user"
+            if after_user and turn.role == "user":
+                unnamed += 1
             after_user = turn.role == "user"
         yield unnamed if turn.conversation is None else turn.conversation, turn
 
 
 def label_of(value: object, field: str) -> str | None:
-    """A name, which may be written as a number."""
+    """Return a label as a string, or None if it is missing."""
     label: str | None = None if value is None or value != value else key_of(value, field)
     return label
 
@@ -115,7 +116,7 @@ def _table(source: Source, header: Header) -> Iterator[Record]:
     own_output = "intent_ranking" in keys
     for origin, cells in full_rows(source, header, needed=header.names.index(header.found["text"])):
         record = dict(zip(keys, map(restore, cells) if own_output else cells, strict=False))
-        if not own_output:  # whose offsets count every character
+        if not own_output:  # towhom's own offsets count every character
             record[header.found["text"]] = record[header.found["text"]].replace("\r\n", "\n")
         yield origin, record
 
@@ -135,7 +136,7 @@ def is_turn(record: object, reading: Reading) -> bool:
 
 
 def _warn_of_speaker(record: dict[str, Any], origin: Origin, reading: Reading) -> None:
-    """Such a field is not taken for the role, because it may as well hold people's names."""
+    """Warn if a field such as `speaker` names the bot. It is not read as the role."""
     for name, value in record.items():
         if name.lower() in _SPEAKERS and _ROLES.get(str(value).strip().lower()) == "bot":
             reading.warn(

@@ -1,4 +1,4 @@
-"""A web page. Several apps export one by default, and it lacks what towhom needs."""
+"""Refuse an HTML export, and say how to get one that can be read."""
 
 import re
 from collections.abc import Iterator

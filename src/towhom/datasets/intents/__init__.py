@@ -1,4 +1,4 @@
-"""Reads a bot's training data, in towhom's format or another tool's."""
+"""Read a bot's training data, in towhom's format or another tool's."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _NAMES_SHOWN = 6
 
 
 def read_bot(paths: Iterable[PathLike], reading: Reading, out_of_scope: Iterable[str] = ()) -> Bot:
-    """Everything in the files, folders and archives. The `out_of_scope` labels become None."""
+    """Read all the files, folders and archives. The `out_of_scope` labels become None."""
     bot = Bot(reading)
     files = [file for path in paths for file in rasa.of_project(_files_of(path, reading), bot)]
     unread = list({file.name: file for file in files}.values())
@@ -27,7 +27,7 @@ def read_bot(paths: Iterable[PathLike], reading: Reading, out_of_scope: Iterable
     _check_unread(unread, bot)
     _match_intents(bot)
     if bot.empty:
-        more = f", and {len(bot.empty) - 1:,} more" * (len(bot.empty) > 1)
+        more = f", and {len(bot.empty) - 1:,} more" if len(bot.empty) > 1 else ""
         log.warning("Skipped an empty turn: %s%s.", bot.empty[0], more)
     labels = {turn.intent for conversation in bot.conversations for turn in conversation.turns}
     bot.rejected = rejected = {label for label in out_of_scope if label in labels}
@@ -42,9 +42,9 @@ def of_split(bot: Bot, *splits: str) -> list[Conversation]:
 
 
 def listed(names: Iterable[object]) -> str:
-    """The first few, for a message."""
+    """Join the first few names, for an error or a warning."""
     every = [str(name)[:200] for name in names]
-    more = f" and {len(every) - _NAMES_SHOWN:,} more" * (len(every) > _NAMES_SHOWN)
+    more = f" and {len(every) - _NAMES_SHOWN:,} more" if len(every) > _NAMES_SHOWN else ""
     return ", ".join(every[:_NAMES_SHOWN]) + more
 
 
@@ -58,7 +58,7 @@ def _files_of(path: PathLike, reading: Reading) -> list[File]:
 
 
 def _match_intents(bot: Bot) -> None:
-    """In a story, `faq` stands for Rasa's retrieval intents: `faq/hours` and the like."""
+    """Expand `faq` in a story to `faq/hours` and the like, and note untaught intents."""
     taught = {t.intent: None for c in bot.conversations for t in c.turns if t.intent}
     below = defaultdict(list)
     for name in taught:

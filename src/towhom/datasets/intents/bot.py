@@ -1,4 +1,4 @@
-"""A bot's training data, whatever format it came in."""
+"""Collect and check a bot's training data, whatever format it came in."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from towhom.core.errors import Origin, excerpt
 from towhom.intents.words import phrase_of
@@ -23,7 +24,7 @@ class SlotSpan(NamedTuple):
     end: int
 
 
-class Example(msgspec.Struct, frozen=True):
+class Example(Struct, frozen=True):
     """A user's turn, with what the bot did just before it."""
 
     text: str
@@ -35,7 +36,7 @@ class Example(msgspec.Struct, frozen=True):
     act: str = ""
     prompt: str = ""
     context_only: bool = False
-    """It is there as history for later turns, and is neither trained on nor scored."""
+    """Whether it is only history for later turns, and is neither trained on nor scored."""
 
     def parts(self) -> Iterator[Part]:
         at = 0
@@ -45,8 +46,8 @@ class Example(msgspec.Struct, frozen=True):
         yield self.text[at:], None
 
 
-def spelled(parts: Iterable[Part]) -> tuple[str, tuple[SlotSpan, ...]]:
-    """The text that the parts make, and its spans."""
+def join_parts(parts: Iterable[Part]) -> tuple[str, tuple[SlotSpan, ...]]:
+    """Join parts into a text, and return it with its spans."""
     texts, spans, at = [], [], 0
     for text, slot in parts:
         if slot and text.strip():
@@ -59,7 +60,7 @@ def spelled(parts: Iterable[Part]) -> tuple[str, tuple[SlotSpan, ...]]:
 class Conversation(NamedTuple):
     turns: Sequence[Example]
     alone: bool = False
-    """It is one example, which might be said at any point of a dialogue."""
+    """Whether it is one example, which might be said at any point of a dialogue."""
     split: str = ""
     """`train`, `dev` or `test`, where the data says which."""
 
@@ -93,15 +94,15 @@ class Bot:
     """The labels that became None."""
 
     def add(self, turns: Iterable[Example], split: str, *, alone: bool = False) -> None:
-        kept = [checked for turn in turns if (checked := self._checked(turn))]
+        kept = [checked for turn in turns if (checked := self._check_turn(turn))]
         if kept:
             self.conversations.append(Conversation(kept, alone, split))
 
     def add_alone(self, example: Example, split: str) -> None:
-        """An example of an intent."""
+        """Add one example of an intent, outside any dialogue."""
         intent = (example.intent or "").strip()
         if intent or not example.text.strip():
-            self.add([msgspec.structs.replace(example, intent=intent)], split, alone=True)
+            self.add([replace(example, intent=intent)], split, alone=True)
         else:
             self.reading.reject(
                 example.origin,
@@ -109,7 +110,7 @@ class Bot:
             )
 
     def add_value(self, slot: str, value: str, synonyms: Iterable[str] | None = None) -> None:
-        """A listed value. With `synonyms`, they and its other spellings resolve to it."""
+        """Add a known value of a slot, and any `synonyms` that resolve to it."""
         for text in filter(str.strip, (value, *(synonyms or ()))):
             self.lists[slot.strip()][text.strip()] = None
             if synonyms is not None:
@@ -123,23 +124,21 @@ class Bot:
         if names:
             self.left_out[kind].update(dict.fromkeys(names))
 
-    def _checked(self, turn: Example) -> Example | None:
+    def _check_turn(self, turn: Example) -> Example | None:
         if not turn.text.strip():
             self.empty.append(turn.origin)
             return None
         try:
-            spans = turn.spans and _in_order(turn.text, turn.spans)
+            spans = turn.spans and _check_spans(turn.text, turn.spans)
         except ValueError as problem:
             self.reading.reject(turn.origin, problem)
             return None
         unlabelled = turn.intent == UNLABELLED and spans is None
-        return msgspec.structs.replace(
-            turn, spans=spans, context_only=turn.context_only or unlabelled
-        )
+        return replace(turn, spans=spans, context_only=turn.context_only or unlabelled)
 
 
-def _in_order(text: str, spans: Iterable[SlotSpan]) -> tuple[SlotSpan, ...]:
-    """Each span once, without the spaces at its ends."""
+def _check_spans(text: str, spans: Iterable[SlotSpan]) -> tuple[SlotSpan, ...]:
+    """Sort the spans, trim their spaces, drop repeats, and raise ValueError for a bad one."""
     trimmed = set()
     for name, start, end in spans:
         if not 0 <= start < end <= len(text):

@@ -1,6 +1,7 @@
-"""What the readers of other tools' entities share."""
+"""Turn other tools' entities into slots."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 
 from towhom.core.errors import excerpt
@@ -14,23 +15,17 @@ _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
 def from_utf16(text: str, spans: Iterable[SlotSpan]) -> list[SlotSpan]:
-    """Offsets that count an emoji twice, as characters."""
-    if not _WIDE.search(text):
-        return list(spans)
-    units = [at for at, sign in enumerate(text) for _ in range(1 + (sign > "\uffff"))]
-
-    def moved(offset: int) -> int:
-        return (
-            units[offset]
-            if 0 <= offset < len(units)
-            else offset - (len(units) - len(text)) * (offset > 0)
-        )
-
-    return [SlotSpan(name, moved(start), moved(end)) for name, start, end in spans]
+    # Each wide character takes two units. These are the offsets of the second ones.
+    """Convert offsets that count an emoji twice into offsets in characters."""
+    seconds = [wide.start() + count for count, wide in enumerate(_WIDE.finditer(text), 1)]
+    return [
+        SlotSpan(name, start - bisect_right(seconds, start), end - bisect_right(seconds, end))
+        for name, start, end in spans
+    ]
 
 
 def innermost(spans: Sequence[SlotSpan], bot: Bot) -> list[SlotSpan]:
-    """Where one entity holds another, the inner one. Of two on the same words, the later."""
+    """Keep the inner one where an entity holds another, and the later of two that are equal."""
     kept: list[SlotSpan] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         while kept and kept[-1].start <= span.start and span.end <= kept[-1].end:
@@ -41,7 +36,7 @@ def innermost(spans: Sequence[SlotSpan], bot: Bot) -> list[SlotSpan]:
 
 
 def outermost(text: str, spans: Iterable[SlotSpan], bot: Bot) -> tuple[SlotSpan, ...]:
-    """Of spans that overlap in a public set, the longest, or else the first."""
+    """Keep the longest of spans that overlap, or else the first."""
     kept: list[SlotSpan] = []
     for span in sorted(dict.fromkeys(spans), key=lambda span: span.start - span.end):
         if is_free(span, kept):
@@ -62,7 +57,7 @@ def phrases_of(bot: Bot, slots: Iterable[str]) -> dict[str, str]:
 def with_listed(
     text: str, spans: Sequence[SlotSpan], phrases: Mapping[str, str]
 ) -> tuple[SlotSpan, ...]:
-    """Adds spans for list entities, which those tools match and so do not mark in examples."""
+    """Add spans for list entities, which those tools match and so do not mark in examples."""
     found, words = list(spans), words_of(text if phrases else "")
     for size in range(LONGEST_PHRASE, 0, -1):
         for first in range(len(words.folded) - size + 1):

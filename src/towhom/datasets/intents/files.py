@@ -1,4 +1,4 @@
-"""The files of a bot, in a folder or an archive."""
+"""Find and load the files of a bot, in a folder or an archive."""
 
 import io
 import json
@@ -42,7 +42,7 @@ class File:
     def __init__(
         self, name: str, below: PurePosixPath | None, content: Input | bytes, reading: Reading
     ) -> None:
-        """`below` is its path within the folder or archive that the user named, if they did."""
+        """Make a file. `below` is its path in the folder or archive named, or None if named."""
         self.name, self.named, self._content, self._reading = name, below is None, content, reading
         self.path = PurePosixPath(name.lower())
         self.split = _split_of(below) if below else ""
@@ -62,7 +62,7 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        """With plain line ends."""
+        """Return the whole text, with plain line ends."""
         chunks, size = [], 0
         with self.source() as source:
             for chunk in source.chunks():
@@ -73,7 +73,7 @@ class File:
 
     @cached_property
     def json(self) -> Any:
-        """The file's first JSON value, or None if it is not JSON."""
+        """Return the file's first JSON value, or None if it is not JSON."""
         if self.suffix in (".jsonl", ".ndjson", ".csv", ".tsv", ".yml", ".yaml"):
             return None
         if not _JSON_START.match(self.text) and (self.suffix != ".json" or not self.text.strip()):
@@ -88,7 +88,7 @@ class File:
         return value
 
     def has(self, *keys: str) -> bool:
-        """It is a JSON object with these keys, or a list that starts with one."""
+        """Return whether this is a JSON object with these keys, or a list that starts with one."""
         first = self.json[0] if isinstance(self.json, list) and self.json else self.json
         return isinstance(first, dict) and all(key in first for key in keys)
 
@@ -111,7 +111,7 @@ class File:
             ) from None
 
     def at(self, text: str) -> Origin:
-        """The line of a JSON string. Asked again, it gives the next line that has it."""
+        """Return the line of a JSON string or, if asked again, the next line that has it."""
         return Origin(self.name, next(self._lines.get(text, iter([1]))))
 
     @cached_property
@@ -144,7 +144,7 @@ def find_files(path: PathLike, reading: Reading) -> list[File]:
 
 
 def _split_of(below: PurePosixPath) -> str:
-    """By the outermost part that names one. A bot or an intent named `Test` does not."""
+    """Return the split that the path names first. A bot or an intent called `Test` names none."""
     parts = _NAMED_BY_BOT.sub("", str(below).lower()).split("/")
     found = next(filter(None, map(_SPLIT.fullmatch, parts)), None)
     return _SPLITS.get(found[1], "dev") if found else ""

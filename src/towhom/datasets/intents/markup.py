@@ -1,4 +1,4 @@
-"""Slots marked within a text, as Rasa writes them: `[Friday](day)` or `[Fri]{"entity": "day"}`."""
+"""Read slots as Rasa marks them in a text: `[Friday](day)` or `[Fri]{"entity": "day"}`."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from typing import Any
 
 from towhom.core.errors import excerpt
 from towhom.core.text import whole_characters
-from towhom.datasets.intents.bot import Bot, Part, SlotSpan, spelled
+from towhom.datasets.intents.bot import Bot, Part, SlotSpan, join_parts
 
 _MARK = re.compile(
     r"\[(?P<text>[^\[\]]+)\]"
@@ -17,12 +17,12 @@ _PLAIN_MARK = re.compile(r'\[[^\[\]]+\](?:\([\w -]+(?::[^/()][^()]*)?\)|\{\s*"en
 
 
 def has_markup(text: str) -> bool:
-    """Where markup is not expected, a Markdown link is not taken for it."""
+    """Return whether a text has a marked slot. A Markdown link is not taken for one."""
     return _PLAIN_MARK.search(text) is not None
 
 
 def read_markup(marked: str, bot: Bot) -> tuple[str, tuple[SlotSpan, ...]]:
-    """The plain text and its spans. The values that the marks give become synonyms."""
+    """Return the plain text and its spans, and add the marks' values as synonyms."""
     parts: list[Part] = []
     at = 0
     for mark in _MARK.finditer(marked):
@@ -37,23 +37,18 @@ def read_markup(marked: str, bot: Bot) -> tuple[str, tuple[SlotSpan, ...]]:
         bot.leave_out("second entities on the same words", *(other["entity"] for other in others))
         parts += [(marked[at : mark.start()], None), (mark["text"], name)]
         at = mark.end()
-    return spelled([*parts, (marked[at:], None)])
+    return join_parts([*parts, (marked[at:], None)])
 
 
 def _entities(mark: re.Match[str]) -> list[dict[str, Any]]:
+    short_form = {"entity": mark["name"], "value": mark["value"]}
     try:
-        found = (
-            json.loads(mark["json"])
-            if mark["json"]
-            else {"entity": mark["name"], "value": mark["value"]}
-        )
+        found = json.loads(mark["json"]) if mark["json"] else short_form
     except (ValueError, RecursionError):
         found = None
     entities: list[Any] = found if isinstance(found, list) else [found]
-    if not all(
-        isinstance(e, dict) and isinstance(e.get("entity"), str) and e["entity"].strip()
-        for e in entities
-    ):
+    names = [entity.get("entity") if isinstance(entity, dict) else None for entity in entities]
+    if not all(isinstance(name, str) and name.strip() for name in names):
         raise ValueError(
             f"expected a marked entity, found {excerpt(mark.string[mark.start() :])}. "
             'Write it like [Friday](day) or [Fri]{"entity": "day", "value": "Friday"}.'

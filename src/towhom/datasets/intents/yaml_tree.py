@@ -1,4 +1,4 @@
-"""YAML as dicts, lists and texts that know their line. No value is converted, and no tag is run."""
+"""Read YAML as dicts, lists and texts that know their line. No value is converted."""
 
 import re
 from itertools import takewhile
@@ -15,7 +15,7 @@ _GROWTH = 20
 
 
 class Text(str):
-    """Every scalar is one, so that an intent named `yes` or `007` stays as written."""
+    """A scalar as written, so that an intent may be named `yes` or `007`."""
 
     line: int
     style: str | None
@@ -36,9 +36,8 @@ def documents(text: str, name: str) -> list[Any]:
         mark, start = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         cause = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be read")
-        since = (
-            f", in what starts on line {start.line + 1}" if start and start.line + 1 < line else ""
-        )
+        first = start.line + 1 if start else line
+        since = f", in what starts on line {first}" if first < line else ""
         raise ChatFormatError(
             f"{Origin(name, line)}: the YAML is broken ({cause}{since}). Indent with spaces, close "
             "each quote and bracket, and put `|` after `examples:`."

@@ -9,7 +9,7 @@ import msgspec
 from towhom.core.errors import TowhomError
 from towhom.live.memory import Entry, Memory
 from towhom.live.stores.retention import Retention
-from towhom.readers.records.fields import set_aside
+from towhom.readers.records.fields import rename_clashes
 
 STORE_VERSION = 2
 PATIENCE = 2.0
@@ -22,10 +22,10 @@ _decode = msgspec.json.Decoder(Entry).decode
 
 
 def decode(stored: bytes) -> Entry:
-    """An unknown field of a format 1 row is renamed if it would hide a field that is newer."""
+    """Read an entry, renaming any unknown field of format 1 that would hide a newer field."""
     entry = _decode(stored)
     if not _NEW_IN_VERSION_2.isdisjoint(entry.row.extra):
-        entry.row.extra = set_aside(entry.row.extra, _NEW_IN_VERSION_2, "for_me_reason")
+        entry.row.extra = rename_clashes(entry.row.extra, _NEW_IN_VERSION_2, "for_me_reason")
     return entry
 
 
@@ -34,7 +34,7 @@ class StoreDown(Exception):
 
 
 class Store(Protocol):
-    """One caller at a time may use it. Any call may raise StoreDown."""
+    """Where rooms are kept, for one caller at a time. Any call may raise StoreDown."""
 
     name: str
     """For people to read. It has no password."""
@@ -44,15 +44,15 @@ class Store(Protocol):
     """This process made the store. Known after the first `check`."""
 
     def memory(self, room: str) -> Memory:
-        """To be used inside `open` alone."""
+        """Return a room's memory, to be used only inside `open`."""
 
     def open(self, room: str, *, write: bool) -> AbstractContextManager[object]:
-        """A write keeps other writers out of the room. It is stored at its end, or not at all."""
+        """Begin a transaction. A write locks the room, and is stored whole or not at all."""
 
     def erase(self, room: str) -> None: ...
 
     def scrub(self) -> None:
-        """Removes the traces of what was deleted from the files, where the store can."""
+        """Remove the traces of what was deleted from the files, where the store can."""
 
     def expire(self) -> list[str]:
         """Erase some of the idle rooms, and return their names."""
@@ -63,7 +63,7 @@ class Store(Protocol):
 
 
 def new_revision() -> int:
-    """Random, so that a room that was erased and begun again is never taken for the old one."""
+    """Return a random revision, so that a room begun again is never taken for the old one."""
     return secrets.randbits(62) + 1
 
 

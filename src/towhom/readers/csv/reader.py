@@ -1,4 +1,4 @@
-"""CSV and TSV, as programs and spreadsheets save them."""
+"""Read CSV and TSV, as programs and spreadsheets save them."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,7 +8,7 @@ from towhom.core.errors import ChatFormatError, excerpt
 from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
 from towhom.readers.csv.spreadsheet import Repair
 from towhom.readers.files.source import NotAChat, Record, Source
-from towhom.readers.records.fields import match_fields, missing_fields, rivalry
+from towhom.readers.records.fields import match_fields, missing_fields, name_conflict
 
 
 def recognise(source: Source) -> float:
@@ -27,7 +27,7 @@ def read(source: Source) -> Iterator[Record]:
             f"Add a header, or name the columns: {options}"
         )
     names, found = header.names, header.found
-    if problem := rivalry(names, found, source.reading.columns):
+    if problem := name_conflict(names, found, source.reading.columns):
         raise ChatFormatError(f"{source.at(header.line)}: {problem}")
     fields = {name: field for field, name in found.items() if field not in source.reading.columns}
     keys = unique_names([fields.get(name, restore(name)) for name in names])
@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _find_header(source: Source) -> Header:
-    """The first line that names a speaker and a text or, failing that, the one nearest to it."""
+    """Return the first line that names a speaker and a text, or else the closest match."""
     best = Header(1, ",", [], {})
     match = partial(match_fields, chosen=source.reading.columns)
     for header in possible_headers(source, match):

@@ -1,8 +1,9 @@
-"""Finds a table's header and splits its rows, finding its feet again after a stray quote."""
+"""Find a table's header and split its rows, recovering after a stray quote."""
 
 import csv
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from towhom.core.errors import ChatFormatError, Origin, excerpt
@@ -29,9 +30,9 @@ class Header(NamedTuple):
 def possible_headers(
     source: Source, match: Callable[[list[str]], dict[str, str]]
 ) -> Iterator[Header]:
-    """Each of the first lines, split at each delimiter that it has."""
+    """Yield each of the first lines, split at each delimiter that it has."""
     lines = ((n, line) for n, line in enumerate(source.head_lines, 1) if line.strip())
-    for _, (number, line) in zip(range(_TITLE_LINES), lines, strict=False):
+    for number, line in islice(lines, _TITLE_LINES):
         for delimiter in [d for d in _DELIMITERS if d in line] or [","]:
             names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
             yield Header(number, delimiter, names, match(names))
@@ -58,7 +59,7 @@ def unique_names(names: list[str]) -> list[str]:
 
 
 def full_rows(source: Source, header: Header, needed: int) -> Iterator[tuple[Origin, list[str]]]:
-    """The rows that hold something, padded to the header's width. Each must reach cell `needed`."""
+    """Yield the rows that are not blank, padded to the header. Each must reach cell `needed`."""
     width = len(header.names)
     for number, cells in _read_rows(source, header.line, header.delimiter, width):
         if not any(map(str.strip, cells)) or _names(cells) == header.names:
@@ -83,15 +84,14 @@ def _names(cells: list[str]) -> list[str]:
 def _read_rows(
     source: Source, header_line: int, delimiter: str, width: int
 ) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row below the header, with the number of its first line."""
+    """Yield the cells of each row below the header, with the number of its first line."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = _Lines(source, header_line, tabs=width - 1 if delimiter == "\t" else None)
     spaced = f"{delimiter} " in source.head_lines[header_line - 1]
     while True:
         try:
-            for cells in csv.reader(
-                lines, delimiter=delimiter, strict=True, skipinitialspace=spaced
-            ):
+            rows = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
+            for cells in rows:
                 yield lines.accept(), cells
             return
         except csv.Error:
@@ -114,8 +114,7 @@ class _Lines:
         self._fresh = (line for line in source.lines() if line[0] > header_line)
         self._again: deque[_Line] = deque()
         self._row: list[_Line] = []
-        self._read_again = 0
-        self._size = 0
+        self._read_again = self._size = 0
 
     def __iter__(self) -> Iterator[str]:
         while line := self._again.popleft() if self._again else next(self._fresh, None):
@@ -132,12 +131,12 @@ class _Lines:
         return self._tabs is not None and line.count("\t") >= self._tabs
 
     def accept(self) -> int:
-        """Ends a row, and gives the number of its first line."""
+        """End a row, and return the number of its first line."""
         number, self._row, self._size = self._row[0][0], [], 0
         return number
 
     def retry(self) -> _Line:
-        """Gives up on a row's first line, and goes on from the next."""
+        """Return a broken row's first line, and queue its other lines to be read again."""
         first, *rest = self._row
         self._again.extendleft(reversed(rest))
         self._row, self._size = [], 0

@@ -1,4 +1,4 @@
-"""Undoes what spreadsheets and data frames do to the values of a table."""
+"""Undo what spreadsheets and data frames do to the values of a table."""
 
 import re
 from datetime import datetime, timedelta
@@ -25,7 +25,7 @@ class Repair:
         self._serial_days: bool | None = None
 
     def apply(self, record: dict[str, str], own_output: bool) -> None:
-        """towhom's own output is exact, unless a spreadsheet has saved it again."""
+        """Mend a record. In towhom's own output, mend only what a spreadsheet would change."""
         for field, key in self._key_of.items():
             cell = record[key].strip()
             if field in _IDS and (rounded := _EXPONENT.fullmatch(cell)):

@@ -1,4 +1,4 @@
-"""DiscordChatExporter's CSV, which has no message ids, replies or embeds."""
+"""Read DiscordChatExporter's CSV, which has no message ids, replies or embeds."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 
 from towhom.core.errors import excerpt
 from towhom.readers.csv.rows import Header, full_rows, possible_headers
-from towhom.readers.discord.text import NO_TEXT, calls_room, placeholder, plain_text
+from towhom.readers.discord.text import NO_TEXT, mentions_everyone, placeholder, plain_text
 from towhom.readers.files.source import NotAChat, Record, Source
 from towhom.readers.records.fields import plain
+from towhom.readers.records.times import hour_of_day
 
 _COLUMNS = ("authorid", "author", "date", "content", "attachments", "reactions")
 _NEEDED = {"author", "date", "content"}
@@ -56,7 +57,7 @@ def read(source: Source) -> Iterator[Record]:
             "time": _time(row["date"]),
             "kind": "event" if _EVENT.fullmatch(text) else "message",
             "channel": channel,
-            "mentions": ["here"] if calls_room(text) else None,
+            "mentions": ["here"] if mentions_everyone(text) else None,
         }
         yield origin, record
 
@@ -71,7 +72,7 @@ def _columns(names: list[str]) -> dict[str, str]:
 
 
 def _channel(source: Source) -> str | None:
-    """From the name `Server - Category - channel [id]`, which the parts of a channel share."""
+    """Read the channel from a file name like `Server - Category - channel [id]`."""
     if match := _FILE_NAME.match(PurePosixPath(source.name).name):
         # Without ids, these rows cannot be merged with a JSON export of the same channel.
         return source.exports.channel_for(f"{match[2]}.csv", match[1].rpartition(" - ")[2])
@@ -82,8 +83,6 @@ def _time(written: str) -> datetime | str:
     if match := _OLD_DATE.fullmatch(written):
         day, month, year, hour, minute, half = match.groups()
         with suppress(ValueError):
-            hours = int(hour) % 12 + 12 * (half == "P")
-            return datetime(
-                2000 + int(year), _MONTHS.index(month) + 1, int(day), hours, int(minute)
-            )
+            midnight = datetime(2000 + int(year), _MONTHS.index(month) + 1, int(day))
+            return midnight.replace(hour=hour_of_day(int(hour), half), minute=int(minute))
     return written

@@ -1,4 +1,4 @@
-"""DiscordChatExporter's JSON: one channel, or one thread, in a file."""
+"""Read DiscordChatExporter's JSON: one channel, or one thread, in a file."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,13 @@ import msgspec
 
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.readers.discord import csv
-from towhom.readers.discord.text import NO_TEXT, calls_room, named_in, placeholder, plain_text
+from towhom.readers.discord.text import (
+    NO_TEXT,
+    mentions_everyone,
+    named_in,
+    placeholder,
+    plain_text,
+)
 from towhom.readers.files.source import NotAChat, Record, Source
 
 _HAS_GUILD = re.compile(r'"guild"\s*:\s*\{')
@@ -16,7 +22,7 @@ _HAS_GUILD = re.compile(r'"guild"\s*:\s*\{')
 _REPLY = frozenset(("Reply", "19"))
 _SPEECH = _REPLY | {"Default", "0", "ChatInputCommand", "20", "ContextMenuCommand", "23"}
 _POINTER = frozenset(("ThreadStarterMessage", "21"))
-_MOST_MENTIONS = 200
+_MAX_MENTIONS = 200
 
 
 class _User(msgspec.Struct, rename="camel", gc=False):
@@ -97,7 +103,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _place(channel: object, source: Source) -> _Place:
-    """A thread is part of its parent channel, and has the id of the message that started it."""
+    """Return a file's channel and thread. A public thread is part of its parent channel."""
     if not isinstance(channel, dict):
         raise ChatFormatError(
             f"{source.name}: expected 'channel' to be an object, found {excerpt(channel)}. "
@@ -120,7 +126,7 @@ def _record(message: _Message, kind: str, place: _Place, source: Source) -> dict
     speaker_id = str(author.id)
     if author.is_bot and author.name:
         speaker_id = source.exports.webhook_id(speaker_id, author.name)
-    for user in (author, *(message.mentions or ())[:_MOST_MENTIONS]):
+    for user in (author, *(message.mentions or ())[:_MAX_MENTIONS]):
         key = speaker_id if user is author else str(user.id)
         source.reading.provenance.add_names(key, user.name, user.nickname)
     text, mentions = _text(message)
@@ -150,25 +156,26 @@ def _parent(reference: _Reference | None, place: _Place) -> str | None:
 
 
 def _text(message: _Message) -> tuple[str, list[str]]:
-    """A reply's ping is listed among the mentions, so only those that are written count."""
+    """Return the text, and the mentions written in it. A reply's ping is not one."""
     text = message.content or ""
     if not text.strip():
         if message.forwarded_message:
-            return _wordless(message.forwarded_message, "[forward]"), []
+            return _fallback_text(message.forwarded_message, "[forward]"), []
         is_forward = message.reference is not None and message.type == "Default"
-        return _wordless(message, "[forward]" if is_forward else NO_TEXT), []
+        return _fallback_text(message, "[forward]" if is_forward else NO_TEXT), []
     if "@" not in text:
         return plain_text(text, {}), []
-    users = (message.mentions or [])[:_MOST_MENTIONS]
+    users = (message.mentions or [])[:_MAX_MENTIONS]
     names = [(user.shown, str(user.id)) for user in users]
     names += [(user.name, str(user.id)) for user in users if user.name]
     tagged = [str(u.id) for u in users if f"<@{u.id}>" in text or f"<@!{u.id}>" in text]
-    mentions = list(dict.fromkeys(tagged + named_in(text, names) + ["here"] * calls_room(text)))
+    everyone = ["here"] if mentions_everyone(text) else []
+    mentions = list(dict.fromkeys(tagged + named_in(text, names) + everyone))
     return plain_text(text, {str(user.id): user.shown for user in users}), mentions
 
 
-def _wordless(body: _Body, otherwise: str) -> str:
-    """What stands for a message with no words of its own."""
+def _fallback_text(body: _Body, otherwise: str) -> str:
+    """Return an embed's text, or a placeholder, for a message with no text of its own."""
     parts = [body.content] if (body.content or "").strip() else []
     for embed in [] if parts else body.embeds or []:
         parts += embed.get("title"), embed.get("description")

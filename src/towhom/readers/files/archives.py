@@ -1,4 +1,4 @@
-"""The files inside a zip or tar, read in place. Nothing is unpacked to disk."""
+"""Read the files inside a zip or tar in place. Nothing is unpacked to disk."""
 
 import gzip
 import lzma
@@ -16,43 +16,36 @@ from towhom.core.errors import ChatFormatError
 from towhom.readers.files.paths import Input, natural_order
 from towhom.readers.files.source import WrongExport
 
-MOST_FILES = 500_000
-MOST_BYTES, ALWAYS_ALLOWED, MOST_GROWTH = 200 * 10**9, 100 * 10**6, 200
-"""Unpacked, an archive may be this large and, above the second figure, this many times its size."""
-_DAMAGE = (
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    EOFError,
-    zlib.error,
-    lzma.LZMAError,
-    gzip.BadGzipFile,
-    UnicodeError,
-)
+MAX_FILES = 500_000
+MAX_BYTES, ALWAYS_ALLOWED, MAX_GROWTH = 200 * 10**9, 100 * 10**6, 200
+"""An archive may unpack to MAX_GROWTH times its size, or ALWAYS_ALLOWED, up to MAX_BYTES."""
+_DAMAGED_ARCHIVE = (zipfile.BadZipFile, tarfile.TarError, UnicodeError)
+_DAMAGED_DATA = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile)
 _Member = tuple[str, int, Callable[[], IO[bytes]]]
 
 
 def kind_of(path: Path) -> str | None:
-    """`zip`, `tar` or `parquet`, by the content."""
+    """Return `zip`, `tar`, `parquet` or None, by the file's first bytes."""
     if not path.is_file():
         return None  # a pipe can be read only once
+    # `zipfile.is_zipfile` would miss a cut-off zip, and `tarfile.is_tarfile` takes a run of NULs.
     try:
         with path.open("rb") as file:
             head = file.read(4096)
+        if head.startswith((b"PK\3\4", b"PK\5\6")):
+            return "zip"
+        if head.startswith(b"PAR1\x15"):
+            return "parquet"
         if head.startswith(b"\x1f\x8b"):
             head = zlib.decompressobj(31).decompress(head, 512)
-            return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
     except (OSError, zlib.error):
         return None  # opening it as text names the cause
-    if head.startswith((b"PK\3\4", b"PK\5\6")):
-        return "zip"
-    if head.startswith(b"PAR1\x15"):
-        return "parquet"
     return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
 
 
 def members(path: Path, kind: str, stack: ExitStack) -> list[Input]:
-    """Its files, under paths that go on from its own. They can be opened until `stack` ends."""
-    allowed = min(MOST_BYTES, max(ALWAYS_ALLOWED, MOST_GROWTH * path.stat().st_size))
+    """List an archive's files under its own path. They can be opened until `stack` ends."""
+    allowed = min(MAX_BYTES, max(ALWAYS_ALLOWED, MAX_GROWTH * path.stat().st_size))
     found: dict[Path | None, Input] = {}
     total = 0
     with explain_damage(path):
@@ -62,15 +55,14 @@ def members(path: Path, kind: str, stack: ExitStack) -> list[Input]:
                     f"{path}: expected a chat, found an office document. Save a spreadsheet as "
                     "CSV, and download a transcript as .vtt."
                 )
-            if (total := total + size) > allowed or count >= MOST_FILES:
+            if (total := total + size) > allowed or count >= MAX_FILES:
                 raise ChatFormatError(
-                    f"{path}: expected an archive of at most {MOST_FILES:,} files that unpacks to "
+                    f"{path}: expected an archive of at most {MAX_FILES:,} files that unpacks to "
                     f"at most {allowed:,} bytes, found more. If you trust it, unpack it and name "
                     "the folder."
                 )
-            parts = [
-                p for p in PurePosixPath(name.replace("\\", "/")).parts if p not in ("/", "..")
-            ]
+            written = PurePosixPath(name.replace("\\", "/"))
+            parts = [part for part in written.parts if part not in ("/", "..")]
             if parts and not any(part[0] == "." or part == "__MACOSX" for part in parts):
                 inside = path.joinpath(*parts)
                 entry = Input(inside, True, partial(_opened, path, opener), size, found)
@@ -97,7 +89,7 @@ def _zip(path: Path, stack: ExitStack) -> Iterator[_Member]:
 
 
 def _name_of(info: zipfile.ZipInfo) -> str:
-    """Slack and macOS write UTF-8 names without saying so."""
+    """Return a member's name. Slack and macOS write UTF-8 names without saying so."""
     try:
         return info.filename if info.flag_bits & 0x800 else info.filename.encode("cp437").decode()
     except UnicodeError:
@@ -126,7 +118,7 @@ def explain_damage(path: Path) -> Iterator[None]:
             f"{path}: the archive is packed in a way that cannot be read. Unpack it, and name the "
             "folder."
         ) from None
-    except _DAMAGE:
+    except _DAMAGED_ARCHIVE + _DAMAGED_DATA:
         raise ChatFormatError(
             f"{path}: the archive is damaged or cut off. Download or export it again."
         ) from None

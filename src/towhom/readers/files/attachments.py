@@ -1,4 +1,4 @@
-"""Tells the chats in a folder or archive from the files that people sent in them."""
+"""Tell the chats in a folder or archive from the files that people sent in them."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ from towhom.readers.reading import Reading
 from towhom.readers.whatsapp.words import title_in
 
 _FOLDER = re.compile(r"(?:__)?uploads|attachments|(?:.*_)?files", re.IGNORECASE)
-_LONGEST_NAME = 300
+_MAX_NAME = 300
 _MEDIA = (
     *(".jpg", ".jpeg", ".png", ".gif", ".webp", ".heic", ".svg", ".tgs", ".mp4", ".mov", ".webm"),
     *(".mp3", ".m4a", ".ogg", ".opus", ".wav", ".pdf", ".vcf", ".css", ".js", ".woff2", ".ttf"),
@@ -56,7 +56,7 @@ def _is_media(entry: Input) -> bool:
 def _attachments(
     entries: list[Input], formats: Mapping[str, Format | None], reading: Reading
 ) -> set[str]:
-    """Their names. With `--format`, files of other formats count too, if any is of that one."""
+    """Return the names of the files that people sent, or that are not of the `--format`."""
     named = FORMATS.get((reading.format or "").lower())
     if named and named.is_export and named in formats.values():
         return {name for name, format in formats.items() if format is not named}
@@ -88,9 +88,9 @@ def _format_of(entry: Input, reading: Reading) -> Format | None:
 
 
 def _named_in(chat: Input, files: list[Path], reading: Reading) -> Iterator[str]:
-    """WhatsApp puts its attachments beside the chat, which names them."""
+    """Yield those of the files beside a WhatsApp chat that the chat names."""
     text = ""
     with suppress(ChatFormatError), open_source(chat, reading) as source:
         for chunk in source.chunks() if files else ():
-            text = text[-_LONGEST_NAME:] + chunk
+            text = text[-_MAX_NAME:] + chunk
             yield from (path.as_posix() for path in files if path.name in text)

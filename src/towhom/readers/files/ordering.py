@@ -1,4 +1,4 @@
-"""Puts an export's messages in order of channel and time, each once. They wait on disk."""
+"""Sort an export's messages on disk, by channel and time, and drop repeats."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ class Sorter(SpillDatabase):
         self.count = self.repeats = 0
 
     def add(self, message: Message) -> None:
-        """Of two with one id the first is kept. One without a time stays after the one before."""
+        """Store a message unless its id is known. One with no time follows the one before."""
         self.count += 1
         channel = self._channels.setdefault(message.channel, len(self._channels))
         if message.time is not None:
@@ -39,10 +39,8 @@ class Sorter(SpillDatabase):
         self._store()
         # Sorting the places alone spares a second copy of every message.
         self._run("CREATE INDEX in_order ON messages (channel, seconds)")
-        for (message,) in self._run(
-            "SELECT message FROM messages ORDER BY channel, seconds, rowid"
-        ):
-            yield _decode(message)
+        rows = self._run("SELECT message FROM messages ORDER BY channel, seconds, rowid")
+        return (_decode(message) for (message,) in rows)
 
     def _store(self) -> None:
         stored = self._run_many("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?)", self._block)

@@ -1,4 +1,4 @@
-"""Which files a list of paths stands for, and what a path says about its chat."""
+"""Find the files that paths stand for, and read a date or a channel from a path."""
 
 import os
 import re
@@ -32,12 +32,12 @@ class Input(NamedTuple):
     """None for standard input."""
     in_folder: bool = False
     opener: Callable[[], AbstractContextManager[IO[bytes]]] | None = None
-    """This and the next two are for a file inside an archive."""
+    """`opener`, `size` and `siblings` are set only for a file inside an archive."""
     size: int = 0
     siblings: "Mapping[Path | None, Input] | None" = None
 
     def nearby(self, relative: str) -> "Input | None":
-        """Another file of the same folder or archive, such as `../users.json`."""
+        """Find another file of the same folder or archive, such as `../users.json`."""
         if self.path is None:
             return None
         if self.siblings is not None:
@@ -53,7 +53,7 @@ class Input(NamedTuple):
 
 
 def find_inputs(paths: Iterable[str | os.PathLike[str]], ignore: Path | None = None) -> list[Input]:
-    """Each file once: those named, in order, and those below a folder, sorted by path."""
+    """List each file once: those named, in order, and those in a folder, sorted by path."""
     inputs: dict[str, Input] = {}
     for given in paths:
         path = Path(given)
@@ -79,7 +79,7 @@ def _walk(folder: Path) -> list[Path]:
     roots = [folder.resolve()]
 
     def leads_on(path: Path) -> bool:
-        """A link is followed unless it leads back into, or above, what is being read."""
+        """Return False for a link that leads back into, or above, what is being read."""
         if not path.is_symlink():
             return True
         target = path.resolve()
@@ -97,12 +97,12 @@ def _walk(folder: Path) -> list[Path]:
 
 
 def natural_order(path: Path) -> list[str]:
-    """Sorts part2 before part10."""
+    """Return a sort key that puts part2 before part10."""
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
 
 
 def date_in(path: str) -> date | None:
-    """The last date in a path, as in `2024/03/14/#chat.txt` or `#chat/2024-03-14.log`."""
+    """Return the last date in a path, as in `2024/03/14/#chat.txt` or `#chat/2024-03-14.log`."""
     for year, _, month, day in reversed(_ANY_DATE.findall(path)):
         try:
             return date(int(year), int(month), int(day))
@@ -112,7 +112,7 @@ def date_in(path: str) -> date | None:
 
 
 def channel_of(path: str) -> str:
-    """A file is a channel named by its path, but a day file's date is no part of that name."""
+    """Return a file's channel: its path, without the date if it holds one day of a log."""
     if date_in(path):
         for pattern in _DAY_FILES:
             if match := pattern.fullmatch(path):

@@ -1,4 +1,4 @@
-"""Reads a list of files, which may be archives or the parts of an app's export."""
+"""Read a list of files as one chat, and merge the parts of each export."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -67,7 +67,7 @@ class _Files:
         """Whether the file being read may be in any order, unlike a log or an app's export."""
 
     def read(self, entry: Input, known: Format | None, named: bool) -> Iterator[Message]:
-        """With `named`, a file that states no channel is one, named by its path."""
+        """Yield a file's messages. With `named`, its path names the channel if none is stated."""
         try:
             yield from self._read(entry, known, named)
             self._files_read += 1
@@ -109,7 +109,7 @@ class _Files:
         for message in to_messages(records, self._reading, path, self.is_table):
             self._reading.tally.formats[title] = None
             self.count += 1
-            if named and not message.channel:  # two days' meetings are two, unlike their logs
+            if named and not message.channel:  # a log's day files share a channel; meetings do not
                 message.channel = message.origin.source if is_sorted else own_channel
             if is_sorted:
                 self._sorter.add(message)

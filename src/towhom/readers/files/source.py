@@ -1,4 +1,4 @@
-"""One input as text, whatever its compression and encoding."""
+"""Open one input as text, whatever its compression and encoding."""
 
 import codecs
 import gzip
@@ -25,7 +25,7 @@ Record = tuple[Origin, Any]
 """A message as a format gives it, not yet checked, and its place in the input."""
 _HEAD_BYTES = 1 << 16
 _CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
-_PRIORS: dict[str | None, int] = {"Windows-1252": 2}  # the commonest wins a close call
+_PRIORS: dict[str | None, int] = {"Windows-1252": 2}  # the commonest encoding wins a close call
 _WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -50,7 +50,7 @@ class Source:
         self.reading, self.exports = reading, reading.exports
         with self._read_errors():
             stream = _Replay(raw, reading, live)
-            if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # it would evade limits
+            if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # to keep archives' limits
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
         is_live = live and entry.path is None  # its head is one line, which may be a bad one
         assumed = "UTF-8" if is_live and b"\0" not in stream.head else None
@@ -72,7 +72,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """The file's extension in lower case, not counting `.gz`."""
+        """Return the file's extension in lower case, not counting `.gz`."""
         return Path(self.name.lower().removesuffix(".gz")).suffix
 
     @property
@@ -125,7 +125,7 @@ class Source:
             return None
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line, with its ending, and its number from 1."""
+        """Yield each line's number, from 1, and the line with its ending."""
         number = 0
         with self._read_errors():
             while line := self._text.readline(MAX_RECORD + 2):
@@ -138,20 +138,20 @@ class Source:
                     yield number, line
                 else:
                     try:
-                        yield number, self._checked(line)
+                        yield number, self._check_text(line)
                     except ValueError as problem:
                         self.reject(number, problem)
 
     def chunks(self) -> Iterator[str]:
-        """The text in pieces of any length, for formats whose lines mean nothing."""
+        """Yield the text in pieces of any length."""
         with self._read_errors():
             while chunk := self._text.read(_HEAD_BYTES):
                 try:
-                    yield chunk if chunk.isascii() else self._checked(chunk)
+                    yield chunk if chunk.isascii() else self._check_text(chunk)
                 except ValueError as problem:
                     raise ChatFormatError(f"{self.name}: {problem}") from None
 
-    def _checked(self, text: str) -> str:
+    def _check_text(self, text: str) -> str:
         if _STRAY_BYTE.search(text):
             raise ValueError(
                 f"expected {self._encoding} text, found another encoding. "
@@ -178,7 +178,7 @@ class Source:
 
 @contextmanager
 def open_source(entry: Input, reading: Reading, live: bool = False) -> Iterator[Source]:
-    """With `live`, a line of standard input is given as soon as it arrives."""
+    """Open an input. With `live`, a line of standard input is given as soon as it arrives."""
     if entry.path is None:
         if sys.stdin is None:
             raise ChatFormatError("Standard input is closed. Name a file, or pipe a chat in.")
@@ -198,11 +198,9 @@ class _Replay(io.RawIOBase):
     def __init__(self, stream: Any, reading: Reading | None = None, live: bool = False) -> None:
         self._read, self._reading = stream.read1 if live else stream.read, reading
         head = self._read(_HEAD_BYTES)
-        while (
-            len(head) < _HEAD_BYTES
-            and b"\n" not in head.lstrip()
-            and (more := self._read(_HEAD_BYTES))
-        ):
+        while len(head) < _HEAD_BYTES and b"\n" not in head.lstrip():
+            if not (more := self._read(_HEAD_BYTES)):
+                break
             head += more
         self.head = self._unread = head
 
@@ -220,7 +218,7 @@ class _Replay(io.RawIOBase):
 
 
 def _detect_encoding(head: bytes) -> str:
-    """UTF-8 with a few damaged bytes is still UTF-8, though chardet would name another encoding."""
+    """Name the encoding. UTF-8 with a few damaged bytes is still UTF-8."""
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
     if "\0" not in text and 4 * text.count("\ufffd") <= beyond_ascii:

@@ -1,4 +1,4 @@
-"""Arrow's batches, from a Parquet file or a pyarrow table, as records."""
+"""Make records of Arrow's batches, from a Parquet file or a pyarrow table."""
 
 import json
 import re
@@ -26,7 +26,7 @@ def read(
     start: int = 0,
     constants: Mapping[str, str | None] | None = None,
 ) -> Iterator[Record]:
-    """The batches begin at row `start` of `length`. `constants` are columns that are not stored."""
+    """Yield records from row `start` of `length`. `constants` are columns that are not stored."""
     kept = [n for n, column in enumerate(schema.names) if not _UNNAMED_INDEX.fullmatch(column)]
     index = _range_index(schema, length)
     constants = {k: v for k, v in (constants or {}).items() if k not in (*schema.names, *index)}
@@ -48,7 +48,7 @@ def read(
 
 
 def _range_index(schema: Any, length: int) -> dict[str, range]:
-    """pandas stores a named index of evenly spaced numbers as a note, not as a column."""
+    """Return the named, evenly spaced index that pandas stores as metadata, if any."""
     with suppress(ValueError, LookupError, TypeError, OverflowError, RecursionError):
         (index,) = json.loads(schema.metadata[b"pandas"])["index_columns"]
         numbers = range(index["start"], index["stop"], index["step"])
@@ -58,7 +58,7 @@ def _range_index(schema: Any, length: int) -> dict[str, range]:
 
 
 def _rows(columns: list[tuple[Any, Any]], count: int) -> list[Sequence[Any] | ValueError]:
-    """If a value cannot be decoded, the rows are taken one by one, so that only its own is lost."""
+    """Decode columns into rows. A row with a value that cannot be decoded becomes an error."""
     values = []
     for array, field in columns:
         try:
@@ -88,7 +88,7 @@ def _values(array: Any, field: Any) -> list[Any]:
 
 
 def _for_python(kind: Any) -> Any:
-    """Python's times stop at microseconds, and UTC needs no database of zones."""
+    """Return the type to cast to: times in microseconds, as in Python, and zones as UTC."""
     types = pa.types
     if types.is_timestamp(kind):
         return pa.timestamp("us" if kind.unit == "ns" else kind.unit, kind.tz and "UTC")

@@ -1,4 +1,4 @@
-"""Records from the rows of a table with typed columns: a frame or a Parquet file."""
+"""Make records of the rows of a table with typed columns: a frame or a Parquet file."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -10,7 +10,12 @@ from towhom.readers.csv.rows import unique_names
 from towhom.readers.files.source import NotAChat, Record
 from towhom.readers.frames.values import as_field, as_json
 from towhom.readers.reading import Reading
-from towhom.readers.records.fields import match_fields, missing_fields, passed_through, rivalry
+from towhom.readers.records.fields import (
+    match_fields,
+    missing_fields,
+    name_conflict,
+    passed_through,
+)
 
 BATCH = 1024
 ABSENT = object()
@@ -25,7 +30,7 @@ def to_records(
     reading: Reading,
     start: int = 0,
 ) -> Iterator[Record]:
-    """A row that could not be decoded is its error. A frame's rows count from 0, as in Python."""
+    """Yield a record for each row, and reject those that are errors. A frame's count from 0."""
     found = match_fields(names, reading.columns)
     _check(names, found, name, reading)
     field_of = {column: field for field, column in found.items()}
@@ -33,7 +38,7 @@ def to_records(
     keys = [f if f and f not in reading.columns else n for n, f in zip(names, fields, strict=True)]
     keys = keys if len(set(keys)) == len(keys) else unique_names(keys)
     own_output = "reply_source" in keys and HAS_ZONE in keys
-    for number, row in enumerate(rows, start + (name != FRAME)):
+    for number, row in enumerate(rows, start if name == FRAME else start + 1):
         origin = Origin(name, number, "row")
         try:
             if isinstance(row, ValueError):
@@ -55,10 +60,10 @@ def to_records(
 
 
 def unknown_columns(names: list[str], name: str, reading: Reading) -> dict[str, str]:
-    """Those that pass through, each with its name in the output."""
+    """Map each column that passes through to its name in the output."""
     found = match_fields(names, reading.columns)
     _check(names, found, name, reading)
-    read = {*found.values(), *[HAS_ZONE] * ("reply_source" in names)}
+    read = {*found.values(), HAS_ZONE} if "reply_source" in names else set(found.values())
     return passed_through([column for column in names if column not in read])
 
 
@@ -80,7 +85,7 @@ def _check(names: list[str], found: dict[str, str], name: str, reading: Reading)
             f"{name}: expected a column for the {' and the '.join(missing)}, "
             f"found {excerpt(names, 200)}. Name the columns: {option(missing)}"
         )
-    if problem := rivalry(names, found, reading.columns):
+    if problem := name_conflict(names, found, reading.columns):
         before, _, field = problem.removesuffix("=NAME").rpartition("--column ")
         raise ChatFormatError(f"{name}: {before}{option([field])}")
     for column in found.values():

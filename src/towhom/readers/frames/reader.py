@@ -1,4 +1,4 @@
-"""A pandas or Polars frame, or a pyarrow table. Whoever has one has imported its library."""
+"""Read a pandas or Polars frame, or a pyarrow table, without importing their libraries."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -51,7 +51,7 @@ def read(frame: Frame, reading: Reading) -> Iterator[Record]:
 
 
 def names_in(frame: Any) -> list[str]:
-    """A pandas frame's columns, and then the named levels of its index."""
+    """List a pandas frame's columns, and then the named levels of its index."""
     return [*map(str, frame.columns), *_named_levels(frame).values()]
 
 

@@ -1,4 +1,4 @@
-"""The values of typed columns, as the plain ones that JSON has."""
+"""Convert the values of typed columns to the plain ones that JSON has."""
 
 import base64
 import math
@@ -19,7 +19,7 @@ _EXACT_FLOATS = 2**53
 
 
 def as_json(value: Any, depth: int = 1) -> Any:
-    """An unknown column's value. Bytes become Base64, and what JSON has no type for, text."""
+    """Convert an unknown column's value. Bytes become Base64, and other types not in JSON text."""
     if type(value) in _PLAIN:
         return value
     value = _native(value)
@@ -41,7 +41,7 @@ def as_json(value: Any, depth: int = 1) -> Any:
 
 
 def as_field(value: Any, field: str) -> Any:
-    """The value of one of towhom's fields. An empty text is a message without words."""
+    """Convert the value of one of towhom's fields. A missing text becomes an empty one."""
     if type(value) is str or (type(value) in _PLAIN and field != "text"):
         return value
     value = _native(value)
@@ -76,7 +76,7 @@ def _single(value: Any, field: str) -> Any:
 
 
 def _native(value: Any) -> Any:
-    """Python's own type for NumPy's, and None for each way to say that a value is missing."""
+    """Convert NumPy's types to Python's, and each kind of missing value to None."""
     if type(value) in _PLAIN or type(value) in (list, datetime):
         return value
     if isinstance(value, np.ndarray) and not value.ndim:

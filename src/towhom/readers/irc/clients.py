@@ -1,4 +1,4 @@
-"""The logs of irssi, WeeChat and HexChat, whose dates lie in marker lines or before the clock."""
+"""Read the logs of irssi, WeeChat and HexChat."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from towhom.core.errors import excerpt
 from towhom.readers.files.paths import date_in
 from towhom.readers.files.source import Record, Source
 from towhom.readers.irc.months import month_of
-from towhom.readers.records.times import Clock
+from towhom.readers.records.times import Clock, hour_of_day
 
 COLOURS = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x16\x1d\x1f]")
 TITLE_LINES = 5
@@ -69,7 +69,7 @@ def read(source: Source) -> Iterator[Record]:
             elif match := _LINE.match(line):
                 has_begun, moment = True, calendar.read(match)
                 if not (match["column"] or "").startswith("****"):  # WeeChat's start and end
-                    yield source.at(number), _speech(match) | {"time": moment}
+                    yield source.at(number), _record(match) | {"time": moment}
             elif not has_begun and seen < TITLE_LINES:
                 source.warn_of_title(number, line)
             else:
@@ -81,14 +81,14 @@ def read(source: Source) -> Iterator[Record]:
             source.reject(number, problem)
 
 
-def unbridged(nick: str, text: str) -> dict[str, Any]:
-    """People quote one another as `<nick> text` too, so the nick or a tag must show a bridge."""
+def real_speaker(nick: str, text: str) -> dict[str, Any]:
+    """Take the speaker from `<nick> text`, if the sender's nick or a tag shows a bridge."""
     if (relayed := _RELAYED.match(text)) and (relayed[1] or _BRIDGE.search(nick)):
         nick, text = relayed[2].replace("\u200b", "").strip() or nick, text[relayed.end() :]
     return {"speaker": nick, "text": text}
 
 
-def _speech(match: re.Match[str]) -> dict[str, Any]:
+def _record(match: re.Match[str]) -> dict[str, Any]:
     text, prefix = match["text"].rstrip(), (match["prefix"] or match["sign"] or "").strip()
     column = (match["column"] or "").strip()
     nick = match["nick"] or match["notifier"]
@@ -97,7 +97,7 @@ def _speech(match: re.Match[str]) -> dict[str, Any]:
     elif notice := re.fullmatch(r"-([^-/!][^/]*)(?:/.*|-)", prefix):
         nick = notice[1]
     if nick:
-        return unbridged(nick.strip(), text)
+        return real_speaker(nick.strip(), text)
     actor, _, rest = text.lstrip().partition(" ")
     is_event = match["prefix"] and _HEXCHAT_EVENT.match(text[:300])
     if "*" in (column, prefix) and actor and not is_event:
@@ -113,7 +113,7 @@ class _Calendar:
         self._clock: Clock | None = Clock(self._day)
 
     def mark(self, line: str) -> None:
-        """The words are translated, and a weekday such as `mar.` comes before the month."""
+        """Move to the day in a marker line. A weekday such as `mar.` may precede the month."""
         if (day := date_in(line)) is None:
             words = re.findall(r"\d\d?[月월]|\d+|[^\W\d]+", re.sub(r"\d+:[\d:]+", "", line))
             numbers = [int(word) for word in words if word.isdecimal()]
@@ -128,8 +128,7 @@ class _Calendar:
 
     def read(self, match: re.Match[str]) -> datetime:
         hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
-        if match["half"]:
-            hour = hour % 12 + 12 * (match["half"] in "Pp")
+        hour = hour_of_day(hour, match["half"])
         if hour > 23 or minute > 59 or second > 60:
             raise ValueError(f"expected a time of day, found {hour}:{minute:02}. Correct it.")
         if match["day"]:
@@ -151,13 +150,13 @@ class _Calendar:
         if (last.month, last.day, month, day) == (1, 1, 12, 31):  # a late line
             return _date(last.year - 1, month, day)
         # A short step back is disorder, and a longer one is a new year.
-        return _date(last.year + ((last.month - month) * 31 + last.day - day > 4), month, day)
+        days_back = (last.month - month) * 31 + last.day - day
+        return _date(last.year + 1 if days_back > 4 else last.year, month, day)
 
 
 def _date(year: int, month: int, day: int) -> date:
     try:
         return date(year, month, day)
     except (ValueError, OverflowError):
-        raise ValueError(
-            f"expected a date, found {year}-{month:02}-{day:02}. Correct it."
-        ) from None
+        found = f"{year}-{month:02}-{day:02}"
+        raise ValueError(f"expected a date, found {found}. Correct it.") from None

@@ -1,4 +1,4 @@
-"""The names of the months, as logs abbreviate them in the common languages."""
+"""Read the names of the months, as logs abbreviate them in the common languages."""
 
 import re
 

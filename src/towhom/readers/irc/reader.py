@@ -1,4 +1,4 @@
-"""IRC logs. Ubuntu's and ZNC's, `[17:05] <nick> text`, are read here; see also `irc_clients`."""
+"""Read IRC logs: Ubuntu's and ZNC's, `[17:05] <nick> text`, here, and others in `clients`."""
 
 import re
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ def _read_bracketed(source: Source) -> Iterator[Record]:
                 )
             if (stated := match["own_day"] or match["day"]) and stated != day:
                 day, clock = stated, Clock(_read_day(stated))
-            record = _speech(match, nicks)
+            record = _record(match, nicks)
             if not stated and (match["clock"] or "").count(":") == 2:
                 record |= _as_in_znc(match, record)
             if match["clock"]:
@@ -84,7 +84,7 @@ def _read_bracketed(source: Source) -> Iterator[Record]:
 
 
 def _whole_messages(source: Source) -> Iterator[tuple[int, str]]:
-    """Logs with a date in every bracket come from apps whose messages can span several lines."""
+    """Yield each message's text. It may span lines if every bracket holds a date."""
     lines = ((number, line.rstrip()) for number, line in source.lines())
     head = [line for line in source.head_lines if line.strip()]
     start = next((n for n, line in enumerate(head[:TITLE_LINES]) if _parse(line)), 0)
@@ -118,7 +118,7 @@ def _read_day(text: str) -> datetime:
         raise ValueError(f"expected a date, found {text!r}. Correct it.") from None
 
 
-def _speech(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
+def _record(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
     if happening := match["event"] or match["action"]:
         speaker, _, rest = happening.partition(" ")
         if match["event"]:  # old logs write an action like an event
@@ -138,8 +138,8 @@ def _speech(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
 
 
 def _as_in_znc(match: re.Match[str], record: dict[str, Any]) -> dict[str, Any]:
-    """The real speaker behind a bridge, or of a line such as `*** Joins: nick`."""
+    """Return the real speaker behind a bridge, or of a line such as `*** Joins: nick`."""
     if match["nick"]:
-        return clients.unbridged(record["speaker"], record["text"])
+        return clients.real_speaker(record["speaker"], record["text"])
     event = _ZNC_EVENT.match(match["event"] or "")
     return {"speaker": event[1]} if event else {}

@@ -1,4 +1,4 @@
-"""Matrix events, kept on disk until the edits and redactions that may come later are known."""
+"""Keep Matrix events on disk until all their edits and redactions are known."""
 
 import pickle
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     event: Event
     relation: Relation
     export: int | None
-    """Which of the Element exports it is in."""
+    """The number of the Element export that holds it, if any."""
 
 
 class _File(Struct):
@@ -45,10 +45,6 @@ class _File(Struct):
     count: int = 0
     last_time: float = 0
     trend: int = 0
-
-    @property
-    def end(self) -> int:
-        return self.start + self.count
 
 
 class Timeline(SpillDatabase):
@@ -60,16 +56,19 @@ class Timeline(SpillDatabase):
             "CREATE INDEX by_target ON edits (target, sender, time, id)"
         )
         self._files: list[_File] = []
+        self._count = 0
 
     def start_file(self) -> None:
-        self._files.append(_File(self._files[-1].end if self._files else 0))
+        self._files.append(_File(self._count))
 
     def add(self, entry: Entry) -> None:
         file, time = self._files[-1], entry.event.origin_server_ts
         self._run("INSERT INTO entries VALUES (?)", [pickle.dumps(entry)])
-        if file.count:
-            file.trend += (time > file.last_time) - (time < file.last_time)
-        file.count, file.last_time = file.count + 1, time
+        if file.count and time > file.last_time:
+            file.trend += 1
+        elif file.count and time < file.last_time:
+            file.trend -= 1
+        file.count, file.last_time, self._count = file.count + 1, time, self._count + 1
 
     def mark(self, event_id: str, mark: str) -> None:
         self._run("INSERT OR IGNORE INTO marks VALUES (?, ?)", [_key(event_id), mark])
@@ -84,7 +83,7 @@ class Timeline(SpillDatabase):
             self._run("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", [*row, pickle.dumps(content)])
 
     def content_of(self, event: Event) -> dict[str, Any]:
-        """After the last edit that is its sender's own and was not redacted."""
+        """Return an event's content after its sender's last edit that was not redacted."""
         found = self._run(
             "SELECT content FROM edits WHERE target = ? AND sender = ? AND NOT EXISTS "
             "(SELECT 1 FROM marks WHERE marks.id = edits.id AND mark = 'redacted') "
@@ -95,11 +94,11 @@ class Timeline(SpillDatabase):
         return content
 
     def __iter__(self) -> Iterator[Entry]:
-        """Each file's oldest first, which settles the order of events that share a time."""
+        """Yield each file's entries oldest first, which orders events that share a time."""
         for file in self._files:
             order = "DESC" if file.trend < 0 else "ASC"
             query = f"SELECT entry FROM entries WHERE rowid BETWEEN ? AND ? ORDER BY rowid {order}"
-            for (entry,) in self._run(query, [file.start + 1, file.end]):
+            for (entry,) in self._run(query, [file.start + 1, file.start + file.count]):
                 yield pickle.loads(entry)
 
 

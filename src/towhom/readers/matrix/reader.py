@@ -1,4 +1,4 @@
-"""Matrix: Element's JSON export, and events as the server gives them."""
+"""Read Matrix: Element's JSON export, and events as the server gives them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from towhom.readers.api_pages import Found, entries
 from towhom.readers.files.source import Record, Source
 from towhom.readers.limits import TOO_DEEP
 from towhom.readers.matrix.events import Entry, Event, Relation, Timeline
-from towhom.readers.matrix.text import dig, poll, text_at, words
+from towhom.readers.matrix.text import dig, poll, read_text, text_at
 from towhom.readers.reading import Reading
 
 _SIGNS = (
@@ -33,7 +33,7 @@ def recognise(source: Source) -> float:
 
 
 def read(source: Source) -> Iterator[Record]:
-    """Any page may edit or redact a message of another, so `finish` gives the messages."""
+    """Store a file's events for `finish`, since any page may edit or redact another's message."""
     events = source.exports.cached(_Events, lambda: _Events(source.reading))
     events.timeline.start_file()
     for found in entries(source.json(), ("messages", "chunk", "events", "state")):
@@ -62,7 +62,7 @@ class _Events:
         self._private_rooms: set[str | None] = set()
 
     def take(self, found: Found, source: Source) -> None:
-        """Notes what an event says about others, and keeps it if it is one to show."""
+        """Note what an event says about others, and store it if it is one to show."""
         origin, timeline = found.origin, self.timeline
         item = dig(found.item, "decrypted") or found.item
         if (event := source.convert(origin, item, Event)) is None:
@@ -95,16 +95,15 @@ class _Events:
         self._reading.tally.blanks += 1
 
     def _note_name(self, event: Event) -> None:
-        name = text_at(event.content, "displayname")
-        name = name or text_at(event.unsigned, "prev_content", "displayname")
-        key, time = (event.room_id, event.state_key or event.sender), event.origin_server_ts
         earlier = text_at(event.unsigned, "prev_content", "displayname")
+        name = text_at(event.content, "displayname") or earlier
+        key, time = (event.room_id, event.state_key or event.sender), event.origin_server_ts
         self._reading.provenance.add_names(key[1], name, earlier)
         if name and time >= self._names.get(key, (time, ""))[0]:
             self._names[key] = time, name[:200]
 
     def _note_bundled(self, origin: Origin, event: Event, source: Source) -> None:
-        """The server sends an event with its thread and its last edit, wherever those are."""
+        """Note the thread and the last edit that the server sends along with an event."""
         if dig(event.unsigned, "m.relations", "m.thread"):
             self.timeline.mark(event.event_id, "root")
         bundled = dig(event.unsigned, "m.relations", "m.replace")
@@ -133,7 +132,7 @@ class _Events:
         if not is_speech:
             text = f"{event.type} {text_at(content, 'membership')}".strip()
         elif event.type == "m.room.message":
-            text, mentions = words(content, relation.in_reply_to is not None, name_of)
+            text, mentions = read_text(content, relation.in_reply_to is not None, name_of)
         else:
             text = poll(content) if event.type in _POLLS else "[sticker]"
         if not text:
@@ -156,7 +155,7 @@ class _Events:
         }
 
     def _channel(self, entry: Entry) -> str | None:
-        """Few of a dump's pages hold the room's name, so all of them go by its id."""
+        """Return an event's channel. Rooms go by id, as few of a dump's pages hold the name."""
         title = "" if entry.export is None else text_at(self._exports[entry.export][0], "room_name")
         key = entry.event.room_id or title
         is_private = entry.event.room_id in self._private_rooms
@@ -166,7 +165,7 @@ class _Events:
 
 
 def _relation(event: Event) -> Relation:
-    """Servers pass on whatever a client wrote here, and one that is malformed means nothing."""
+    """Return an event's relation, or an empty one if a client wrote it wrongly."""
     try:
         return msgspec.convert(dig(event.content, "m.relates_to") or {}, Relation)
     except (msgspec.ValidationError, UnicodeError):

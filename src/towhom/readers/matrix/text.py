@@ -1,4 +1,4 @@
-"""The words of a Matrix message, and whom they mention. Any client may have written its content."""
+"""Read the text and mentions of a Matrix message, which any client may have written."""
 
 import re
 from collections.abc import Callable
@@ -17,8 +17,8 @@ _PLACEHOLDERS = {
 _FALLBACK = re.compile(r"\A> (?:\* )?<@[^\n]*+(?:\n>[^\n]*+)*+")
 _PILL = re.compile(r"(?:https?://matrix\.to/#/@|matrix:u/)([^?\s]+)")
 _EVENT_LINK = re.compile(r"https?://matrix\.to/#/[!#][^/]+/\$")
-_ROOM = re.compile(r"(?<!\w)@room\b")
-_MOST_MENTIONS = 1000
+_EVERYONE = re.compile(r"(?<!\w)@room\b")
+_MAX_MENTIONS = 1000
 
 NameOf = Callable[[str], str | None]
 
@@ -34,7 +34,7 @@ def text_at(value: object, *keys: str) -> str:
     return found.strip() if isinstance(found, str) else ""
 
 
-def words(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:
+def read_text(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:
     kind, body = text_at(content, "msgtype"), text_at(content, "body")
     if kind in _PLACEHOLDERS and text_at(content, "filename") in ("", body):
         return _PLACEHOLDERS[kind], []  # the body is a caption only if it is not the file's name
@@ -43,7 +43,7 @@ def words(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple[str
     mentions = pills + _listed(content.get("m.mentions"), text, is_reply, name_of)
     if prefix := "/me" if kind == "m.emote" else _PLACEHOLDERS.get(kind):
         text = f"{prefix} {text}".strip()
-    return text, list(dict.fromkeys(mentions))[:_MOST_MENTIONS]
+    return text, list(dict.fromkeys(mentions))[:_MAX_MENTIONS]
 
 
 def poll(content: dict[str, Any]) -> str:
@@ -75,22 +75,20 @@ def _formatted(markup: str, is_reply: bool, name_of: NameOf) -> tuple[str, list[
 
 
 def _is_fallback(element: Element) -> bool:
-    """Some clients quote the parent without the wrapper. The quotation links to its event."""
+    """Return whether this quotes the parent, as some clients do without `<mx-reply>`."""
     if element.tag != "blockquote" or element.quoted:
         return False
     return any(_EVENT_LINK.match(unquote(part.get("href"))) for part in element.walk())
 
 
 def _listed(listed: object, text: str, is_reply: bool, name_of: NameOf) -> list[str]:
-    """A reply lists its parent's author and mentions too, so there only those in the text count."""
+    """Return whom `m.mentions` lists. A reply copies its parent's, so keep those in its text."""
     users = dig(listed, "user_ids")
-    users = users[:_MOST_MENTIONS] if isinstance(users, list) else []
-    found = [
-        user
-        for user in users
-        if isinstance(user, str) and (not is_reply or _is_named(text, user, name_of(user)))
-    ]
-    is_stated, is_written = dig(listed, "room") is True, bool(_ROOM.search(text))
+    users = users[:_MAX_MENTIONS] if isinstance(users, list) else []
+    found = [user for user in users if isinstance(user, str)]
+    if is_reply:
+        found = [user for user in found if _is_named(text, user, name_of(user))]
+    is_stated, is_written = dig(listed, "room") is True, bool(_EVERYONE.search(text))
     if (is_stated and (is_written or not is_reply)) or (listed is None and is_written):
         found.append("here")
     return found

@@ -12,8 +12,8 @@ from towhom.readers.records.times import EitherDate, TimeReader
 
 Pending = tuple[Message, EitherDate | None]
 _BLOCK = 64
-_WIDER = 3
-"""Days mistaken for years spread a chat over at least so many times its length."""
+_SPREAD = 3
+"""Mistaking days for years makes a chat at least this many times as long."""
 
 
 def settle_dates(
@@ -29,33 +29,34 @@ def settle_dates(
             yield message
             continue
         with Spill[list[Pending]]() as spill:
-            places, block = [], []
-            courses = {order: _Course() for order in times.orders}
+            block = []
+            trends = {order: _Trend() for order in times.orders}
             for held, dates in chain([(message, either)], remaining):
                 block.append((held, dates))
                 for order in times.orders if held.time or dates else ():
-                    courses[order].add(held, dates.readings[order] if dates else held.time)
+                    trends[order].add(held, dates.readings[order] if dates else held.time)
                 if len(times.orders) == 1:
                     break
                 if len(block) == _BLOCK:
-                    places.append(spill.put(block))
+                    spill.put(block)
                     block = []
-            courses = {order: courses[order] for order in times.orders}
-            order = _chosen(courses, message, either, reading, is_table)
-            for held, dates in chain(chain.from_iterable(map(spill.take, places)), block):
+            trends = {order: trends[order] for order in times.orders}
+            order = _choose_order(trends, message, either, reading, is_table)
+            for held, dates in chain(chain.from_iterable(spill), block):
                 if dates is not None:
                     held.time = dates.readings[order]
                 yield held
 
 
-class _Course:
-    """How the times run under one reading of the dates."""
+class _Trend:
+    """How the times run if the dates are read in one order."""
 
     def __init__(self) -> None:
         self._last: dict[str | None, tuple[datetime, str]] = {}
         self._speakers: set[tuple[str | None, str]] = set()
         self._first_day, self._last_day = datetime.max.toordinal(), 0
-        self._days_back = self._days_on = self._own_days_back = self._hours_on = 0
+        self._jumps_back = self._jumps_on = self._speaker_jumps_back = False
+        self._hours_on = 0
         self._is_by_speaker, self._has_run = True, False
 
     def add(self, message: Message, time: datetime | None) -> None:
@@ -65,13 +66,13 @@ class _Course:
         before, last_speaker = self._last.get(message.channel, (time, None))
         self._last[message.channel] = time, speaker
         days = day - before.toordinal()
-        self._days_back += days < -1
-        self._days_on += days > 1
-        if days == 0:
-            self._hours_on += (time > before) - (time < before)
+        self._jumps_back |= days < -1
+        self._jumps_on |= days > 1
+        if days == 0 and time != before:
+            self._hours_on += 1 if time > before else -1
         if speaker == last_speaker:
             self._has_run = True
-            self._own_days_back += days < -1
+            self._speaker_jumps_back |= days < -1
         elif self._is_by_speaker:
             self._is_by_speaker = (message.channel, speaker) not in self._speakers
             self._speakers.add((message.channel, speaker))
@@ -82,36 +83,35 @@ class _Course:
 
     def is_orderly(self, is_table: bool) -> bool:
         if not is_table:
-            return not self._days_back
+            return not self._jumps_back
         return (
-            (not self._days_back and self._hours_on >= 0)
-            or (not self._days_on and self._hours_on <= 0)
-            or (not self._own_days_back and self._is_by_speaker and self._has_run)
+            (not self._jumps_back and self._hours_on >= 0)
+            or (not self._jumps_on and self._hours_on <= 0)
+            or (not self._speaker_jumps_back and self._is_by_speaker and self._has_run)
         )
 
 
-def _chosen(
-    courses: dict[DateOrder, _Course],
+def _choose_order(
+    trends: dict[DateOrder, _Trend],
     first: Message,
     either: EitherDate,
     reading: Reading,
     is_table: bool,
 ) -> DateOrder:
-    if len(courses) > 1 and "ymd" in courses:
-        year_first = courses["ymd"].days
-        year_last = min(course.days for order, course in courses.items() if order != "ymd")
-        if _WIDER * year_first < year_last:
+    if len(trends) > 1 and "ymd" in trends:
+        year_first = trends["ymd"].days
+        year_last = min(trend.days for order, trend in trends.items() if order != "ymd")
+        if _SPREAD * year_first < year_last:
             return "ymd"
-        if _WIDER * year_last < year_first or "ymd" not in either.usual:
-            del courses["ymd"]
-    if len(courses) == 1:
-        return next(iter(courses))
-    fitting = [order for order, course in courses.items() if course.is_orderly(is_table)]
-    if len(fitting) != 1 or "ymd" in courses:
-        unclear = "which number is the year"
-        if "ymd" not in courses:
-            unclear = "whether the day or the month comes first"
-        options = " or ".join(f"--date-order {order}" for order in courses)
+        if _SPREAD * year_last < year_first or "ymd" not in either.usual:
+            del trends["ymd"]
+    if len(trends) == 1:
+        return next(iter(trends))
+    fitting = [order for order, trend in trends.items() if trend.is_orderly(is_table)]
+    if len(fitting) != 1 or "ymd" in trends:
+        day_or_month = "whether the day or the month comes first"
+        unclear = "which number is the year" if "ymd" in trends else day_or_month
+        options = " or ".join(f"--date-order {order}" for order in trends)
         raise ChatFormatError(
             f"{first.origin}: the date {excerpt(either.written)} is ambiguous, and no other date "
             f"in the file shows {unclear}. Add {options}."

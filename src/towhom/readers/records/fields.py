@@ -1,4 +1,4 @@
-"""Which of an input's fields or columns hold which of towhom's."""
+"""Match an input's field names to towhom's, and rename those that pass through."""
 
 import re
 from collections.abc import Collection, Container, Mapping, Sequence
@@ -30,7 +30,7 @@ DATE_NAMES = ("date", "dateutc", "messagedate")
 
 @lru_cache(maxsize=1024)
 def plain(name: str) -> str:
-    """A name without its case and separators, so that `Reply To` is `reply_to`."""
+    """Drop a name's case and separators, so that `Reply To` matches `reply_to`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -44,7 +44,7 @@ def match_fields(
     fields: Sequence[str] = MESSAGE_FIELDS,
     usual: Mapping[str, str] = USUAL_NAMES,
 ) -> dict[str, str]:
-    """For each field that the input has, its name there."""
+    """Map each of towhom's fields that the input has to its name there."""
     by_plain = {plain(name): name for name in reversed(names)}
     found: dict[str, str] = {}
 
@@ -72,7 +72,7 @@ def missing_fields(found: Collection[str]) -> list[str]:
     return [field for field in ("speaker", "text") if field not in present]
 
 
-def rivalry(names: Sequence[str], found: Mapping[str, str], chosen: Mapping[str, str]) -> str:
+def name_conflict(names: Sequence[str], found: Mapping[str, str], chosen: Mapping[str, str]) -> str:
     """Return what to ask the user if two names fit a field equally, or else an empty string."""
     for field, name in found.items():
         for equals in (group.split("/") for group in USUAL_NAMES.get(field, "").split()):
@@ -89,7 +89,7 @@ def rivalry(names: Sequence[str], found: Mapping[str, str], chosen: Mapping[str,
 
 
 def passed_through(unknown: list[str]) -> dict[str, str]:
-    """Each field's name in the output. In towhom's own output, its answers are left out."""
+    """Map unknown fields to their names in the output, without towhom's earlier answers."""
     plains = set(map(plain, unknown))  # a page's download has `reply_source` and no other answer
     ours = OUTPUT_NAMES if "addresseesource" in plains else {"replysource"}
     answers = {name for name in unknown if plain(name) in ours or name in OUTPUT_FIELDS}
@@ -97,8 +97,8 @@ def passed_through(unknown: list[str]) -> dict[str, str]:
     return {name: _free_name(name, MESSAGE_FIELDS + OUTPUT_FIELDS, kept) for name in kept}
 
 
-def set_aside(extra: dict[str, Any], added: Container[str], sign: str) -> dict[str, Any]:
-    """The input's own fields, renamed where they clash with those to be `added`.
+def rename_clashes(extra: dict[str, Any], added: Container[str], sign: str) -> dict[str, Any]:
+    """Rename the input's own fields where they clash with those to be `added`.
 
     If it has the field `sign`, they are towhom's earlier answers, and are dropped.
     """
@@ -108,7 +108,7 @@ def set_aside(extra: dict[str, Any], added: Container[str], sign: str) -> dict[s
 
 
 def _free_name(name: str, reserved: Container[str], taken: Container[str]) -> str:
-    """An unknown field must not overwrite one of the output's own."""
+    """Put `input_` before a name until it no longer clashes."""
     free = name
     while free in reserved or (free != name and free in taken):
         free = f"input_{free}"

@@ -1,4 +1,4 @@
-"""Default ids, and the values that programs write in `reply_to` for "no reply"."""
+"""Give default ids, and clear the values that programs write for "no reply"."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator

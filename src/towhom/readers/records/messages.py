@@ -1,4 +1,4 @@
-"""Checks a record, a dict from any reader, and makes a Message of it."""
+"""Make checked messages of records, the dicts that any format gives."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,9 +16,9 @@ from towhom.readers.records.fields import (
     DATE_NAMES,
     OUTPUT_NAMES,
     match_fields,
+    name_conflict,
     passed_through,
     plain,
-    rivalry,
 )
 from towhom.readers.records.times import TimeReader
 from towhom.readers.records.values import (
@@ -32,7 +32,7 @@ from towhom.readers.records.values import (
 from towhom.readers.records.zones import in_zone
 
 _COLUMN_OFFER = re.compile(r"(?:, or (?:name|take) the field| or, if the field)[^'\"]*--column.*")
-_MOST_KEPT_KEYS = 1000
+_MAX_KEPT_KEYS = 1000
 _INPUT_NAMES = frozenset(map(plain, MESSAGE_FIELDS))
 _KEYS = frozenset(["id", "channel", "speaker", "speaker_id", "thread_root", "reply_to"])
 _READING_ORDER = ("kind", *(field for field in MESSAGE_FIELDS if field != "kind"))
@@ -55,7 +55,7 @@ class RecordReader:
         self.fields_seen: set[str] = set()
 
     def read(self, record: Any, origin: Origin, times: TimeReader) -> Pending:
-        """The message and, if its date can be read two ways, both readings. Or a ValueError."""
+        """Return the message, and each reading of an unclear date, or raise ValueError."""
         if type(record) is not dict and not isinstance(record, Mapping):
             raise ValueError(
                 f"expected an object with 'speaker' and 'text', found {excerpt(record)}. "
@@ -67,12 +67,12 @@ class RecordReader:
                 self._layouts.clear()
             layout = _lay_out(record, self._reading, origin)
             self.fields_seen.update(field for field, _ in layout.fields)
-            if len(keys) <= _MOST_KEPT_KEYS:
+            if len(keys) <= _MAX_KEPT_KEYS:
                 self._layouts[keys] = layout
         return _to_message(record, layout, times, origin)
 
     def read_alone(self, record: Any, origin: Origin, times: TimeReader) -> Message:
-        """A live message, which cannot wait for a later date to settle its own."""
+        """Read a live message, which cannot wait for a later date to settle its own."""
         try:
             message, either = self.read(record, origin, times)
         except ValueError as problem:
@@ -97,7 +97,7 @@ def to_messages(
 
 
 def _pending(records: Iterable[Record], reading: Reading, times: TimeReader) -> Iterator[Pending]:
-    """Each good record's message and, if its date can be read two ways, both readings."""
+    """Yield each good record's message, with each reading of its date if that is unclear."""
     reader, unread = RecordReader(reading), reading.unread
     for origin, record in records:
         try:
@@ -115,7 +115,7 @@ def _pending(records: Iterable[Record], reading: Reading, times: TimeReader) -> 
 
 
 def may_be_a_message(record: object, reading: Reading) -> bool:
-    """False for the other JSON that lies beside chats, such as lists of users."""
+    """Return False for the other JSON that lies beside chats, such as lists of users."""
     if not isinstance(record, Mapping):
         return False
     if "message_ids" in record and "speakers" in record:  # a piece that `towhom chunks` wrote
@@ -142,7 +142,7 @@ def _lay_out(record: Mapping[Any, Any], reading: Reading, origin: Origin) -> _La
         if "messages" in names:
             fix = "Give the list under 'messages' by itself."
         raise ValueError(f"expected {wanted}, found the fields {excerpt(list(names), 200)}. {fix}")
-    if problem := rivalry(flat, found, reading.columns):
+    if problem := name_conflict(flat, found, reading.columns):
         raise ValueError(problem)
     for field, name in match_fields(nested, reading.columns).items():
         if field not in found:
@@ -183,9 +183,8 @@ def _to_message(
         elif field != "time":
             setattr(message, field, CONVERTERS.get(field, key_of)(value, field))
         else:
-            value = (
-                value if layout.date_key is None else times.dated(value, record[layout.date_key])
-            )
+            if layout.date_key is not None:
+                value = times.dated(value, record[layout.date_key])
             if isinstance(moment := times.read(value, message.channel), datetime):
                 message.time = moment
             else:
@@ -206,5 +205,5 @@ def _to_message(
 
 
 def without_options(problem: ValueError) -> str:
-    """For those who have no `--column`. Each message here offers it last, after its first fix."""
+    """Remove the offer of `--column` from an error, for callers who have no such option."""
     return _COLUMN_OFFER.sub(".", str(problem))

@@ -1,4 +1,4 @@
-"""Which channels and dates to keep, and the zone of times that state none."""
+"""Select messages by channel and date."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,8 +21,8 @@ class Selection:
     zone: tzinfo | None = None
 
     def apply(self, messages: Iterable[Message], tally: Tally) -> Iterator[Message]:
-        """A message without a time goes with the one before it."""
-        is_timely, has_times = self.since is None, False
+        """Yield the messages that pass. One without a time goes with the one before it."""
+        is_in_range, has_times = self.since is None, False
         unfound, others = set(self.channels), dict[str, None]()
         for message in messages:
             if self.channels:
@@ -33,8 +33,8 @@ class Selection:
                     tally.left_out += 1
                     continue
             if message.time and (self.since or self.before):
-                is_timely, has_times = self._is_timely(message.time), True
-            if is_timely:
+                is_in_range, has_times = self._is_in_range(message.time), True
+            if is_in_range:
                 yield tally.count(message)
             else:
                 tally.left_out += 1
@@ -49,7 +49,7 @@ class Selection:
                 "Expected times to choose by, found none. Leave out --since and --until."
             )
 
-    def _is_timely(self, moment: datetime) -> bool:
+    def _is_in_range(self, moment: datetime) -> bool:
         moment = moment if moment.tzinfo else moment.replace(tzinfo=self.zone or UTC)
         return (self.since or moment) <= moment and not (self.before and self.before <= moment)
 
@@ -60,7 +60,7 @@ def select(
     until: Moment | None,
     zone: str | tzinfo | None,
 ) -> Selection:
-    """Both ends are included, so a day as `until` means the whole of it."""
+    """Check the options and make a selection. A day as `until` includes the whole of it."""
     names = [channels] if isinstance(channels, str) else channels or ()
     place = _zone(zone) if isinstance(zone, str) else zone
     start, end = _moment(since, "since", place), _moment(until, "until", place)
@@ -76,7 +76,7 @@ def _plain(name: str) -> str:
 
 
 def _names_of(channel: str | None) -> set[str]:
-    """A channel that is named by a path also answers to that path's last part."""
+    """Return the names that select a channel. For a path, they include its last part."""
     last = (channel or "").rpartition("/")[2]
     return {_plain(channel or ""), _plain(last), _plain(last.rpartition(".")[0] or last)}
 
@@ -103,7 +103,7 @@ def _moment(given: Moment | None, option: str, zone: tzinfo | None) -> datetime 
         moment, length = given, timedelta(microseconds=1)
         if not isinstance(moment, datetime):
             moment, length = datetime.combine(moment, time()), timedelta(days=1)
-        moment += length * (option == "until")
+        moment = moment + length if option == "until" else moment
     except (ValueError, TypeError, OverflowError):
         raise ChatFormatError(
             f"Expected a date for --{option}, found {excerpt(given)}. "

@@ -44,7 +44,7 @@ class _Steps:
 
     def add(self, message: Message, time: datetime, reading: Reading) -> None:
         now, last, has_zone = message.seconds, self._last, time.tzinfo is not None
-        if self._has_zone is (not has_zone):
+        if self._has_zone is not None and self._has_zone != has_zone:
             _check_mixed_zones(message, now - last, reading)
         self._has_zone = has_zone
         if self._is_by_speaker:
@@ -53,8 +53,8 @@ class _Steps:
             self._late += 1
         elif self._late < _MANY_LATE:
             self._late = 0
-        if now > last:
-            self._forward += last > -inf
+        if now > last > -inf:
+            self._forward += 1
         elif now < last:
             self._back += 1
             ends_summer = not has_zone and last - now <= _HOUR and (time.hour + 1) % 24 <= 4
@@ -79,7 +79,7 @@ class _Steps:
 
     @property
     def has_jumped(self) -> bool:
-        """Whether time went back, and went on from there."""
+        """Return whether time went back, and went on from there."""
         return self._late >= _MANY_LATE
 
     @property
@@ -92,7 +92,7 @@ class _Steps:
         )
 
     def sort_key(self, place: int, message: Message) -> tuple[float, int]:
-        """Call this for each row in turn. One without a time stays beside the one before."""
+        """Return each message's key in turn. One with no time stays beside the one before."""
         if message.time is not None:
             floor = -inf if self.is_out_of_order else self._latest
             self._latest = max(floor, message.seconds)
@@ -103,7 +103,7 @@ class _Steps:
 
 
 def _check_mixed_zones(message: Message, step: float, reading: Reading) -> None:
-    """Times without a zone count as UTC where the step between the two kinds allows no doubt."""
+    """Warn of times with and without a zone, or raise if that leaves the order unclear."""
     mixed = f"{message.origin}: some times of this channel have a zone and some have none"
     fix = "Name the zone of those without, as in --timezone Europe/Berlin or --timezone UTC."
     if _SMALLEST_OFFSET / 2 < abs(step) < _DAY:
@@ -116,7 +116,7 @@ class _Channels:
         self._reading, self._is_table = reading, is_table
         self.steps = defaultdict[str | None, _Steps](_Steps)
 
-    def see(self, placed: Placed) -> Placed:
+    def add(self, placed: Placed) -> Placed:
         message = placed[1]
         if message.time is not None and self._is_table(message):
             self.steps[message.channel].add(message, message.time, self._reading)
@@ -131,7 +131,7 @@ class _Channels:
 
 
 def in_time_order(
-    rows: Iterable[Placed],
+    messages: Iterable[Placed],
     reading: Reading,
     *,
     on_disk: bool = False,
@@ -139,22 +139,22 @@ def in_time_order(
     is_table: Callable[[Message], bool] = lambda _: True,
     on_sort: Callable[[], None] = lambda: None,
 ) -> Iterator[Placed]:
-    """Yield the rows once all are read or, if `lazy` and the first are in order, as they come."""
+    """Yield messages by time once all are read or, if `lazy` and in order, as they come."""
     channels = _Channels(reading, is_table)
-    seen = map(channels.see, rows)
+    seen = map(channels.add, messages)
     held = list(islice(seen, LOOK_AHEAD))
     if lazy and not channels.are_out_of_order and len(held) == LOOK_AHEAD:
         yield from held
         yield from _streamed(seen, channels)
     elif on_disk and len(held) == LOOK_AHEAD:
-        with _Spool() as spool:
-            spool.add(held)
-            spool.add(seen)
+        with _SpilledMessages() as spill:
+            spill.add(held)
+            spill.add(seen)
             if channels.are_out_of_order:
                 on_sort()
-                yield from spool.sorted(channels.sort_key)
+                yield from spill.sorted(channels.sort_key)
             else:
-                yield from spool
+                yield from spill
     else:
         held += seen
         if channels.are_out_of_order:
@@ -163,8 +163,8 @@ def in_time_order(
         yield from held
 
 
-def _streamed(rows: Iterator[Placed], channels: _Channels) -> Iterator[Placed]:
-    for place, message in rows:
+def _streamed(messages: Iterator[Placed], channels: _Channels) -> Iterator[Placed]:
+    for place, message in messages:
         if (steps := channels.steps.get(message.channel)) and steps.has_jumped:
             raise ChatFormatError(
                 f"{message.origin}: the times go back here, too late in a stream to be sorted. "
@@ -175,20 +175,20 @@ def _streamed(rows: Iterator[Placed], channels: _Channels) -> Iterator[Placed]:
 
 _encode = msgspec.json.Encoder().encode
 _decode_block = msgspec.json.Decoder(list[Placed]).decode
-_decode_row = msgspec.json.Decoder(Placed).decode
+_decode_one = msgspec.json.Decoder(Placed).decode
 
 
-class _Spool(SpillDatabase):
+class _SpilledMessages(SpillDatabase):
     def __init__(self) -> None:
         super().__init__(
             "PRAGMA journal_mode = OFF; CREATE TABLE blocks (rows BLOB);"
             "CREATE TABLE keyed (seconds REAL, tie INTEGER, row BLOB)"
         )
 
-    def add(self, rows: Iterable[Placed]) -> None:
+    def add(self, messages: Iterable[Placed]) -> None:
         block, size = [], 0
-        for row in rows:
-            block.append(data := _encode(row))
+        for placed in messages:
+            block.append(data := _encode(placed))
             if (size := size + len(data)) >= _BLOCK_BYTES:
                 self._store(block)
                 block, size = [], 0
@@ -205,4 +205,4 @@ class _Spool(SpillDatabase):
         self._run_many("INSERT INTO keyed VALUES (?, ?, ?)", ((*key(r), _encode(r)) for r in self))
         self._run("CREATE INDEX in_order ON keyed (seconds, tie)")
         for (row,) in self._run("SELECT row FROM keyed ORDER BY seconds, tie, rowid"):
-            yield _decode_row(row)
+            yield _decode_one(row)

@@ -1,4 +1,4 @@
-"""Times as people and programs write them."""
+"""Read times as people and programs write them."""
 
 import re
 import warnings
@@ -19,6 +19,7 @@ _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?(?:
 _TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:\.\d+)?)?(?: ?[A-Za-z.]+)?")
 _MIDNIGHT = re.compile(r"[T ]00:00:00$")
 _DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
+_YEAR_FIRST = re.compile(r"^(\d{4})[年.] ?(\d\d?)[月.] ?(\d\d?)[日.]?")
 _ZONE_HOURS = {
     "UT": 0, "WET": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
     "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8,
@@ -34,7 +35,7 @@ class EitherDate(NamedTuple):
 
     @property
     def usual(self) -> dict[DateOrder, datetime]:
-        """Without dashes a short year seldom comes first, so only other dates can show that."""
+        """Return the likely readings. A short year comes first only in a date with dashes."""
         has_dashes = self.written[2] == "-"
         return {o: time for o, time in self.readings.items() if o != "ymd" or has_dashes}
 
@@ -67,10 +68,9 @@ class TimeReader:
 
     def __init__(self, order: DateOrder | None, day: date | None = None) -> None:
         self.orders: list[DateOrder] = [order] if order else ["dmy", "mdy", "ymd"]
-        """Those that fit every date so far."""
+        """The orders that fit every date so far."""
         self._date = ""
         self._clocks: defaultdict[str | None, Clock] = defaultdict(lambda: Clock(day))
-        self._channel: str | None = None
 
     def dated(self, time: object, day: object) -> object:
         """Join a time of day to the date in the column beside it. A blank date is "as above"."""
@@ -80,9 +80,8 @@ class TimeReader:
         return f"{self._date} {time.strip()}"
 
     def read(self, value: object, channel: str | None) -> datetime | EitherDate:
-        self._channel = channel
         try:
-            moment = self._read(value)
+            moment = self._read(value, channel)
             return _in_utc(moment) if isinstance(moment, datetime) else moment
         except (ValueError, OverflowError, TypeError, ArithmeticError):
             first = {"d": "day", "m": "month", "y": "year"}[self.orders[0][0]]
@@ -92,14 +91,14 @@ class TimeReader:
                 "Write it like 2024-03-14T17:05:09Z, or as seconds from 1970."
             ) from None
 
-    def _read(self, value: object) -> datetime | EitherDate:
+    def _read(self, value: object, channel: str | None) -> datetime | EitherDate:
         if isinstance(value, str):
             if value[4:5] == "-" and value[10:11] in "T " and value[13:14] != ".":
                 try:
                     return datetime.fromisoformat(value)
                 except ValueError:
                     pass
-            return self._read_text(" ".join(value.split()))
+            return self._read_text(" ".join(value.split()), channel)
         if isinstance(value, datetime):  # a subclass, such as pandas', becomes a plain one
             return datetime.combine(value.date(), value.timetz())
         if isinstance(value, date):
@@ -108,7 +107,7 @@ class TimeReader:
             return _from_epoch(float(value))
         raise ValueError
 
-    def _read_text(self, text: str) -> datetime | EitherDate:
+    def _read_text(self, text: str, channel: str | None) -> datetime | EitherDate:
         if len(text) > 80:
             raise ValueError
         if _COMPACT_DATE.fullmatch(text):
@@ -117,16 +116,13 @@ class TimeReader:
             return _from_epoch(float(text.replace(",", ".")))
         if clock := _CLOCK.fullmatch(text):
             hours, minutes, seconds, fraction, half = clock.groups("")
-            hour = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
-            return self._clocks[self._channel].read(
-                hour, int(minutes), float(f"0{seconds}.{fraction[1:]}")
-            )
+            hour = hour_of_day(int(hours), half)
+            second = float(f"0{seconds}.{fraction[1:]}")
+            return self._clocks[channel].read(hour, int(minutes), second)
         text = _DOTTED_CLOCK.sub(lambda m: ":".join(filter(None, m.groups())), text)
         if numeric := _NUMERIC_DATE.fullmatch(text):
             return self._read_numeric_date(text, *numeric.groups())
-        return _read_spelled_out(
-            re.sub(r"^(\d{4})[年.] ?(\d\d?)[月.] ?(\d\d?)[日.]?", r"\1-\2-\3 ", text)
-        )
+        return _read_spelled_out(_YEAR_FIRST.sub(r"\1-\2-\3 ", text))
 
     def _read_numeric_date(
         self, text: str, first: str, mark: str, second: str, last: str, clock: str
@@ -139,7 +135,9 @@ class TimeReader:
         is_open, readings = len(self.orders) > 1, dict[DateOrder, datetime]()
         for order in self.orders:
             year, month, day = numbers[order]
-            full_year = int(year) + (len(year) == 2) * (2000 if int(year) < 70 else 1900)
+            full_year = int(year)
+            if len(year) == 2:
+                full_year += 2000 if full_year < 70 else 1900
             if is_open and order == "mdy" and mark == "." and readings:
                 continue  # dots are written day first
             if is_open and order == "ymd" and (len(year) < 2 or full_year > date.today().year):
@@ -156,12 +154,17 @@ class TimeReader:
         return EitherDate(text, readings) if others else moment
 
 
+def hour_of_day(hour: int, half: str | None) -> int:
+    """Return the hour on a 24-hour clock. `half` is the A of AM, the P of PM, or empty."""
+    return hour % 12 + (12 if half in "Pp" else 0) if half else hour
+
+
 def _in_utc(moment: datetime) -> datetime:
     return moment if moment.tzinfo is None else moment.astimezone(UTC)
 
 
 def _from_epoch(number: float) -> datetime:
-    """Seconds, or else milli-, micro- or nanoseconds: whichever gives a year before 5000."""
+    """Read seconds, or milli-, micro- or nanoseconds: whichever gives a year before 5000."""
     for _ in range(3):
         if abs(number) >= 1e11:
             number /= 1000
@@ -180,10 +183,8 @@ def _read_spelled_out(text: str) -> datetime:
         warnings.simplefilter("error")
         try:
             # A missing year, month or day would be made up from the default, so use two.
-            one, other = (
-                parser.parse(text, default=datetime(2000 + 4 * n, 1 + 2 * n, 1 + n), tzinfos=zones)
-                for n in (0, 1)
-            )
+            one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=zones)
+            other = parser.parse(text, default=datetime(2004, 3, 2), tzinfos=zones)
         except Warning:
             raise ValueError from None
     if one != other:

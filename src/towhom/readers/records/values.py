@@ -13,8 +13,8 @@ from towhom.readers.limits import MAX_NESTING, MAX_RECORD, TOO_DEEP, TOO_LONG
 
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "n": False, "0": False, "": False}
-_MOST_BITS = 9966
-MAX_KEY = _MOST_MENTIONS = 1000
+_MAX_BITS = 9966
+MAX_KEY = _MAX_MENTIONS = 1000
 
 
 def is_missing(value: Any) -> bool:
@@ -35,7 +35,7 @@ def text_of(value: object) -> str:
 
 
 def key_of(value: Any, field: str) -> Any:
-    """An id or a name. A table with gaps turns the id 12 into 12.0."""
+    """Return an id or a name as a string. A table with gaps turns the id 12 into 12.0."""
     if isinstance(value, str):
         if len(value) > MAX_KEY:
             raise ValueError(
@@ -81,13 +81,13 @@ def _mentions(value: Any, field: str) -> tuple[str, ...]:
             value = _split(value)
     if not isinstance(value, list | tuple):
         value = [value]
-    if len(value) > _MOST_MENTIONS:
-        raise ValueError(f"expected at most {_MOST_MENTIONS:,} mentions, found more. Remove some.")
+    if len(value) > _MAX_MENTIONS:
+        raise ValueError(f"expected at most {_MAX_MENTIONS:,} mentions, found more. Remove some.")
     return tuple(key_of(item, field) for item in value if not is_missing(item))
 
 
 def _split(cell: str) -> list[str]:
-    """A list in a table's cell: `Ana, Bo`, `Ana; Bo` or `['Ana', 'Bo']`."""
+    """Split a list in a table's cell: `Ana, Bo`, `Ana; Bo` or `['Ana', 'Bo']`."""
     cell = cell.strip()
     if cell.startswith("[") and cell.endswith("]"):
         cell = cell[1:-1]
@@ -102,10 +102,10 @@ CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
 
 
 def checked_extra(value: Any, depth: int = 1) -> Any:
-    """An unknown field's value, made sure to be writable."""
+    """Check that an unknown field's value can be written out, and return it."""
     if isinstance(value, str):
         return whole_characters(value)
-    if isinstance(value, int) and value.bit_length() > _MOST_BITS:
+    if isinstance(value, int) and value.bit_length() > _MAX_BITS:
         raise ValueError("expected a number of at most 3,000 digits, found more. Put it in quotes.")
     if not isinstance(value, dict | list):
         return value

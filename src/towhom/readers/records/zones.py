@@ -10,7 +10,7 @@ _SKEW = timedelta(seconds=SKEW)
 
 
 def in_zone(messages: Iterable[Message], zone: tzinfo) -> Iterator[Message]:
-    """When the clocks go back an hour comes twice. The rows before a time tell which is meant."""
+    """Give times the zone. In the hour that autumn repeats, earlier messages tell which."""
     last: dict[str | None, datetime] = {}
     newest_first: dict[str | None, bool] = {}
     for message in messages:

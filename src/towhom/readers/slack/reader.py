@@ -1,4 +1,4 @@
-"""Slack: the day files of a workspace export, and saved answers of `conversations.history`."""
+"""Read the day files of a Slack export, and saved answers of `conversations.history`."""
 
 import re
 from collections.abc import Iterator
@@ -74,7 +74,7 @@ def read(source: Source) -> Iterator[Record]:
         messages = [(at, m) for at, item in batch if (m := source.convert(at, item, _Message))]
         for _, message in messages:
             if message.user and message.user_profile:
-                workspace.meet(message.user, message.user_profile)
+                workspace.add_profile(message.user, message.user_profile)
         for origin, message in messages:
             if message.subtype in _BLANK or message.type != "message":
                 source.reading.tally.blanks += 1
@@ -92,12 +92,9 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _has_messages(source: Source) -> bool:
-    head, entry = source.head, source.entry
-    if (
-        _DAY_FILE.search(source.name)
-        and _OPENS_LIST.match(head)
-        and entry.nearby("../channels.json")
-    ):
+    head = source.head
+    is_day_file = _DAY_FILE.search(source.name) and _OPENS_LIST.match(head)
+    if is_day_file and source.entry.nearby("../channels.json"):
         return True  # whatever its head holds or lacks
     return bool(
         source.has_keys("ts")
@@ -108,7 +105,7 @@ def _has_messages(source: Source) -> bool:
 
 
 def _is_other_part(source: Source) -> bool:
-    """A list of users, channels, canvases or integrations, or an empty list beside those."""
+    """Return whether this is an export's list of users, channels, canvases or the like."""
     if len(source.head) < 20 and "".join(source.head.split()) == "[]":
         return any(map(source.entry.nearby, ("channels.json", "../channels.json")))
     return bool(
@@ -119,7 +116,7 @@ def _is_other_part(source: Source) -> bool:
 
 
 def _entries(source: Source) -> Iterator[Record]:
-    """Lists of messages, the API's pages, lists of pages, or one message after another."""
+    """Yield messages from lists, the API's pages, lists of pages, or one after another."""
     cursor = source.json()
     for sign in cursor.documents():
         if sign == "{":
@@ -158,7 +155,6 @@ def _record(message: _Message, workspace: Workspace, source: Source) -> dict[str
         "kind": "message" if is_speech else "event",
         "bot": is_bot,
         "channel": None,
-        "reply_to": None,
         "mentions": mentions if is_speech and mentions else None,
         "thread_root": _stamp(root) if root else None,
     }

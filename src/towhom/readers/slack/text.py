@@ -1,4 +1,4 @@
-"""Slack's markup, blocks and attachments as plain text."""
+"""Turn Slack's markup, blocks and attachments into plain text."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from towhom.readers.slack.workspace import Workspace
 _MARKUP = re.compile(
     r"<([@#!]|(?=[A-Za-z][\w+.-]{0,30}:))([^<>|]*+)(?:\|([^<>]*+))?>|&(?:lt|gt|amp);"
 )
-_ROOM = ("here", "channel", "everyone", "group")
+_EVERYONE = ("here", "channel", "everyone", "group")
 _INLINE = ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
 _TAGS = {
     "user": ("<@{}>", "user_id"),
@@ -23,7 +23,7 @@ _TAGS = {
 
 
 def plain_text(markup: str, workspace: Workspace) -> tuple[str, list[str]]:
-    """The text, and whom it mentions. One pass, so that nothing is decoded twice."""
+    """Return the text, and whom it mentions. One pass, so that nothing is decoded twice."""
     mentions: dict[str, None] = {}
 
     def replace(match: re.Match[str]) -> str:
@@ -35,9 +35,9 @@ def plain_text(markup: str, workspace: Workspace) -> tuple[str, list[str]]:
             mentions[target] = None
             return f"@{workspace.name_of(target) or label.removeprefix('@') or target}"
         if sign == "#":
-            room = workspace.room(target)
-            return f"#{label or (room and room.name) or target}"
-        if sign == "!" and target in _ROOM:
+            listed = workspace.find_channel(target)
+            return f"#{label or (listed and listed.name) or target}"
+        if sign == "!" and target in _EVERYONE:
             mentions["here"] = None
             return f"@{target}"
         return label or (f"@{target.rpartition('^')[2]}" if sign else _unescape(target))
@@ -46,7 +46,7 @@ def plain_text(markup: str, workspace: Workspace) -> tuple[str, list[str]]:
 
 
 def block_markup(node: Any, depth: int = 0) -> str:
-    """The words of Block Kit blocks, in the markup of a message's `text`. Buttons are left out."""
+    """Return the text of Block Kit blocks as a message's markup. Buttons are left out."""
     if isinstance(node, str):
         return node
     if depth > MAX_NESTING or not isinstance(node, list | dict):

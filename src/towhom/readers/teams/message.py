@@ -1,4 +1,4 @@
-"""A Graph chatMessage, and its words."""
+"""Read the text and mentions of a Graph chatMessage."""
 
 import json
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ class _Mention(_Graph):
 
     @property
     def target(self) -> str | None:
-        """A tag stands for people whom the message does not list."""
+        """Return the id mentioned, "here" for everyone, or None for a tag of unlisted people."""
         party = self.mentioned or _Party()
         return party.identity.id if party.identity else "here" if party.conversation else None
 
@@ -75,8 +75,8 @@ class ChatMessage(_Graph):
         return name.removesuffix("EventMessageDetail") or "system event"
 
 
-def words(message: ChatMessage) -> tuple[str, list[str], Any]:
-    """The text, the ids that it mentions, and the id of the first message that it quotes."""
+def read_text(message: ChatMessage) -> tuple[str, list[str], Any]:
+    """Return the text, the ids that it mentions, and the id of the first message it quotes."""
     body, attachments = message.body or _Content(), message.attachments or []
     mentions = {str(mention.id): mention for mention in message.mentions or ()}
     quotes = [_json(each.content) for each in attachments if each.content_type == _QUOTE]
@@ -100,15 +100,17 @@ def words(message: ChatMessage) -> tuple[str, list[str], Any]:
         for element in root.walk():
             _join_names(element, mentions)
         text = plain_text(root, replace)
-    text = text or "\n".join(_stand_in(each) for each in attachments if each.content_type != _QUOTE)
+    text = text or "\n".join(
+        _placeholder(each) for each in attachments if each.content_type != _QUOTE
+    )
     text = text or ("[quote]" if parents else "")
-    called = dict.fromkeys(filter(None, (mention.target for mention in mentions.values())))
+    mentioned = dict.fromkeys(filter(None, (mention.target for mention in mentions.values())))
     text = f"{(message.subject or '').strip()}\n{text}".strip()
-    return text, list(called), next(filter(None, parents), None)
+    return text, list(mentioned), next(filter(None, parents), None)
 
 
 def _join_names(parent: Element, mentions: dict[str, _Mention]) -> None:
-    """Each word of a name may be an `<at>` of its own."""
+    """Merge adjacent `<at>` elements for one person, as each word of a name may have its own."""
     kept: list[Element | str] = []
     first, whom = None, None
     for child in parent.children:
@@ -128,8 +130,8 @@ def _join_names(parent: Element, mentions: dict[str, _Mention]) -> None:
     parent.children = kept
 
 
-def _stand_in(attachment: _Content) -> str:
-    """Bots often speak only in cards."""
+def _placeholder(attachment: _Content) -> str:
+    """Return a card's text, since bots often speak only in cards, or else a placeholder."""
     kind = attachment.content_type or ""
     if ".card." in kind:
         lines = (plain_text(parse_html(text)) for text in _card_texts(_json(attachment.content)))

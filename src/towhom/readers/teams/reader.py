@@ -1,4 +1,4 @@
-"""Microsoft Teams: chatMessage objects from the Graph API, in pages or in a bare list."""
+"""Read Microsoft Teams: chatMessage objects of the Graph API, in pages or a bare list."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from towhom.core.errors import ChatFormatError, Origin
 from towhom.core.spill import Spill
 from towhom.readers.files.source import Record, Source
 from towhom.readers.limits import MAX_NESTING, TOO_DEEP
-from towhom.readers.teams.message import ChatMessage, words
+from towhom.readers.teams.message import ChatMessage, read_text
 
 _SIGNS = ("messageType", "replyToId", "chatId", "channelIdentity")
 _CONTEXT = re.compile(
@@ -25,7 +25,8 @@ def recognise(source: Source) -> float:
 def read(source: Source) -> Iterator[Record]:
     with Spill[Record]() as spill:
         pages = _Pages(source, spill)
-        yield from pages.read()
+        for _ in pages.cursor.documents():
+            yield from pages.value(0)
     if pages.goes_on and not source.entry.in_folder:
         source.reading.warn(
             "pages",
@@ -36,35 +37,31 @@ def read(source: Source) -> Iterator[Record]:
 
 class _Pages:
     def __init__(self, source: Source, spill: Spill[Record]) -> None:
-        self._source, self._cursor, self._spill = source, source.json(), spill
+        self._source, self.cursor, self._spill = source, source.json(), spill
         self.goes_on = False
 
-    def read(self) -> Iterator[Record]:
-        for _ in self._cursor.documents():
-            yield from self._value(0)
-
-    def _value(self, depth: int) -> Iterator[Record]:
-        """A list, a page or a message."""
-        cursor = self._cursor
+    def value(self, depth: int) -> Iterator[Record]:
+        """Yield the records of the next value: a list, a page or a message."""
+        cursor = self.cursor
         sign, origin = cursor.peek(), cursor.origin
         if depth > MAX_NESTING:
             raise ChatFormatError(f"{origin}: {TOO_DEEP}")
         if sign == "[":
             for _ in cursor.places():
-                yield from self._value(depth + 1)
+                yield from self.value(depth + 1)
         elif sign == "{":
             yield from self._object(origin, depth)
         else:
             yield from self._thread(origin, cursor.value(), range(0))
 
     def _object(self, origin: Origin, depth: int) -> Iterator[Record]:
-        """Replies wait on disk, since there may be many and their root's id may follow them."""
-        cursor, is_page, replies = self._cursor, False, range(0)
+        """Read a page or a message. Replies wait on disk, as their root's id may follow them."""
+        cursor, is_page, replies = self.cursor, False, range(0)
         item: dict[str, Any] = {}
         for key in cursor.fields():
             if key in ("value", "messages") and cursor.peek() == "[":
                 is_page = True
-                yield from self._value(depth + 1)
+                yield from self.value(depth + 1)
             elif key == "replies" and cursor.peek() == "[":
                 for reply in cursor.items():
                     try:
@@ -100,7 +97,7 @@ class _Pages:
     def _record(self, origin: Origin, message: ChatMessage, has_replies: bool) -> Iterator[Record]:
         sender = message.sender.identity if message.sender else None
         is_event = message.message_type != "message" or bool(message.event_detail)
-        text, mentions, parent = (message.event_name, [], None) if is_event else words(message)
+        text, mentions, parent = (message.event_name, [], None) if is_event else read_text(message)
         reading = self._source.reading
         channel = message.channel_identity and message.channel_identity.channel_id
         if place := channel or message.chat_id:

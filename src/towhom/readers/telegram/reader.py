@@ -1,4 +1,4 @@
-"""Telegram Desktop's `result.json`, of one chat or of a whole account."""
+"""Read Telegram Desktop's `result.json`, of one chat or of a whole account."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,8 +16,8 @@ _CHAT_TYPE = re.compile(
     r'"type"\s*:\s*"(?:(?:personal|bot)_chat|saved_messages|private_group'
     r'|(?:private|public)_(?:supergroup|channel))"'
 )
-_ENTRY_TYPE = re.compile(r'"type"\s*:\s*"(?:message|service)"')
-_ENTRY_KEYS = ("date_unixtime", "text_entities", "from_id", "actor_id")
+_MESSAGE_TYPE = re.compile(r'"type"\s*:\s*"(?:message|service)"')
+_MESSAGE_KEYS = ("date_unixtime", "text_entities", "from_id", "actor_id")
 _ACCOUNT_KEYS = ("personal_information", "profile_pictures", "frequent_contacts", "left_chats")
 _NAMELESS = {
     "saved_messages": "Saved Messages",
@@ -25,7 +25,7 @@ _NAMELESS = {
     "verification_codes": "Verification Codes",
 }
 _MEDIA = {"video_file": "video", "audio_file": "audio"}
-_WORD_KEYS = ("text", "title", "caption")
+_TEXT_KEYS = ("text", "title", "caption")
 
 
 class _Piece(msgspec.Struct, gc=False):
@@ -34,7 +34,7 @@ class _Piece(msgspec.Struct, gc=False):
     user_id: int | None = None
 
 
-class _Entry(msgspec.Struct, rename={"sender": "from"}):
+class _Message(msgspec.Struct, rename={"sender": "from"}):
     id: int
     type: str
     date: str | None = None
@@ -57,7 +57,10 @@ def recognise(source: Source) -> float:
         return 0
     if source.has_keys("messages") and (
         _CHAT_TYPE.search(head)
-        or (_ENTRY_TYPE.search(head) and any(source.has_keys("date", key) for key in _ENTRY_KEYS))
+        or (
+            _MESSAGE_TYPE.search(head)
+            and any(source.has_keys("date", key) for key in _MESSAGE_KEYS)
+        )
     ):
         return 2
     # An account's contacts can fill the head before any chat comes.
@@ -87,10 +90,10 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[Record]:
-    """Messages that come before their chat's name and id wait on disk."""
+    """Yield an object's messages. Those before their chat's name and id wait on disk."""
     about: dict[str, Any] = {}
     with Spill[Record]() as spill:
-        waiting = 0
+        is_waiting = False
         for key in cursor.fields():
             is_named = "name" in about or about.get("type") in _NAMELESS
             if key in ("name", "type", "id"):
@@ -100,7 +103,8 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
                 yield from _messages(cursor.items(), about, source)
             elif key == "messages":
                 for item in cursor.items():
-                    waiting = spill.put(item)
+                    spill.put(item)
+                    is_waiting = True
             elif key == "personal_information" and is_top:
                 _note_person(cursor.value(), source)
             elif key == "contacts" and is_top and cursor.peek() == "{":
@@ -111,8 +115,8 @@ def _chat_or_account(cursor: Cursor, source: Source, is_top: bool) -> Iterator[R
                 for inner in cursor.fields():
                     for _ in cursor.places() if inner == "list" else ():
                         yield from _chat_or_account(cursor, source, is_top=False)
-        if waiting:
-            yield from _messages(map(spill.take, range(1, waiting + 1)), about, source)
+        if is_waiting:
+            yield from _messages(spill, about, source)
 
 
 def _note_person(person: object, source: Source) -> None:
@@ -134,29 +138,29 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
     bot_id = f"user{chat_id}" if chat_type == "bot_chat" else ""
     this_chat = (None, f"channel{chat_id}")
     for origin, item in items:
-        if (entry := source.convert(origin, item, _Entry)) is None:
+        if (message := source.convert(origin, item, _Message)) is None:
             continue
-        if entry.type == "unsupported":
+        if message.type == "unsupported":
             reading.tally.blanks += 1
             continue
-        parent = entry.reply_to_message_id if entry.reply_to_peer_id in this_chat else None
-        forum.note(entry.id, parent, starts_topic=entry.action == "topic_created")
-        if is_speech := entry.type != "service":
-            name, person = entry.sender, entry.from_id
-            text, mentions = _text(entry.text, item)
+        parent = message.reply_to_message_id if message.reply_to_peer_id in this_chat else None
+        forum.note(message.id, parent, starts_topic=message.action == "topic_created")
+        if is_speech := message.type != "service":
+            name, person = message.sender, message.from_id
+            text, mentions = _text(message.text, item)
         else:
-            name, person, mentions = entry.actor, entry.actor_id, None
-            text = (entry.action or "event").replace("_", " ")
-            text += f": {entry.title}" if entry.title else ""
-            for member in entry.members or ():
+            name, person, mentions = message.actor, message.actor_id, None
+            text = (message.action or "event").replace("_", " ")
+            text += f": {message.title}" if message.title else ""
+            for member in message.members or ():
                 reading.provenance.add_names(str(member).casefold(), member)
         person = f"user{person}" if isinstance(person, int) else person
         record = {
-            "id": str(entry.id),
+            "id": str(message.id),
             "speaker": (name and name.strip()) or person or (None if is_speech else "Telegram"),
             "speaker_id": person,
             "text": text,
-            "time": entry.date_unixtime or entry.date,
+            "time": message.date_unixtime or message.date,
             "kind": "message" if is_speech else "event",
             "bot": person == bot_id or None,
             "channel": channel,
@@ -169,9 +173,9 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
 def _text(
     written: str | list[str | _Piece] | None, item: dict[str, Any]
 ) -> tuple[str, list[str] | None]:
-    """The text, and whom it mentions by id. Nothing in an export says whose an `@handle` is."""
+    """Return the text, and whom it mentions by id. No export says whose an `@handle` is."""
     if not isinstance(written, list):
-        return written or _wordless(item), None
+        return written or _fallback_text(item), None
     parts, mentions = [], {}
     for piece in written:
         if isinstance(piece, str):
@@ -182,14 +186,15 @@ def _text(
         else:
             parts.append(piece.text)
     is_own = "forwarded_from" not in item
-    return "".join(parts) or _wordless(item), list(mentions) if mentions and is_own else None
+    return "".join(parts) or _fallback_text(item), list(mentions) if mentions and is_own else None
 
 
-def _wordless(item: dict[str, Any]) -> str:
-    if text := _words(item.get("rich_message")) or _words(item.get("text_entities"), inline=True):
+def _fallback_text(item: dict[str, Any]) -> str:
+    entities = item.get("text_entities")
+    if text := _all_text(item.get("rich_message")) or _all_text(entities, inline=True):
         return text
     if isinstance(poll := item.get("poll"), dict):
-        return f"[poll] {_words(poll.get('question'), inline=True)}".rstrip()
+        return f"[poll] {_all_text(poll.get('question'), inline=True)}".rstrip()
     if isinstance(media := item.get("media_type"), str):
         return f"[{_MEDIA.get(media) or media.replace('_', ' ')}]"
     for key in ("photo", "file", "location_information", "contact_information"):
@@ -198,17 +203,19 @@ def _wordless(item: dict[str, Any]) -> str:
     return "[no text]"
 
 
-def _words(node: object, inline: bool = False, depth: int = 0) -> str:
-    """All the text in a tree of blocks, one to a line, whatever their kinds."""
+def _all_text(node: object, inline: bool = False, depth: int = 0) -> str:
+    """Collect all the text in a tree of blocks, with a line for each block."""
     if isinstance(node, str):
         return node if inline else ""
     if depth > MAX_NESTING or not isinstance(node, list | dict):
         return ""
     if isinstance(node, list):
-        parts = [_words(item, inline, depth + 1) for item in node]
+        parts = [_all_text(item, inline, depth + 1) for item in node]
     else:
         parts = [
-            _words(value, key in _WORD_KEYS or (inline and not isinstance(value, str)), depth + 1)
+            _all_text(
+                value, key in _TEXT_KEYS or (inline and not isinstance(value, str)), depth + 1
+            )
             for key, value in node.items()
         ]
     return ("" if inline else "\n").join(filter(None, parts))

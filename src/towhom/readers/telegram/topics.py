@@ -1,4 +1,4 @@
-"""Which topic each message of a Telegram forum is in."""
+"""Work out which topic each message of a Telegram forum is in."""
 
 from array import array
 from collections import Counter
@@ -7,7 +7,7 @@ from math import inf
 from towhom.core.messages import Message
 
 _PAGE = 1024
-_MOST_PAGES = 8192
+_MAX_PAGES = 8192
 _FEW, _MANY = 3, 8
 
 
@@ -25,7 +25,7 @@ class Forum:
         self._topics: _Topics | None = None
 
     def note(self, message: int, parent: int | None, starts_topic: bool) -> None:
-        """Call this for every message of the chat, before `place` is called for any."""
+        """Record a message's link. Call this for every message before `place` is called for any."""
         self._lowest, self._count = min(self._lowest, message), self._count + 1
         if starts_topic:
             self._created.add(message)
@@ -55,7 +55,7 @@ class Forum:
 
 
 class _Topics:
-    """A forum's ids are consecutive, so pages of them take 4 bytes a message, and 32 MB at most."""
+    """Each message's topic, in pages of consecutive ids: 4 bytes a message, and 32 MB at most."""
 
     def __init__(self) -> None:
         self._roots: list[int | None] = [None]
@@ -67,13 +67,13 @@ class _Topics:
         self._roots.append(root)
 
     def follow(self, message: int, target: int) -> int | None:
-        """Puts a message in the topic of the one that it points to, and gives that topic's id."""
+        """Put a message in the topic of the one that it points to, and return that topic's id."""
         if not (number := self._numbers.get(target)):
             page = self._pages.get(target // _PAGE)
             if not (number := page[target % _PAGE] if page else 0):
                 return None
         if (page := self._pages.get(message // _PAGE)) is None:
-            if len(self._pages) >= _MOST_PAGES:
+            if len(self._pages) >= _MAX_PAGES:
                 del self._pages[next(iter(self._pages))]
             page = self._pages[message // _PAGE] = array("I", [0]) * _PAGE
         page[message % _PAGE] = number

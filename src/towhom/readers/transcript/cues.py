@@ -1,4 +1,4 @@
-"""The timed cues of a WebVTT or SRT file."""
+"""Read the timed cues of a WebVTT or SRT file."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -43,7 +43,7 @@ def read_cues(
 def _blocks(
     lines: Iterable[tuple[int, str]], reject: Callable[[int, str], None]
 ) -> Iterator[list[tuple[int, str]]]:
-    """A block ends at a blank line or, where that was left out, at the next cue."""
+    """Group lines into blocks, each ending at a blank line or else at the next cue."""
     block: list[tuple[int, str]] = []
     size, is_timed = 0, False
     for number, raw in chain(lines, [(0, "")]):

@@ -1,4 +1,4 @@
-"""Meeting transcripts in WebVTT or SRT, with speakers as `<v Ana>` or `Ana: `."""
+"""Read meeting transcripts in WebVTT or SRT, with speakers as `<v Ana>` or `Ana: `."""
 
 import heapq
 import html
@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 
 from towhom.core.spill import Spill
 from towhom.readers.files.source import Record, Source, WrongExport
@@ -20,7 +21,7 @@ _TAG = re.compile(
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _LABEL = re.compile(r"(- ?|>> ?)?([^\n:\uff1a?!]{1,80})(?::(?:\s|$)|\uff1a)")
 _UNKNOWN = "Unknown speaker"
-_GAP, _LONGEST_TURN, _CUES_SORTED = 2.0, 1000, 500
+_GAP, _MAX_TEXT, _CUES_SORTED = 2.0, 1000, 500
 
 
 def recognise(source: Source) -> float:
@@ -37,13 +38,13 @@ def read(source: Source) -> Iterator[Record]:
     cues = read_cues(source.lines(), source.reject)
     speakers = _Speakers(source)
     speech = (part for cue in _by_start(cues) for part in speakers.split(cue))
-    for name, turn in _once_named(_turns(speech), source):
+    for name, cue in _require_speakers(_join_cues(speech), source):
         if name is None:
             source.reading.warn(
-                "speaker", f"{source.at(turn.line)}: speech with no name is given to {_UNKNOWN!r}."
+                "speaker", f"{source.at(cue.line)}: speech with no name is given to {_UNKNOWN!r}."
             )
-        time = datetime(1970, 1, 1) + timedelta(seconds=turn.start)
-        yield source.at(turn.line), {"speaker": name or _UNKNOWN, "text": turn.text, "time": time}
+        time = datetime(1970, 1, 1) + timedelta(seconds=cue.start)
+        yield source.at(cue.line), {"speaker": name or _UNKNOWN, "text": cue.text, "time": time}
 
 
 class _Speakers:
@@ -59,9 +60,8 @@ class _Speakers:
     def split(self, cue: Cue) -> Iterator[_Speech]:
         untagged, *voices = _VOICE.split(cue.text)
         parts = self._labelled(_plain(untagged))
-        parts += [
-            (_plain(voices[n] or ""), _plain(voices[n + 1])) for n in range(0, len(voices), 2)
-        ]
+        for name, text in zip(voices[::2], voices[1::2], strict=True):
+            parts.append((_plain(name or ""), _plain(text)))
         for name, text in parts:
             if text := " ".join(text.split()):
                 yield " ".join(name.split()) or None, cue._replace(text=text)
@@ -89,7 +89,7 @@ def _plain(text: str) -> str:
 
 
 def _by_start(cues: Iterable[Cue]) -> Iterator[Cue]:
-    """Puts neighbours in order, so that no turn is joined across someone else's words."""
+    """Sort nearby cues, so that no message is joined across someone else's words."""
     waiting: list[Cue] = []
     for cue in cues:
         heapq.heappush(waiting, cue)
@@ -98,34 +98,33 @@ def _by_start(cues: Iterable[Cue]) -> Iterator[Cue]:
     yield from sorted(waiting)
 
 
-def _turns(speech: Iterable[_Speech]) -> Iterator[_Speech]:
-    """A cue soon after another goes on with its turn, unless it names someone else."""
+def _join_cues(speech: Iterable[_Speech]) -> Iterator[_Speech]:
+    """Join each cue to the one just before it, unless it names another speaker."""
     speaker: str | None = None
-    turn: Cue | None = None
+    joined: Cue | None = None
     for name, cue in speech:
-        if turn and name in (None, speaker) and turn.start <= cue.start <= turn.end + _GAP:
+        if joined and name in (None, speaker) and joined.start <= cue.start <= joined.end + _GAP:
             name = speaker
-            if len(turn.text) + len(cue.text) < _LONGEST_TURN:
-                turn = turn._replace(end=max(turn.end, cue.end), text=f"{turn.text} {cue.text}")
+            if len(joined.text) + len(cue.text) < _MAX_TEXT:
+                text = f"{joined.text} {cue.text}"
+                joined = joined._replace(end=max(joined.end, cue.end), text=text)
                 continue
-        if turn:
-            yield speaker, turn
-        speaker, turn = name, cue
-    if turn:
-        yield speaker, turn
+        if joined:
+            yield speaker, joined
+        speaker, joined = name, cue
+    if joined:
+        yield speaker, joined
 
 
-def _once_named(turns: Iterator[_Speech], source: Source) -> Iterator[_Speech]:
-    """Holds turns back until one has a speaker, since subtitles have none."""
+def _require_speakers(speech: Iterator[_Speech], source: Source) -> Iterator[_Speech]:
+    """Hold messages back until one has a speaker, and refuse a file in which none has."""
     with Spill[_Speech]() as spill:
         held = 0
-        for turn in turns:
-            if turn[0]:
-                yield from map(spill.take, range(1, held + 1))
-                yield turn
-                yield from turns
+        for joined in speech:
+            if joined[0]:
+                yield from chain(spill, [joined], speech)
                 return
-            held = spill.put(turn)
+            held = spill.put(joined)
     if held:
         raise WrongExport(
             f"{source.name}: expected speakers, as '<v Ana>' or 'Ana: ', found no speakers in any "

@@ -1,4 +1,4 @@
-"""WhatsApp's exports: `14/03/2024, 17:05 - Ana: hi`, or `[14/03/2024, 17:05:09] Ana: hi` on iOS."""
+"""Read WhatsApp's lines: `14/03/2024, 17:05 - Ana: hi`, or on iOS `[..., 17:05:09] Ana: hi`."""
 
 import re
 from collections.abc import Iterator
@@ -18,12 +18,12 @@ _IRC = re.compile(r"\s*(?:<[^<>]{1,100}>|\*+ |=== |-!- )")
 _TITLE_LINES = 5
 
 
-class _Entry(NamedTuple):
+class _Message(NamedTuple):
     line: int
     stamp: Stamp
     body: str
     is_marked: bool
-    """iOS puts a mark before the stamp of an attachment."""
+    """Whether a mark precedes the stamp, as iOS writes for an attachment."""
 
 
 def recognise(source: Source) -> float:
@@ -40,19 +40,19 @@ def recognise(source: Source) -> float:
 def read(source: Source) -> Iterator[Record]:
     title = words.title_in(source.name)
     channel = title and source.exports.channel_for(source.name, title)
-    for entry in _entries(source):
-        if entry.stamp.problem:
-            source.reject(entry.line, entry.stamp.problem)
-        elif record := _record(entry, title):
-            yield source.at(entry.line), record | {"time": entry.stamp.time, "channel": channel}
+    for message in _messages(source):
+        if message.stamp.problem:
+            source.reject(message.line, message.stamp.problem)
+        elif record := _record(message, title):
+            yield source.at(message.line), record | {"time": message.stamp.time, "channel": channel}
         else:
             source.reading.tally.blanks += 1
 
 
-def _entries(source: Source) -> Iterator[_Entry]:
-    """A line continues the message before, unless it has a stamp in the style of the first."""
+def _messages(source: Source) -> Iterator[_Message]:
+    """Join lines into messages. Only a stamp in the style of the first starts a new one."""
     first: Stamp | None = None
-    entry: _Entry | None = None
+    message: _Message | None = None
     parts: list[str] = []
     size = titles = 0
     year_first = has_year_first(source.head_lines)
@@ -60,9 +60,9 @@ def _entries(source: Source) -> Iterator[_Entry]:
         line = raw.rstrip("\r\n")
         found = split_stamp(line, year_first)
         if found and _is_like(found[0], first := first or found[0]):
-            yield from _whole(entry, parts, size, source)
-            entry, parts, size = _Entry(number, *found, line[0] == _SYSTEM_MARK), [], 0
-        elif entry:
+            yield from _joined(message, parts, size, source)
+            message, parts, size = _Message(number, *found, line[0] == _SYSTEM_MARK), [], 0
+        elif message:
             if found and not found[0].problem:
                 source.reading.warn(
                     "pasted",
@@ -78,26 +78,28 @@ def _entries(source: Source) -> Iterator[_Entry]:
                     f"found {excerpt(line)}. Give the file that WhatsApp's Export chat made."
                 )
             source.warn_of_title(number, line)
-    yield from _whole(entry, parts, size, source)
+    yield from _joined(message, parts, size, source)
 
 
 def _is_like(stamp: Stamp, first: Stamp) -> bool:
     return stamp.style == first.style and (first.has_period or not stamp.has_period)
 
 
-def _whole(entry: _Entry | None, parts: list[str], size: int, source: Source) -> Iterator[_Entry]:
-    if entry and size > MAX_RECORD:
-        source.reject(entry.line, TOO_LONG)
-    elif entry:
-        yield entry._replace(body="\n".join([entry.body, *parts]).rstrip())
+def _joined(
+    message: _Message | None, parts: list[str], size: int, source: Source
+) -> Iterator[_Message]:
+    if message and size > MAX_RECORD:
+        source.reject(message.line, TOO_LONG)
+    elif message:
+        yield message._replace(body="\n".join([message.body, *parts]).rstrip())
 
 
-def _record(entry: _Entry, title: str | None) -> dict[str, Any] | None:
-    """None for a deleted message."""
-    is_ios, named = entry.stamp.style[0], _NAME.match(entry.body)
+def _record(message: _Message, title: str | None) -> dict[str, Any] | None:
+    """Return a message's fields, or None if it was deleted."""
+    is_ios, named = message.stamp.style[0], _NAME.match(message.body)
     if not named or (not is_ios and len(_QUOTE.findall(named[1])) % 2):
-        return _fields("WhatsApp", entry.body, "event")
-    name, written = named[1], entry.body[named.end() :]
+        return _fields("WhatsApp", message.body, "event")
+    name, written = named[1], message.body[named.end() :]
     if words.is_deleted(written):
         return None
     text = words.with_placeholders(written)
@@ -105,8 +107,8 @@ def _record(entry: _Entry, title: str | None) -> dict[str, Any] | None:
         speaker = _person(name)[0]
         if text.endswith("]") and text != written:  # a document, after its name
             return _fields(name, text, "message")
-        is_file = entry.is_marked and text.endswith(">")
-        if not is_file and (not entry.is_marked or speaker == title or speaker in text):
+        is_file = message.is_marked and text.endswith(">")
+        if not is_file and (not message.is_marked or speaker == title or speaker in text):
             return _fields(name, text, "event")
     return _fields(name, text, "message")
 
@@ -125,7 +127,7 @@ def _fields(name: str, text: str, kind: str) -> dict[str, Any]:
 
 
 def _person(written: str) -> tuple[str, str | None]:
-    """A name and, to tell someone who is no contact from a contact of that name, an id."""
+    """Return a name and, for `~ Ana`, who is no contact, an id that tells her from one who is."""
     name = " ".join(written.translate(UNMARKED).split()) or "Unnamed"
     own = name.removeprefix("~").strip()
     return (own, f"~{own}") if own and own != name else (name, None)

@@ -1,4 +1,4 @@
-"""The date and time that open a WhatsApp message, in the ways that phones write them."""
+"""Read the date and time that open a WhatsApp message, as phones write them."""
 
 import re
 from collections.abc import Iterable
@@ -43,22 +43,22 @@ class Stamp(NamedTuple):
     style: tuple[bool, bool, str]
     """Whether it is in brackets, whether the time comes first, and the mark within the date."""
     time: str
-    """Plain enough for `TimeReader`, with the day and month still in the phone's order."""
+    """The time as `TimeReader` takes it, with the day and month still in the phone's order."""
     has_period: bool
     problem: str | None
     numbers: tuple[int, int, int]
-    """The date's, as written."""
+    """The three numbers of the date, in the order written."""
 
 
 def has_year_first(lines: Iterable[str]) -> bool:
-    """As in `24/03/14`. Read day first, such a chat would have a message once a year to the day."""
+    """Detect dates like `24/03/14`, which read day first would recur each year to the day."""
     dates = dict.fromkeys(found[0].numbers for line in lines if (found := split_stamp(line)))
     steps = [one[:2] == other[:2] and one[0] > 12 for one, other in pairwise(dates)]
     return sum(steps) > max(1, len(steps) / 2)
 
 
 def split_stamp(line: str, year_first: bool = False) -> tuple[Stamp, str] | None:
-    """The stamp and the rest of the line, if it begins with one."""
+    """Return the stamp and the rest of the line, or None if it begins with no stamp."""
     start = _START.match(line)
     stamp = start and _read(start["ios"] or start["android"], bool(start["ios"]), year_first)
     return (stamp, line[start.end() :]) if start and stamp else None
@@ -90,7 +90,7 @@ def _read(written: str, bracketed: bool, year_first: bool) -> Stamp | None:
 
 
 def _common_year(year: int) -> int:
-    """Thai phones count Buddhist years, and WhatsApp dates from 2552."""
+    """Return the full Gregorian year. Thai phones count Buddhist ones, from 2552 on."""
     if year < 100:
         year += 2000 if year < 52 else 2500
     return year - _BUDDHIST_ERA if year > 2500 else year

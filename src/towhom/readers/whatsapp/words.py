@@ -1,4 +1,4 @@
-"""What WhatsApp itself writes, in the phone's language: placeholders and the names of files."""
+"""Recognise what WhatsApp itself writes in each language: placeholders and file names."""
 
 import re
 from pathlib import PurePosixPath
@@ -51,7 +51,7 @@ _TITLE = re.compile(
 
 
 def title_in(path: str) -> str | None:
-    """The chat's title, from the name of the file or else of its zip or folder."""
+    """Return the chat's title, from the name of the file or else of its zip or folder."""
     for part in PurePosixPath(path).parts[:-3:-1]:
         name = re.sub(r"(?i)\.(?:txt|zip)(?:\.gz)?$", "", part.translate(UNMARKED))
         if match := _TITLE.fullmatch(" ".join(name.split())):
@@ -64,12 +64,12 @@ def is_deleted(text: str) -> bool:
 
 
 def is_shared(text: str) -> bool:
-    """A poll or a location, which iOS marks as it does a system line."""
+    """Return whether this is a poll or a location, which iOS marks as it does an event."""
     return bool(_SHARED.match(text[:100].translate(UNMARKED)))
 
 
 def with_placeholders(text: str) -> str:
-    """Puts `[photo]` and the like for attachments, and drops the note of an edit."""
+    """Put `[photo]` and the like for attachments, and drop the note of an edit."""
     text = _IOS_FILE.sub(lambda file: _placeholder(file[1]), text)
     if edited := _EDITED.search(text, max(len(text) - 60, 1)):
         text = text[: edited.start()].rstrip()

@@ -1,4 +1,4 @@
-"""Zulip: an organisation's export, a zulip-archive folder, and messages as the API gives them."""
+"""Read a Zulip organisation's export, a zulip-archive folder, or the API's messages."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from msgspec import Struct
 from towhom.readers.api_pages import entries
 from towhom.readers.files.source import PartOfExport, Record, Source
 from towhom.readers.zulip.realm import PERSON, STREAM, Realm, load_realm, load_stream_index
-from towhom.readers.zulip.text import Words, from_html, from_markdown
+from towhom.readers.zulip.text import Body, from_html, from_markdown
 
 _TABLES = re.compile(r'\s*\{\s*(?:"realm_id"\s*:\s*\d+\s*,\s*)?"(?:zerver|analytics)_\w+"\s*:')
 _SIGNS = (("sender_full_name", "content"), ("found_newest", "messages"))
@@ -27,7 +27,7 @@ class _Person(Struct):
 
 
 class _Served(Struct):
-    """From the API. An archive keeps only the first four."""
+    """A message from the API. An archive keeps only the first four fields."""
 
     id: int
     content: str
@@ -108,7 +108,7 @@ def _realm(source: Source) -> Realm:
 
 def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any]:
     html, sender = message.rendered_content, message.sender
-    words = from_html(html) if html else from_markdown(message.content)
+    body = from_html(html) if html else from_markdown(message.content)
     kind, target = realm.recipients.get(message.recipient, (None, 0))
     if kind == STREAM:
         access = "zulip", target in realm.private_streams
@@ -119,8 +119,8 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
         channel = source.exports.channel_for(f"group {target}", None, ("zulip", True))
     else:
         channel = f"recipient {message.recipient}"
-    called = [user or str(realm.ids.get(name.lower()) or name) for user, name in words.people]
-    return _record(message.id, words, called, message.subject) | {
+    mentioned = [user or str(realm.ids.get(name.lower()) or name) for user, name in body.people]
+    return _record(message.id, body, mentioned, message.subject) | {
         "speaker": realm.names.get(sender) or str(sender),
         "speaker_id": str(sender),
         "time": message.date_sent or message.pub_date,
@@ -137,9 +137,9 @@ def _read_served(source: Source) -> Iterator[Record]:
             continue
         is_html = message.content.lstrip().startswith("<")
         is_html = "html" in message.content_type if message.content_type else is_html
-        words = (from_html if is_html else from_markdown)(message.content)
+        body = (from_html if is_html else from_markdown)(message.content)
         has_ids = message.sender_id is not None  # an archive's speakers have only names
-        called = [user if user and has_ids else name for user, name in words.people]
+        mentioned = [user if user and has_ids else name for user, name in body.people]
         address = (message.sender_email or "").partition("@")[0]
         is_system = address == "notification-bot" or message.sender_full_name == "Notification Bot"
         subject = topic if message.subject is None else message.subject
@@ -151,11 +151,11 @@ def _read_served(source: Source) -> Iterator[Record]:
             "bot": is_system or address.endswith("-bot"),
             "channel": _channel(source, message) or stream,
         }
-        yield origin, _record(message.id, words, called, subject) | about
+        yield origin, _record(message.id, body, mentioned, subject) | about
 
 
 def _place_in_archive(source: Source) -> tuple[str | None, str | None]:
-    """The stream and the topic, from a path like `7-maps/contour.20lines.json`."""
+    """Return the stream and the topic, from a path like `7-maps/contour.20lines.json`."""
     path = Path(os.path.abspath(source.name))
     folder = _STREAM_FOLDER.fullmatch(path.parent.name)
     if folder is None or source.entry.path is None or source.has_keys("display_recipient"):
@@ -181,13 +181,13 @@ def _direct(source: Source, people: dict[int, str]) -> str:
     return source.exports.channel_for(f"direct {','.join(map(str, users))}", names, ("zulip", True))
 
 
-def _record(number: int, words: Words, called: list[str], topic: str | None) -> dict[str, Any]:
-    """A topic is the same in any case, and after it has been marked as resolved."""
+def _record(number: int, body: Body, mentioned: list[str], topic: str | None) -> dict[str, Any]:
+    """Return the fields that all sources share. A topic's case and resolved mark are ignored."""
     topic = (topic or "").removeprefix("✔ ").strip().lower()
     return {
         "id": str(number),
-        "text": words.text or ("[quote]" if words.parent else ""),
-        "reply_to": words.parent,
-        "mentions": list(dict.fromkeys(called + ["here"] * words.everyone)),
+        "text": body.text or ("[quote]" if body.parent else ""),
+        "reply_to": body.parent,
+        "mentions": list(dict.fromkeys([*mentioned, "here"] if body.everyone else mentioned)),
         "thread_root": None if topic in ("", "(no topic)", "\a") else f"topic: {topic}",
     }

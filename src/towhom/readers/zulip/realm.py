@@ -1,4 +1,4 @@
-"""The names of people and channels, which Zulip's exports keep apart from the messages."""
+"""Load the names of people and channels, which Zulip keeps apart from the messages."""
 
 from dataclasses import dataclass, field
 
@@ -31,13 +31,13 @@ class Realm:
     streams: dict[int, str] = field(default_factory=dict)
     private_streams: set[int] = field(default_factory=set)
     recipients: dict[int, tuple[int, int]] = field(default_factory=dict)
-    """Each one's kind, and the id of the person, stream or group."""
+    """Each recipient's kind, and the id of the person, stream or group."""
     ids: dict[str, int | None] = field(default_factory=dict)
-    """By name in lower case. None where several people share it."""
+    """Ids by name in lower case, or None where several people share it."""
 
 
 def load_realm(source: Source) -> Realm:
-    """Of all the tables in `realm.json`, only these few columns are kept."""
+    """Load the people, streams and recipients of `realm.json`, and skip its other tables."""
     realm, cursor = Realm(), source.json()
     for table in cursor.fields():
         is_wanted = table in (*_PEOPLE, "zerver_stream", "zerver_recipient")
@@ -66,7 +66,7 @@ def _add(realm: Realm, table: str, row: _Row) -> None:
 
 
 def load_stream_index(source: Source) -> dict[str, str]:
-    """An archive's streams by id. Their folders' names have lost all but ASCII."""
+    """Load an archive's stream names by id, as its folders' names keep only ASCII."""
     names, cursor = {}, source.json()
     for key in cursor.fields():
         for name in cursor.fields() if key == "streams" else ():

@@ -1,4 +1,4 @@
-"""The words of a Zulip message, as HTML or as Markdown, without what quoting a message adds."""
+"""Read the text of a Zulip message, in HTML or Markdown, without what quoting adds."""
 
 import re
 from dataclasses import dataclass, field
@@ -21,12 +21,12 @@ _INLINE = re.compile(
 
 
 @dataclass
-class Words:
+class Body:
     text: str = ""
     parent: str | None = None
-    """The first message that it quotes."""
+    """The id of the first message that it quotes."""
     people: list[tuple[str, str]] = field(default_factory=list)
-    """Those whom it calls, each with an id, which may be empty, and a name."""
+    """The people whom it mentions, each with an id, which may be empty, and a name."""
     everyone: bool = False
 
     def mention(self, user: str, name: str, is_silent: bool) -> str:
@@ -39,31 +39,31 @@ class Words:
         return f"@{name}"
 
 
-def from_html(markup: str) -> Words:
-    words, root = Words(), parse_html(markup)
+def from_html(markup: str) -> Body:
+    body, root = Body(), parse_html(markup)
     blocks = [child for child in root.children if isinstance(child, Element)]
     for header, quote in pairwise(blocks):
         if header.tag == "p" and quote.tag == "blockquote" and (parent := _cut_header(header)):
-            words.parent = words.parent or parent
+            body.parent = body.parent or parent
             quote.children.clear()
 
     def replace(element: Element) -> str | None:
         if element.has_class("user-mention", "topic-mention"):
             user = "*" if element.has_class("topic-mention") else element.get("data-user-id")
             name = plain_text(element).removeprefix("@")
-            return words.mention(user, name, element.quoted or element.has_class("silent"))
+            return body.mention(user, name, element.quoted or element.has_class("silent"))
         if element.has_class("message_embed", "katex-html", "inline-preview-twitter"):
             return ""
         if element.has_class("katex-mathml"):
             return "".join(plain_text(part) for part in element.walk() if part.tag == "annotation")
         return element.get("alt") if element.tag == "img" and element.has_class("emoji") else None
 
-    words.text = plain_text(root, replace)
-    return words
+    body.text = plain_text(root, replace)
+    return body
 
 
 def _cut_header(paragraph: Element) -> str | None:
-    """If the last line is `Name said:`, in any language, removes it and gives the quoted id."""
+    """Remove a last line like `Name said:`, in any language, and return the quoted id."""
     children = paragraph.children
     parts = [(n, child) for n, child in enumerate(children) if isinstance(child, Element)]
     start = max((n for n, part in parts if part.tag == "br"), default=0)
@@ -82,32 +82,32 @@ def _leads_in(line: str) -> bool:
     return line.rstrip().endswith((":", "："))
 
 
-def from_markdown(markdown: str) -> Words:
-    words = Words()
+def from_markdown(markdown: str) -> Body:
+    body = Body()
     lines: list[str] = []
     fence = block = previous = ""
     is_reply = False
-    called = 0  # before the previous line
+    people_before = 0  # how many were mentioned before the previous line
     for line in markdown.replace("\r\n", "\n").split("\n"):
         if fence:
             if line.startswith(fence) and not line.rstrip().strip(fence[0]):
                 fence = ""
             elif block == "quote" and not is_reply:
-                lines.append(f"> {_inline(line, words, True)}")
+                lines.append(f"> {_inline(line, body, True)}")
             elif not is_reply:
-                lines.append(_inline(line, words, False) if block == "spoiler" else line)
+                lines.append(_inline(line, body, False) if block == "spoiler" else line)
         elif (opening := _FENCE.match(line)) and opening[1] not in line[opening.end() :]:
             fence, block = opening[1], opening[2].lower()
             parent = _quoted_id(previous) if block == "quote" else None
             if is_reply := parent is not None:
-                words.parent = words.parent or parent
-                del lines[-1], words.people[called:]
+                body.parent = body.parent or parent
+                del lines[-1], body.people[people_before:]
             previous = ""
         elif line.strip():
-            previous, called = line, len(words.people)
-            lines.append(_inline(line, words, line.lstrip().startswith(">")))
-    words.text = "\n".join(lines).strip()
-    return words
+            previous, people_before = line, len(body.people)
+            lines.append(_inline(line, body, line.lstrip().startswith(">")))
+    body.text = "\n".join(lines).strip()
+    return body
 
 
 def _quoted_id(line: str) -> str | None:
@@ -119,14 +119,14 @@ def _quoted_id(line: str) -> str | None:
     return None
 
 
-def _inline(line: str, words: Words, is_quoted: bool) -> str:
+def _inline(line: str, body: Body, is_quoted: bool) -> str:
     def replace(mark: re.Match[str]) -> str:
         is_silent = is_quoted or bool(mark["silent"])
         if person := mark["person"]:
             name, _, user = person.rpartition("|")
             if "|" not in person or not user.isdecimal():
                 name, user = person, "*" if person in _EVERYONE else ""
-            return words.mention(user, name or user, is_silent)
+            return body.mention(user, name or user, is_silent)
         if mark["group"]:
             return mark["group"] if is_silent else f"@{mark['group']}"
         return f"#{mark['stream']}" if mark["stream"] else mark["label"] or mark["code"]

@@ -26,7 +26,7 @@ from towhom.writers.jsonl import Row
 MOST_MESSAGES, MOST_TURNS = 50_000, 10_000
 
 
-def whole_routes(setup: Setup) -> APIRouter:
+def analyze_routes(setup: Setup) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["Whole chats"])
     at_once = anyio.CapacityLimiter(2)
 
@@ -45,7 +45,7 @@ def whole_routes(setup: Setup) -> APIRouter:
         request: Request,
         top: Annotated[int, Query(ge=0, le=21, description="Add this many likely parents.")] = 0,
     ) -> Response:
-        """As `towhom analyze`: a row for each message, in the light of later ones too."""
+        """Return a row for each message, as `towhom analyze` does, using later messages too."""
         records = await read_list(request, "messages", MOST_MESSAGES)
         return await answer("messages", lambda: _analyzed(records, setup, top))
 
@@ -53,7 +53,7 @@ def whole_routes(setup: Setup) -> APIRouter:
         "/parse", response_model=schemas.Turns, openapi_extra=schemas.body(schemas.NewTurn, "turns")
     )
     async def parse_a_dialogue(request: Request) -> Response:
-        """Intents and slots. The turns are one dialogue, unless they name their `conversation`."""
+        """Find intents and slots. Turns are one dialogue, unless they name a `conversation`."""
         model, records = intent_model(setup), await read_list(request, "turns", MOST_TURNS)
         return await answer("turns", lambda: _parsed(records, model))
 

@@ -9,7 +9,7 @@ from statistics import median
 import torch
 from msgspec.structs import replace
 
-from towhom.datasets.intents.bot import Conversation, Example, spelled
+from towhom.datasets.intents.bot import Conversation, Example, join_parts
 from towhom.intents.vocabulary import LISTED, PIECES, SHAPE, WORD
 from towhom.intents.words import phrase_of
 from towhom.runtime.word_index import PADDING, UNKNOWN
@@ -22,7 +22,7 @@ _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def names_as_examples(conversations: Sequence[Conversation]) -> list[Conversation]:
-    """Where examples are few, a name such as `lost_card` or `LostCard` is worth one more."""
+    """Make an example of each intent's name, such as `lost_card`, where examples are few."""
     turns = [turn for conversation in conversations for turn in conversation.turns]
     counts = Counter(turn.intent for turn in turns if turn.intent and not turn.context_only)
     if not counts or median(counts.values()) >= _FEW:
@@ -46,7 +46,7 @@ class Variations:
         self._values = {key: list(found) for key, found in values.items()}
 
     def vary(self, turns: Sequence[Example], rng: Random) -> list[Example]:
-        """A run with other slot values and typos and, at times, with less of the bot's side."""
+        """Swap slot values, add typos and, at times, drop some of the bot's side."""
         chance, varied = rng.random(), []
         for turn in turns:
             parts = [(self._value(turn, text, slot, rng), slot) for text, slot in turn.parts()]
@@ -54,7 +54,9 @@ class Variations:
                 place = rng.randrange(len(parts))
                 parts[place] = _mistyped(parts[place][0], rng), parts[place][1]
             lower = rng.random() < _LOWER
-            text, spans = spelled((text.lower() if lower else text, slot) for text, slot in parts)
+            text, spans = join_parts(
+                (text.lower() if lower else text, slot) for text, slot in parts
+            )
             act, prompt = turn.act, turn.prompt
             if chance < _NO_BOT or (prompt and chance < _NO_BOT + _NO_ACT):
                 act = ""
@@ -73,7 +75,7 @@ class Variations:
 
 
 def _mistyped(text: str, rng: Random) -> str:
-    """With a letter inside a word dropped, doubled or moved."""
+    """Drop, double or move a letter inside a word."""
     inside = [at for at in range(1, min(len(text), 500) - 2) if text[at - 1 : at + 3].isalpha()]
     if not inside:
         return text
@@ -83,7 +85,7 @@ def _mistyped(text: str, rng: Random) -> str:
 
 
 def forget_words(batch: Batch, counts: torch.Tensor) -> None:
-    """Hides rare words, so that the network learns to read pieces, shapes and neighbours."""
+    """Hide rare words, so that the network learns to read pieces, shapes and neighbours."""
     tokens, shape = batch.tokens, batch.real.shape
     hidden = torch.rand(shape) < 0.04 + 0.1 * (batch.tags > 0)
     rare = torch.rand(shape) < 0.05 + 0.7 / (0.7 + counts[tokens[..., WORD]])

@@ -1,4 +1,4 @@
-"""The formats of bots' data. Each `read` gets the files still unread, and yields those it takes."""
+"""List the formats of bots' data. A reader gets the unread files, and yields those it takes."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -55,7 +55,7 @@ FORMATS: dict[str, Reader] = {
 
 
 def readers(format: str | None) -> list[Reader]:
-    """The one that the user named, or else all, the more particular first."""
+    """Return the reader that the user named, or else all, the more particular first."""
     if format is None:
         return list(FORMATS.values())
     name = "turns" if format.lower() in ("jsonl", "json", "csv", "tsv") else format.lower()

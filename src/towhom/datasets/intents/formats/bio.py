@@ -1,4 +1,4 @@
-"""A folder with `seq.in`, `seq.out` and `label`: words, BIO tags and intents, line by line."""
+"""Read a folder with `seq.in`, `seq.out` and `label`: words, BIO tags and intents."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -30,7 +30,7 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
 
 
 def tagged_spans(words: Sequence[str], tags: Sequence[str]) -> tuple[SlotSpan, ...]:
-    """In the words joined by spaces. Without `B-` and `I-`, a run of one tag is one span."""
+    """Return the spans in the words joined by spaces. A run of one bare tag is one span."""
     spans: list[SlotSpan] = []
     start = 0
     for word, tag in zip(words, tags, strict=True):

@@ -1,4 +1,4 @@
-"""CLINC150: pairs of a text and a label, under the names of their splits."""
+"""Read CLINC150: pairs of a text and a label, under the names of their splits."""
 
 from towhom.datasets.intents.bot import Bot, Example
 from towhom.datasets.intents.files import File

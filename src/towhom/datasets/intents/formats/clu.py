@@ -1,4 +1,4 @@
-"""A project of Azure's Conversational Language Understanding."""
+"""Read a project of Azure's Conversational Language Understanding."""
 
 from typing import Any
 

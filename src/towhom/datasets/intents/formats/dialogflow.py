@@ -1,4 +1,4 @@
-"""A Dialogflow ES agent: `intents/NAME.json`, `NAME_usersays_LANGUAGE.json` and entities."""
+"""Read a Dialogflow ES agent: `intents/NAME.json`, its `usersays` files and entities."""
 
 import re
 from collections import defaultdict
@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from towhom.core.errors import ChatFormatError
 from towhom.datasets.intents import entities
-from towhom.datasets.intents.bot import Bot, Example, Step, spelled
+from towhom.datasets.intents.bot import Bot, Example, Step, join_parts
 from towhom.datasets.intents.files import File
 
 _BESIDE = re.compile(r"(.*)_(?:usersays|entries)_[\w-]+\.json")
 _REFERENCE = re.compile(r"(?<!\S)@\w")
-_MOST_BEFORE = 20
+_MAX_BEFORE = 20
 
 
 class _Context(Struct):
@@ -117,7 +117,7 @@ def _read_phrases(
                 slot = chunk.alias or chunk.meta.removeprefix("@")
                 slots_of[chunk.meta][slot] = None
             parts.append((chunk.text, slot))
-        text, spans = spelled(parts)
+        text, spans = join_parts(parts)
         if phrase.isTemplate:
             bot.leave_out("templates", text)
         else:
@@ -135,7 +135,7 @@ def _read_entries(file: File, entity: str, slots: list[str], bot: Bot) -> None:
 
 
 def _add_stories(intents: list[_Intent], bot: Bot) -> None:
-    """An intent follows those that set its input contexts."""
+    """Add a story for each intent after each of those that set its input contexts."""
     setters = defaultdict(list)
     for intent in intents:
         for context in (c for response in intent.responses for c in response.affectedContexts):
@@ -144,7 +144,7 @@ def _add_stories(intents: list[_Intent], bot: Bot) -> None:
     for intent in (intent for intent in intents if intent.contexts):
         bot.leave_out("input contexts as strict conditions (they are learned)", *intent.contexts)
         fewest = min((setters[context.lower()] for context in intent.contexts), key=len)
-        for before in fewest[:_MOST_BEFORE]:
+        for before in fewest[:_MAX_BEFORE]:
             bot.stories.append([Step((before.name,)), Step((intent.name,), "", _speech(before))])
 
 

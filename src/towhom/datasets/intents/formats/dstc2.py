@@ -1,4 +1,4 @@
-"""DSTC-2, converted to the Booking task of Gupta et al. (2019): see docs/research/casa.md."""
+"""Read DSTC-2 as the Booking task of Gupta et al. (2019): see docs/research/casa.md."""
 
 import re
 from collections.abc import Iterator
@@ -11,17 +11,7 @@ from towhom.datasets.intents.entities import is_free
 from towhom.datasets.intents.files import File
 
 _SLOTS = ("food", "area", "pricerange")
-_PRECEDENCE = [
-    "bye",
-    "reqalts",
-    "negate",
-    "affirm",
-    "confirm",
-    "request",
-    "inform",
-    "thankyou",
-    "hello",
-]
+_PRECEDENCE = "bye reqalts negate affirm confirm request inform thankyou hello"
 _ARGUMENTS = {
     "inform": (*_SLOTS, "this"),
     "confirm": _SLOTS,
@@ -40,7 +30,7 @@ class _Act(Struct):
 
     @property
     def subject(self) -> str:
-        """The slot that it is about. A request names that as its value."""
+        """Return the slot that the act is about. A request names that as its value."""
         name, value = self.slots[0] if self.slots else ("", "")
         return str(value) if name == "slot" else name
 
@@ -72,7 +62,7 @@ class _Labels(Struct):
 
 
 def read(files: list[File], bot: Bot, resolve: bool = False) -> Iterator[File]:
-    """With `resolve`, "any" informs of the slot that the bot asked about."""
+    """Read the listed calls. With `resolve`, "any" informs of the slot that the bot asked about."""
     by_path = {file.path: file for file in files}
     for listing in files:
         if not (split := re.fullmatch(r"dstc2_(train|dev|test)\.flist", listing.path.name)):
@@ -101,7 +91,7 @@ def _examples(log: File, labels: File, resolve: bool) -> Iterator[Example]:
 
 
 def _intent(acts: list[_Act]) -> str | None:
-    for kind in _PRECEDENCE:
+    for kind in _PRECEDENCE.split():
         for act in (act for act in acts if act.act == kind):
             if kind not in _ARGUMENTS:
                 return kind
@@ -111,7 +101,7 @@ def _intent(acts: list[_Act]) -> str | None:
 
 
 def _spans(text: str, acts: list[_Act]) -> tuple[SlotSpan, ...]:
-    """Each value's first free place. Longer values go first: "north american" before "north"."""
+    """Find each value's first free place. Longer ones go first: "north american", then "north"."""
     values = [
         (name, str(value))
         for act in acts

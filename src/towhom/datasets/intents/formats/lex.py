@@ -1,4 +1,4 @@
-"""An Amazon Lex V2 bot: `Intents/NAME/Intent.json`, `Slots/NAME/Slot.json` and `SlotTypes`."""
+"""Read an Amazon Lex V2 bot: `Intents/NAME/Intent.json`, its slots and `SlotTypes`."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from towhom.datasets.intents import entities
-from towhom.datasets.intents.bot import Bot, Example, Part, spelled
+from towhom.datasets.intents.bot import Bot, Example, Part, join_parts
 from towhom.datasets.intents.files import File
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -94,9 +94,8 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         for _, slot in own:
             entries = types.get((locale, slot.slotTypeName or ""), [])
             for entry in entries:
-                bot.add_value(
-                    slot.name, entry.sampleValue.value, [s.value for s in entry.synonyms or ()]
-                )
+                synonyms = [synonym.value for synonym in entry.synonyms or ()]
+                bot.add_value(slot.name, entry.sampleValue.value, synonyms)
             if entries:
                 values[slot.name] = cycle([entry.sampleValue.value for entry in entries])
             elif locale.name.startswith("en") and slot.slotTypeName in _MADE_UP:
@@ -135,7 +134,7 @@ def _read_intent(
 def _filled(
     file: File, samples: list[_Utterance], intent: str, values: dict[str, Iterator[str]], bot: Bot
 ) -> Iterator[Example]:
-    """Each sample, with a few of its slots' values in place of the placeholders."""
+    """Yield each sample, with a few of its slots' values in place of the placeholders."""
     for sample in dict.fromkeys(sample.utterance for sample in samples):
         pieces, origin = _PLACEHOLDER.split(sample), file.at(sample)
         bot.leave_out(_NO_VALUES, *(name for name in pieces[1::2] if name not in values))
@@ -145,7 +144,7 @@ def _filled(
             for name, after in zip(pieces[1::2], pieces[2::2], strict=True):
                 parts += [(next(values[name]), name)] if name in values else []
                 parts.append((after if name in values else after.lstrip(), None))
-            found.append(spelled(parts))
+            found.append(join_parts(parts))
         for text, spans in dict.fromkeys(found):
             if text.strip() or len(pieces) == 1:
                 yield Example(text.rstrip(), intent, spans, origin)

@@ -1,4 +1,4 @@
-"""A LUIS app, in schema versions 2 to 7."""
+"""Read a LUIS app, in schema versions 2 to 7."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -14,7 +14,7 @@ class _Entity(Struct, rename="camel"):
     entity: str
     start_pos: int
     end_pos: int
-    """Inclusive."""
+    """The offset of the last character."""
     role: str | None = None
     children: "list[_Entity] | None" = None
 

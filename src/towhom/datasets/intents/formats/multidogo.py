@@ -1,4 +1,4 @@
-"""MultiDoGO's turn-level tables. They have the customer's turns alone."""
+"""Read MultiDoGO's turn-level tables, which have only the customer's turns."""
 
 import csv
 import io
@@ -19,9 +19,8 @@ def read(files: list[File], bot: Bot) -> Iterator[File]:
         for origin, row in _rows(file):
             words, tags = (row[3].split(" "), row[4].split(" ")) if len(row) > 5 else ([], [""])
             if len(words) == len(tags):
-                conversations[row[0]].append(
-                    Example(row[3], row[5], tagged_spans(words, tags), origin)
-                )
+                example = Example(row[3], row[5], tagged_spans(words, tags), origin)
+                conversations[row[0]].append(example)
             else:
                 bot.reading.reject(
                     origin, "expected six cells, and a label for each word. Add them."

@@ -1,4 +1,4 @@
-"""Rasa 2 and 3 YAML: examples, synonyms, lookups, stories, rules and the domain's responses."""
+"""Read Rasa 2 and 3 YAML: examples, synonyms, lookups, stories, rules and responses."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -23,7 +23,7 @@ _KINDS: dict[type, str] = {Mapping: "names with values", Sequence: "a list", Tex
 
 
 def of_project(files: list[File], bot: Bot) -> list[File]:
-    """Of a Rasa project, what Rasa reads. The rest has test reports and copies of the data."""
+    """Keep the files of a project that Rasa reads. The rest are reports and copies of data."""
     above = {place for file in files if file.suffix in _YAML for place in _places(file)}
     roots = {p.parent for p in above if p.name in _DOMAINS and p.parent / "data" in above}
     wanted = {root / name for root in roots for name in ("data", "tests", *_DOMAINS)}
@@ -60,8 +60,8 @@ class _Document:
     def __init__(self, file: File, root: Mapping, bot: Bot) -> None:
         self.file, self._bot = file, bot
         self._root = self._fields(root)
-        # Rasa's own rule for test stories.
-        self._split = file.split or "test" * (not file.named and file.path.name.startswith("test_"))
+        is_test = not file.named and file.path.name.startswith("test_")  # Rasa's own rule
+        self._split = file.split or ("test" if is_test else "")
 
     def responses(self) -> Iterator[tuple[str, str]]:
         for name, variants in self._as(self._root.get("responses"), Mapping).items():
@@ -80,11 +80,8 @@ class _Document:
                 raise self._error(
                     item[others[0]], f"found `{others[0]}` within `{kind}`. Start it with a dash."
                 )
-            if (
-                not kind
-                or not (name := self._as(item[kind], Text).strip())
-                or "examples" not in item
-            ):
+            name = self._as(item[kind], Text).strip() if kind else ""
+            if not name or "examples" not in item:
                 raise self._error(
                     node,
                     "expected `intent`, `synonym`, `lookup` or `regex` with a name, and `examples` "
@@ -121,7 +118,7 @@ class _Document:
             self._bot.leave_out("unknown sections (check their spelling and indentation)", *places)
 
     def _story(self, nodes: Any, responses: dict[str, str]) -> tuple[list[Step], list[Example]]:
-        """The user's steps, and those of them that have both words and an intent."""
+        """Return the user's steps, and as examples those that have words and an intent."""
         steps, turns, act, prompt = [], [], "", ""
         for node in self._as(nodes, Sequence):
             step = self._fields(node)
@@ -161,9 +158,8 @@ class _Document:
             raise self._error(
                 examples, "`>` joins the examples into one line. Write `examples: |`."
             )
-        for number, line in enumerate(
-            examples.split("\n"), examples.line + (examples.style == "|")
-        ):
+        first_line = examples.line + 1 if examples.style == "|" else examples.line
+        for number, line in enumerate(examples.split("\n"), first_line):
             origin, line = Origin(self.file.name, number), line.strip()
             if line.startswith("-"):
                 yield line[1:].strip(), origin
@@ -179,7 +175,7 @@ class _Document:
         return {key.lower(): value for key, value in self._as(node, Mapping).items()}
 
     def _as(self, node: Any, kind: type[T]) -> T:
-        """A missing or null node is an empty one."""
+        """Check a node's kind, and return it. A missing or null node becomes an empty one."""
         if isinstance(node, kind):
             return node
         if node is None or node in ("", "null", "~"):

@@ -1,4 +1,4 @@
-"""Restaurants-8k: slots without intents. The slots that were asked for are the bot's act."""
+"""Read Restaurants-8k: slots without intents. The slots asked for are the bot's act."""
 
 from msgspec import Struct
 

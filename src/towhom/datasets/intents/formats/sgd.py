@@ -1,4 +1,4 @@
-"""Schema-Guided dialogues. A turn's first frame gives its labels."""
+"""Read Schema-Guided dialogues. A turn's first frame gives its labels."""
 
 from collections.abc import Iterator
 from typing import Annotated

@@ -1,8 +1,8 @@
-"""A Snips NLU data set, as JSON."""
+"""Read a Snips NLU data set, as JSON."""
 
 from msgspec import Struct
 
-from towhom.datasets.intents.bot import Bot, Example, spelled
+from towhom.datasets.intents.bot import Bot, Example, join_parts
 from towhom.datasets.intents.entities import BUILT_IN
 from towhom.datasets.intents.files import File
 
@@ -42,7 +42,7 @@ def read(file: File, bot: Bot) -> None:
     kinds: dict[tuple[str, str], None] = {}
     for name, intent in dataset.intents.items():
         for chunks in (utterance.data for utterance in intent.utterances):
-            text, spans = spelled((c.text, c.slot_name or c.entity) for c in chunks)
+            text, spans = join_parts((c.text, c.slot_name or c.entity) for c in chunks)
             origin = file.at(chunks[0].text if chunks else name)
             bot.add_alone(Example(text, name, spans, origin), file.split)
             kinds.update({(c.slot_name or c.entity, c.entity): None for c in chunks if c.entity})

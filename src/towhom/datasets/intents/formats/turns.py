@@ -1,4 +1,4 @@
-"""towhom's own turns, as JSON Lines, JSON or a table."""
+"""Read towhom's own turns, as JSON Lines, JSON or a table."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -83,9 +83,8 @@ def _slots(turn: Turn, bot: Bot) -> tuple[str, tuple[SlotSpan, ...] | None]:
 
 
 def _span(slot: Any, text: str, bot: Bot) -> SlotSpan:
-    given = (
-        {str(key).lower(): value for key, value in slot.items()} if isinstance(slot, dict) else {}
-    )
+    items = slot.items() if isinstance(slot, dict) else ()
+    given = {str(key).lower(): value for key, value in items}
     name = label_of(given.get("name", given.get("entity")), "name")
     start, end = (_offset(given.get(key)) for key in ("start", "end"))
     if not name or start is None or end is None:
