@@ -453,11 +453,19 @@ def test_a_snips_data_set(save):
         ("a.yml", "colour: red\n", "a.yml, line 1"),
         ("a.csv", "", "an empty file"),
         ("a.zip", "PK", "archive is damaged"),
+        ("a.tar.gz", "PK", "archive is damaged"),
+        pytest.param(
+            "a.json", '{"a":\n["' + "x" * 2_000_000, "line 2: the JSON is cut off", id="long"
+        ),
     ],
 )
 def test_what_is_no_bot_is_refused(save, name, content, words):
     with pytest.raises(ChatFormatError, match=words):
         read(save(name, content))
+
+
+def test_a_yaml_anchor_may_be_used_again():
+    assert documents("[&a x, *a, &a y, *a]", "a.yml") == [["x", "x", "y", "y"]]
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -133,6 +133,7 @@ def test_a_zip_with_attachments(tmp_path):
         ("<blockquote><p>a</p></blockquote>b", "> a\nb"),
         ("<pre>if a:\n  b</pre><!-- c --><style>d</style>", "if a:\n  b"),
         ("a <3 <![b", "a <3 <![b"),
+        ("<style/>a <td>b</td><td>c</td>", "a b c"),
         pytest.param("<b>" * 2000 + "deep", "deep", id="deep"),
         pytest.param("<a " * 20_000, ("<a " * 20_000).strip(), id="unclosed"),
         pytest.param("&#" + "9" * 5000, "&#" + "9" * 5000, id="endless number"),

@@ -18,10 +18,10 @@ NOT_FOR_TERMINALS = (
 
 
 def write(rows: Iterable[AnalyzedMessage], file: BinaryIO) -> None:
-    """The last row may bring a new field or type, so the rows wait on disk until all are known."""
+    """Write the rows. They wait on disk first, as the last may bring a new field or type."""
     if file.isatty():
         raise TowhomError(NOT_FOR_TERMINALS)
-    require("parquet", "Writing Parquet", "pyarrow.parquet")
+    require("parquet", "Writing Parquet", "pyarrow", "pyarrow.parquet")
     import pyarrow.parquet as pq
 
     from towhom.writers.arrow import Columns, to_table

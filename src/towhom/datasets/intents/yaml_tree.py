@@ -1,7 +1,5 @@
 """Read YAML as dicts, lists and texts that know their line. No value is converted."""
 
-import re
-from itertools import takewhile
 from typing import Any, NoReturn
 
 import yaml
@@ -10,7 +8,8 @@ from towhom.core.errors import ChatFormatError, Origin, excerpt
 from towhom.readers.limits import MAX_NESTING, TOO_DEEP
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_PLAIN_TAG = re.compile(r"!?|tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq)")
+_TYPES = ("str", "int", "float", "bool", "null", "map", "seq")
+_PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in _TYPES)}
 _GROWTH = 20
 
 
@@ -54,14 +53,19 @@ class _Builder:
 
     def children(self, depth: int) -> list[Any]:
         """Build the nodes up to the end of the open collection, or else of the file."""
-        events = takewhile(lambda e: not isinstance(e, yaml.CollectionEndEvent), self._events)
-        return [self._node(e, depth + 1) for e in events if isinstance(e, yaml.NodeEvent)]
+        nodes = []
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                nodes.append(self._node(event, depth + 1))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                break
+        return nodes
 
     def _node(self, event: Any, depth: int) -> Any:
         line, size_before = event.start_mark.line + 1, self._size
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event.anchor, line)
-        if not _PLAIN_TAG.fullmatch(tag := event.tag or ""):
+        if (tag := event.tag) not in _PLAIN_TAGS:
             self._fail(line, f"expected plain YAML, found the tag {excerpt(tag)}. Remove it.")
         node: Text | Mapping | Sequence
         if isinstance(event, yaml.ScalarEvent):
