@@ -21,13 +21,13 @@ import towhom
 from towhom.chunking.calls import chunks_of
 from towhom.chunking.cutting import cut
 from towhom.chunking.silence import Silence
-from towhom.chunking.spool import Said, seconds
+from towhom.chunking.spool import SpooledMessage, seconds
 from towhom.core.provenance import Provenance
 from towhom.datasets.chats import read_labelled
 from towhom.pipeline.models import load_models
 from towhom.pipeline.stream import analyze_messages
 from towhom.readers.reading import Reading
-from towhom.writers.speech import spoken
+from towhom.writers.speech import as_line
 
 CAPS = (500, 1000, 2000)
 GITTER_TRAIN = [f"gitter/manual/{r}.txt" for r in ("Appium", "Typescript", "dl4j", "ethereum")]
@@ -62,12 +62,12 @@ def in_order(log, cap, starts):
     """Runs of consecutive messages. One begins at each position in `starts`, and at the cap."""
     pieces = []
     for n, row in enumerate(log.scored):
-        length = len(spoken(row.speaker, row.text))
+        length = len(as_line(row.speaker, row.text))
         if pieces and n not in starts and pieces[-1][1] + 1 + length <= cap:
             ids, before = pieces.pop()
             pieces.append(([*ids, row.id], before + 1 + length))
         else:
-            alone = [Said(row.id, "", row.speaker, None, row.text)]
+            alone = [SpooledMessage(row.id, "", row.speaker, None, row.text)]
             pieces += [([row.id], len(text)) for _, text in cut(alone, cap)]
     return pieces
 

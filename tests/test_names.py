@@ -20,7 +20,7 @@ RICK, MARY = "Rick Ortega (Leeds, UK)", "Mary Jane Watts"
 def roster_of(*people):
     roster = Roster()
     for person in people:
-        roster.hear(person if isinstance(person, Person) else Person(person.casefold(), person), 0)
+        roster.add(person if isinstance(person, Person) else Person(person.casefold(), person), 0)
     return roster
 
 
@@ -220,7 +220,7 @@ def test_names_are_taken_out_of_the_words():
 
 def test_a_shared_first_name_goes_to_whoever_spoke_lately():
     roster = roster_of("Sam Lee")
-    roster.hear(Person("sam park", "Sam Park"), 500)
+    roster.add(Person("sam park", "Sam Park"), 500)
     roster.move_to(501, reach=1000)
     assert [p.name for p in find_names("Sam, look", ME, roster).called] == ["Sam Park"]
 

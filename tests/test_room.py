@@ -49,8 +49,8 @@ def test_a_room_agrees_with_analyze_when_that_does_not_look_ahead(seed):
     chat, room, channel = untidy_chat(500, seed), Room(), Channel(FullHistory(), Horizon().live())
     for ticket, message in enumerate(read(chat)):
         channel.add(message, ticket)
-    verdicts = sorted(channel.settle(load_models("default")), key=lambda verdict: verdict.ticket)
-    assert_same(map(room.add, chat), [verdict.row for verdict in verdicts])
+    finals = sorted(channel.settle(load_models("default")), key=lambda final: final.ticket)
+    assert_same(map(room.add, chat), [final.row for final in finals])
 
 
 def test_a_chats_last_link_is_the_one_that_analyze_finds():

@@ -94,52 +94,52 @@ def place(request, tmp_path):
     place.kill()
 
 
-def keeper_of(place, **options):
+def rooms_in(place, **options):
     return Rooms(open_store(place.url, Options(**options)), set_up())
 
 
-def add(keeper, message, room="r", me="user3x"):
+def add(rooms, message, room="r", me="user3x"):
     (one,) = read([message])
-    return keeper.add(room, one, Me(me), None)
+    return rooms.add(room, one, Me(me), None)
 
 
-def ids(keeper, after=None, limit=100, room="r"):
-    rows, more = keeper.page(room, after, limit)
+def ids(rooms, after=None, limit=100, room="r"):
+    rows, more = rooms.page(room, after, limit)
     return [row.id for row in rows], more
 
 
 def test_processes_that_come_and_go_answer_as_one_room_does(place):
     rng, room = Random(0), Room("user3x", remember=400)
-    keepers = [keeper_of(place, messages=400) for _ in range(2)]
+    servers = [rooms_in(place, messages=400) for _ in range(2)]
     for n, message in enumerate(untidy_chat(520, seed=1)):
         if n % 130 == 129:
-            keepers[0] = keeper_of(place, messages=400)
-        keeper = keepers[n % 2 if n % 100 < 30 else n // 9 % 2]
-        assert_same([add(keeper, message)], [room.add(message)], "for_me_probability")
+            servers[0] = rooms_in(place, messages=400)
+        rooms = servers[n % 2 if n % 100 < 30 else n // 9 % 2]
+        assert_same([add(rooms, message)], [room.add(message)], "for_me_probability")
         if n % 70 == 69:
             id = f"m{n - rng.randrange(20)}"
-            keeper.edit("r", id, "the kettle?"), room.edit(id, "the kettle?")
-            keeper.delete("r", message["id"]), room.delete(message["id"])
-    assert keeper.get("r", "m519", 300)["context"] == room.context("m519", 300)
+            rooms.edit("r", id, "the kettle?"), room.edit(id, "the kettle?")
+            rooms.delete("r", message["id"]), room.delete(message["id"])
+    assert rooms.get("r", "m519", 300)["context"] == room.context("m519", 300)
 
 
 def test_pages_keep_to_the_retention_and_pass_over_deleted_messages(place):
-    keeper = keeper_of(place, messages=6)
+    rooms = rooms_in(place, messages=6)
     for message in busy_chat(10):
-        add(keeper, message | {"thread_root": message["id"], "text": f"<{message['id']}>"})
-    keeper.delete("r", "m5"), keeper.delete("r", "m9")
-    assert ids(keeper, limit=2) == (["m4", "m6"], "m6")
-    assert ids(keeper, "m6", limit=2) == (["m7", "m8"], None)
-    assert ids(keeper, "m5") == (["m6", "m7", "m8"], None)
+        add(rooms, message | {"thread_root": message["id"], "text": f"<{message['id']}>"})
+    rooms.delete("r", "m5"), rooms.delete("r", "m9")
+    assert ids(rooms, limit=2) == (["m4", "m6"], "m6")
+    assert ids(rooms, "m6", limit=2) == (["m7", "m8"], None)
+    assert ids(rooms, "m5") == (["m6", "m7", "m8"], None)
     with pytest.raises(UnknownMessageError):
-        ids(keeper, "m3")
+        ids(rooms, "m3")
     assert b"<m4>" in place.contents() and b"<m3>" not in place.contents()
 
 
 def started(place, **options):
-    keeper = keeper_of(place, **options)
-    keeper.store.check(), keeper.expire()
-    return keeper
+    rooms = rooms_in(place, **options)
+    rooms.store.check(), rooms.expire()
+    return rooms
 
 
 def test_a_store_remembers_its_retention_until_an_option_changes_it(place, caplog):
@@ -166,9 +166,9 @@ def test_a_store_of_the_first_format_loses_nothing_to_a_default(place):
     if isinstance(place, OnRedis):  # where the old retention shows in the time that is left
         place.client.expire("towhom:room:lobby", 300 * DAY)
     place.pass_days(200)
-    keeper = started(place)
-    days = keeper.store.retention.idle_days
-    assert keeper.store.retention == (ALL_MESSAGES, 100 if isinstance(place, OnRedis) else 30)
+    rooms = started(place)
+    days = rooms.store.retention.idle_days
+    assert rooms.store.retention == (ALL_MESSAGES, 100 if isinstance(place, OnRedis) else 30)
     place.pass_days(days - 1)
     assert ids(started(place), room="lobby") == (["a", "b", "d"], None)
     place.pass_days(2)
@@ -184,27 +184,27 @@ def test_a_store_of_the_first_format_takes_the_options_given(place):
 def test_replies_to_a_missing_message_share_a_thread_across_restarts(place):
     replies = [{"id": f"r{n}", "speaker": "Bo", "text": "yes"} for n in range(7)]
     rows = [
-        add(keeper_of(place, messages=3), reply | {"reply_to": parent})
+        add(rooms_in(place, messages=3), reply | {"reply_to": parent})
         for reply, parent in zip(replies, "xyxyxyx", strict=True)
     ]
     assert [row["thread"] for row in rows] == ["r0", "r1"] * 3 + ["r0"]
-    assert keeper_of(place).get("r", "r6", None)["reply_to_missing"] == "x"
+    assert rooms_in(place).get("r", "r6", None)["reply_to_missing"] == "x"
 
 
 def test_removed_text_is_not_in_the_store_and_does_not_come_back(place):
-    keeper = keeper_of(place, messages=1)
+    rooms = rooms_in(place, messages=1)
     secret = {"speaker": "Ana", "text": SECRET, "raw": SECRET}
     with pytest.raises(UnknownMessageError):
-        keeper.delete("r", "late")
-    add(keeper, secret | {"id": "a"}), keeper.delete("r", "a")
-    add(keeper, secret | {"id": "b"}), keeper.edit("r", "b", "never mind")
+        rooms.delete("r", "late")
+    add(rooms, secret | {"id": "a"}), rooms.delete("r", "a")
+    add(rooms, secret | {"id": "b"}), rooms.edit("r", "b", "never mind")
     assert b"zebra" not in place.contents()
-    rows = [add(keeper_of(place), secret | {"id": id}) for id in ("late", "a", "b")]
+    rows = [add(rooms_in(place), secret | {"id": id}) for id in ("late", "a", "b")]
     assert all(row["repeat"] for row in rows) and "zebra" not in f"{rows} {place.contents()}"
 
 
 def test_erasing_leaves_no_text_and_other_processes_forget_too(place):
-    one, other = keeper_of(place), keeper_of(place)
+    one, other = rooms_in(place), rooms_in(place)
     add(one, {"id": "kept", "speaker": "Ana", "text": "hello"}, room="r2")
     for id, remove in (("a", lambda: one.delete("r", "a")), ("b", lambda: one.erase("r"))):
         add(other, {"id": id, "speaker": "Ana", "text": SECRET})
@@ -219,19 +219,19 @@ def test_erasing_leaves_no_text_and_other_processes_forget_too(place):
 
 def test_a_store_of_the_first_format_still_opens(place):
     place.load(version=1)
-    keeper = keeper_of(place)
+    rooms = rooms_in(place)
     expected = json.loads((FIXTURES / "store-v1/rows.json").read_text("utf-8"))
     expected = [row | {"reply_to_missing": None, "repeat": False} for row in expected]
-    assert [row.to_dict() for row in keeper.page("lobby", None, 10)[0]] == expected
-    row = add(keeper, {"id": "e", "speaker": "Bo", "text": "me too", "thread_root": "t"}, "lobby")
+    assert [row.to_dict() for row in rooms.page("lobby", None, 10)[0]] == expected
+    row = add(rooms, {"id": "e", "speaker": "Bo", "text": "me too", "thread_root": "t"}, "lobby")
     assert (row["reply_to"], row["thread"]) == ("d", "d")
-    assert [row.id for row in keeper.thread("lobby", "a", 10, 100)[1]] == ["a", "b"]
+    assert [row.id for row in rooms.thread("lobby", "a", 10, 100)[1]] == ["a", "b"]
 
 
 def test_a_newer_store_is_refused(place):
     place.load(version=3)
     with pytest.raises(TowhomError, match="version 2 or lower, found 3"):
-        keeper_of(place).store.check()
+        rooms_in(place).store.check()
 
 
 def test_another_file_is_refused_and_left_as_it_is(tmp_path):

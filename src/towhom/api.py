@@ -1,4 +1,4 @@
-"""`analyze` and its kin: from a path or plain dicts to typed results."""
+"""The public calls that analyse a chat: from a path, a frame or dicts to typed results."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -62,7 +62,7 @@ def analyze(
     until: Moment | None = None,
     timezone: str | tzinfo | None = None,
 ) -> Analysis:
-    """Says of each message what it answers, whom it is for and which thread it is in.
+    """Find what each message answers, whom it is for and which thread it is in.
 
     Args:
         source: A file, archive or folder, or a list of them; a pandas or Polars frame; or dicts
@@ -180,7 +180,7 @@ def analyze_folder(
     skip_bad: bool = False,
     timezone: str | tzinfo | None = None,
 ) -> list[Path]:
-    """Analyses files of Parquet into a folder of them, and returns those in the input's order.
+    """Analyse Parquet files into a folder of them, and return its files in the input's order.
 
     The work goes to a Dask `scheduler`'s workers, or else to `jobs` processes here. If it is
     interrupted, the same call goes on from the parts that were finished. The other keywords are
@@ -218,7 +218,7 @@ def analyze_dask(
     date_order: DateOrder | None = None,
     timezone: str | tzinfo | None = None,
 ) -> Any:
-    """A Dask frame of results for a Dask frame of messages, with its partitions and index.
+    """Return a Dask frame of results, with the partitions and index of a frame of messages.
 
     Nothing runs until the result is computed. The keywords are those of `analyze`.
     """
@@ -243,7 +243,7 @@ class Attention(msgspec.Struct):
 def person_attention(
     source: ChatSource, *, model: str | os.PathLike[str] = "w2w"
 ) -> list[Attention]:
-    """PAM's weights for each spoken message, a channel at a time.
+    """Return W2W's person attention (PAM) for each spoken message, a channel at a time.
 
     In a chat longer than the model's window, a weight is the mean over the windows that hold both
     the message and the listener.

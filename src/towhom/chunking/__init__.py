@@ -1,6 +1,6 @@
-"""Cuts a chat into thread-sized pieces for search and language models."""
+"""Cut a chat into thread-sized chunks for search and language models."""
 
 from towhom.chunking.calls import chunks, iter_chunks
-from towhom.chunking.piece import Chunk
+from towhom.chunking.chunk import Chunk
 
 __all__ = ["Chunk", "chunks", "iter_chunks"]

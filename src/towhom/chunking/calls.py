@@ -1,11 +1,11 @@
-"""`chunks`: from a chat to its pieces."""
+"""The public calls `chunks` and `iter_chunks`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
 from towhom.api import Options, rows_of
+from towhom.chunking.chunk import Chunk, make_chunk, thread_key
 from towhom.chunking.cutting import FEWEST_CHARACTERS, cut
-from towhom.chunking.piece import Chunk, piece, thread_key
 from towhom.chunking.spool import Spool
 from towhom.core.analysis import Analysis
 from towhom.core.errors import TowhomError, excerpt
@@ -23,11 +23,11 @@ def chunks(
     private: bool = False,
     **options: Unpack[Options],
 ) -> list[Chunk]:
-    """Cuts a chat into pieces for search or a language model: one a thread, or more if it is long.
+    """Cut a chat into chunks for search or a language model: one a thread, or more if long.
 
     Args:
         source: Whatever `analyze` takes, or its result.
-        max_chars: The most characters in a piece's `text`.
+        max_chars: The most characters in a chunk's `text`.
         private: Also take the direct messages and private channels of an export with public ones.
         options: The keywords of `analyze`.
 
@@ -44,7 +44,7 @@ def iter_chunks(
     private: bool = False,
     **options: Unpack[Options],
 ) -> Iterator[Chunk]:
-    """The pieces of `chunks` one by one, for chats too large to hold in memory.
+    """Yield the `chunks` one by one, for a chat too large to hold in memory.
 
     The first comes once the whole chat is read, since its last message may revive any thread.
     """
@@ -71,4 +71,4 @@ def chunks_of(
             for number, (messages, text) in enumerate(cut(thread.messages, max_chars, thread.root)):
                 if number == 0:
                     key = thread_key(thread, messages[0], provenance)
-                yield piece(thread, [*key, number], messages, text)
+                yield make_chunk(thread, [*key, number], messages, text)

@@ -1,14 +1,14 @@
-"""Cuts one thread into texts of a limited length.
+"""Cut one thread into texts of a limited length.
 
-Each cut depends only on the messages up to it, so a full piece stays as it is when more arrive.
+Each cut depends only on the messages up to it, so a full chunk stays as it is when more arrive.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from unicodedata import category
 
-from towhom.chunking.spool import Said
-from towhom.writers.speech import GAP, NEXT_LINE, spoken
+from towhom.chunking.spool import SpooledMessage
+from towhom.writers.speech import GAP, NEXT_LINE, as_line
 
 FEWEST_CHARACTERS = 8
 """Room for an initial and a little text, as in `A…: … hi`."""
@@ -21,15 +21,15 @@ _JOINER = "\u200d"
 
 
 def cut(
-    messages: Iterable[Said], max_chars: int, root: Said | None = None
-) -> Iterator[tuple[list[Said], str]]:
-    """Each piece's own messages, and its text. Without a `root`, the first message opens them."""
+    messages: Iterable[SpooledMessage], max_chars: int, root: SpooledMessage | None = None
+) -> Iterator[tuple[list[SpooledMessage], str]]:
+    """Yield each chunk's messages and text. The `root`, or else the first, opens each text."""
     opening = None if root is None else _Opening(root, max_chars)
-    held: list[Said] = []
+    held: list[SpooledMessage] = []
     lines: list[str] = []
     size = 0
     for message in messages:
-        line = spoken(message.speaker, message.text)
+        line = as_line(message.speaker, message.text)
         if held and size + 1 + len(line) <= max_chars:
             held.append(message)
             lines.append(line)
@@ -50,27 +50,27 @@ def cut(
 
 
 class _Opening:
-    """A thread's first message on one line, in at most a third of a piece."""
+    """A thread's first message on one line, in at most a third of a chunk."""
 
-    def __init__(self, message: Said, max_chars: int) -> None:
+    def __init__(self, message: SpooledMessage, max_chars: int) -> None:
         self._message, self._max_chars = message, max_chars
         self._words: str | None = None  # most threads never need them
 
     def above(self, taken: int) -> str:
-        """It gives way to a message of `taken` characters, so that this can stay whole."""
+        """Return the opening line, cut so that a message of `taken` characters stays whole."""
         room = min(self._max_chars // 3, self._max_chars - taken - len(_AFTER_OPENING))
         if room < _SHORTEST_OPENING:
             return ""
         if self._words is None:
             self._words = " ".join(self._message.text.split())[: self._max_chars]
         name = _shortened(" ".join(self._message.speaker.split()), room // 2)
-        words = _shortened(self._words, room - len(spoken(name, "")))
-        return spoken(name, words) + _AFTER_OPENING
+        words = _shortened(self._words, room - len(as_line(name, "")))
+        return as_line(name, words) + _AFTER_OPENING
 
 
-def _parts(message: Said, max_chars: int, above_first: str, above: str) -> Iterator[str]:
-    """A message that is longer than a piece, with its speaker's name on every part."""
-    name = spoken(_shortened(" ".join(message.speaker.split()), max_chars // 4), "")
+def _parts(message: SpooledMessage, max_chars: int, above_first: str, above: str) -> Iterator[str]:
+    """Split a message that is longer than a chunk, with its speaker's name on every part."""
+    name = as_line(_shortened(" ".join(message.speaker.split()), max_chars // 4), "")
     text = NEXT_LINE.join(message.text.splitlines()).strip()
     head, start = above_first + name, 0
     while start + (room := max_chars - len(head)) < len(text):
@@ -83,7 +83,7 @@ def _parts(message: Said, max_chars: int, above_first: str, above: str) -> Itera
 
 
 def _break(text: str, room: int) -> tuple[int, int]:
-    """How much of a longer text to take, and how much white space to drop after that."""
+    """Return how much of a longer text to take, and how much white space to drop after it."""
     if (end := text.rfind("\n", room // 2, room + 1)) >= 0:
         return end, len(NEXT_LINE)
     if space := _LAST_SPACE.match(text, 0, room + 1):
@@ -96,7 +96,7 @@ def _break(text: str, room: int) -> tuple[int, int]:
 
 
 def _between_letters(text: str, end: int) -> int:
-    """The nearest place up to `end` that parts no accent from its letter, nor a joined emoji."""
+    """Return the last place up to `end` that splits no accented letter or joined emoji."""
     for place in range(end, end // 2, -1):
         if category(text[place])[0] != "M" and _JOINER not in text[place - 1 : place + 1]:
             return place

@@ -1,4 +1,4 @@
-"""Gathers a chat's messages by thread, on disk, since any thread may go on at any distance."""
+"""Gather a chat's messages by thread, on disk, since any thread may go on at any distance."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from towhom.core.messages import AnalyzedMessage, person_of, zoned
 from towhom.core.spill import SpillDatabase
 
 
-class Said(NamedTuple):
-    """What a piece needs of a message."""
+class SpooledMessage(NamedTuple):
+    """What a chunk needs of a message."""
 
     id: str
     person: str
@@ -25,9 +25,9 @@ class SpooledThread(NamedTuple):
     id: str
     channel: str | None
     silence: Silence
-    root: Said | None
+    root: SpooledMessage | None
     """The message that it is named after, if that was put in another thread."""
-    messages: Iterator[Said]
+    messages: Iterator[SpooledMessage]
 
 
 @dataclass(slots=True)
@@ -42,16 +42,16 @@ def seconds(time: datetime) -> float:
     return zoned(time).timestamp()
 
 
-_SAID = ", ".join(Said._fields)
+_COLUMNS = ", ".join(SpooledMessage._fields)
 
 
 class Spool(SpillDatabase):
     def __init__(self) -> None:
-        super().__init__(f"CREATE TABLE said (channel, thread, position, clock, {_SAID})")
+        super().__init__(f"CREATE TABLE messages (channel, thread, position, clock, {_COLUMNS})")
         self._channels: dict[str | None, _Channel] = {}
 
     def add(self, row: AnalyzedMessage) -> None:
-        """An event only moves its channel's clock."""
+        """Store a spoken message. An event only moves its channel's clock."""
         channel = self._channels.get(row.channel)
         if channel is None:
             channel = self._channels[row.channel] = _Channel(len(self._channels))
@@ -62,16 +62,16 @@ class Spool(SpillDatabase):
             channel.messages += 1
             place = channel.number, row.thread, channel.messages, channel.clock
             time = row.time and row.time.isoformat()
-            said = row.id, person_of(row).key, row.speaker, time, row.text
-            self._run("INSERT INTO said VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", place + said)
+            values = row.id, person_of(row).key, row.speaker, time, row.text
+            self._run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", place + values)
 
     def threads(self) -> Iterator[SpooledThread]:
-        """Channel by channel, in order of first appearance, and so are a channel's threads."""
-        self._run("CREATE INDEX by_thread ON said (channel, thread, position, clock)")
-        self._run("CREATE INDEX by_id ON said (channel, id)")
+        """Yield the threads channel by channel, both in order of first appearance."""
+        self._run("CREATE INDEX by_thread ON messages (channel, thread, position, clock)")
+        self._run("CREATE INDEX by_id ON messages (channel, id)")
         for name, channel in self._channels.items():
             for thread, position, clock in self._run(
-                "SELECT thread, max(position), max(clock) FROM said INDEXED BY by_thread "
+                "SELECT thread, max(position), max(clock) FROM messages INDEXED BY by_thread "
                 "WHERE channel = ? GROUP BY thread ORDER BY min(position)",
                 [channel.number],
             ):
@@ -84,6 +84,6 @@ class Spool(SpillDatabase):
                     root = next(self._find("id = ?", channel, thread), None)
                 yield SpooledThread(thread, name, silence, root, chain([first], messages))
 
-    def _find(self, condition: str, channel: _Channel, key: str) -> Iterator[Said]:
-        query = f"SELECT {_SAID} FROM said WHERE channel = ? AND {condition}"
-        return starmap(Said, self._run(query, [channel.number, key]))
+    def _find(self, condition: str, channel: _Channel, key: str) -> Iterator[SpooledMessage]:
+        query = f"SELECT {_COLUMNS} FROM messages WHERE channel = ? AND {condition}"
+        return starmap(SpooledMessage, self._run(query, [channel.number, key]))

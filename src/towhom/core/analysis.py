@@ -19,7 +19,7 @@ class Thread(msgspec.Struct, frozen=True):
 
     @property
     def speakers(self) -> list[str]:
-        """Display names, in order of first appearance."""
+        """Return the display names, in order of first appearance."""
         names: dict[str, str] = {}
         for message in self.messages:
             names.setdefault(person_of(message).key, message.speaker)
@@ -59,7 +59,7 @@ class Analysis(Sequence[AnalyzedMessage]):
 
     @cached_property
     def threads(self) -> list[Thread]:
-        """The conversations, in order of their first message. Events are left out."""
+        """Return the threads, in order of their first message. Events are left out."""
         threads: dict[tuple[str | None, str], Thread] = {}
         for row in self.conversation:
             if row.kind == "message":

@@ -1,4 +1,4 @@
-"""Keeps a spreadsheet from running a cell as a formula, in a way that can be undone."""
+"""Keep a spreadsheet from running a cell as a formula, in a way that can be undone."""
 
 import re
 
@@ -10,7 +10,7 @@ _DEFUSED = re.compile(f"(?:{_START}|{_INSIDE})'")
 
 
 def defuse(cell: str) -> str:
-    """Puts an apostrophe before a would-be formula, and before whatever already looks defused."""
+    """Put an apostrophe before a possible formula, and before what already looks defused."""
     return _DANGER.sub("'", cell)
 
 

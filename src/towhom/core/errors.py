@@ -31,6 +31,6 @@ class ModelError(TowhomError):
 
 
 def excerpt(value: object, limit: int = 60) -> str:
-    """A found value as an error quotes it: short, on one line, with control codes escaped."""
+    """Quote a value for an error: short, on one line, with control codes escaped."""
     shown = repr(value[: limit + 1] if isinstance(value, str) else value)
     return shown if len(shown) <= limit + 2 else shown[:limit] + "…"

@@ -24,12 +24,12 @@ class Horizon(msgspec.Struct, frozen=True):
 
     @property
     def reach(self) -> int:
-        """A parent is guessed, and a chain followed, among this many earlier messages."""
+        """Return how many earlier messages a parent is sought in, and a chain followed over."""
         return (self.earlier - NAME_REACH) // 2
 
     @property
     def ahead(self) -> int:
-        """Names and features are read with this many later messages."""
+        """Return how many later messages are known when names and features are read."""
         return self.later // 2
 
     def live(self) -> "Horizon":

@@ -1,4 +1,4 @@
-"""Hides long numbers and addresses from training, so that no model's folder can give them away.
+"""Hide long numbers and addresses from training, so that no model's folder can give them away.
 
 Hashing them would not do: all PINs can be tried in a moment. Intent models of format 2 read their
 input through `shapes_only`, so a change to what it finds needs a new format.

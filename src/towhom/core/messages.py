@@ -15,29 +15,6 @@ ReplySource = Literal["native", "model", "user"]
 AddresseeSource = Literal["native", "mention", "model"]
 ForMe = Literal["yes", "no", "unsure"]
 
-MESSAGE_FIELDS = (
-    "id",
-    "channel",
-    "time",
-    "speaker",
-    "speaker_id",
-    "text",
-    "kind",
-    "bot",
-    "mentions",
-    "thread_root",
-    "reply_to",
-)
-ADDED_FIELDS = (
-    "reply_probability",
-    "reply_source",
-    "addressees",
-    "addressee_ids",
-    "addressee_probability",
-    "addressee_source",
-    "thread",
-    "reply_to_missing",
-)
 GATE_FIELDS = ("for_me", "for_me_probability", "for_me_reason")
 HAS_ZONE = "time_has_zone"
 """The column that tells which times had a zone, in a table whose times are all UTC."""
@@ -79,19 +56,19 @@ class Message(msgspec.Struct, array_like=True):
 
     @property
     def seconds(self) -> float:
-        """Seconds from 1970, or NaN without a time. A time without a zone counts as UTC."""
+        """Return the seconds from 1970, or NaN without a time. No zone means UTC."""
         if self.time is None:
             return float("nan")
         return (self.time - (_EPOCH if self.time.tzinfo is None else _EPOCH_UTC)).total_seconds()
 
 
 def zoned(time: datetime) -> datetime:
-    """A time without a zone counts as UTC."""
+    """Return the time with a zone, which is UTC if it had none."""
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def person_of(message: "Message | AnalyzedMessage") -> Person:
-    """Without an id, names that differ only in case are one person."""
+    """Return the speaker. Without an id, names that differ only in case are one person."""
     return _person(message.speaker_id, message.speaker)
 
 
@@ -145,7 +122,7 @@ class AnalyzedMessage(msgspec.Struct):
     """All four are None without an intent model. The two lists are empty for a bot or an event."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The row as `towhom analyze` writes it in JSON."""
+        """Return the row as `towhom analyze` writes it in JSON."""
         row = msgspec.structs.asdict(self)
         row["time"] = msgspec.to_builtins(self.time)
         if (candidates := row.pop("reply_candidates")) is not None:
@@ -156,6 +133,11 @@ class AnalyzedMessage(msgspec.Struct):
             row |= intent_fields(self.intent, self.intent_probability, ranking, slots)
         row.update(row.pop("extra"))
         return row
+
+
+_FIELDS = AnalyzedMessage.__struct_fields__
+MESSAGE_FIELDS = _FIELDS[: _FIELDS.index("reply_probability")]
+ADDED_FIELDS = (*_FIELDS[len(MESSAGE_FIELDS) : _FIELDS.index("thread") + 1], "reply_to_missing")
 
 
 class RoomMessage(AnalyzedMessage, kw_only=True):
@@ -169,7 +151,7 @@ class RoomMessage(AnalyzedMessage, kw_only=True):
 
 
 class Ranking(msgspec.Struct, gc=False):
-    """One line's possible parents, likeliest first. A distance of 0 is the start of a thread."""
+    """A message's possible parents, likeliest first. A distance of 0 starts a thread."""
 
     distances: list[int]
     probabilities: list[float]

@@ -32,7 +32,7 @@ class Parse(msgspec.Struct, frozen=True):
     slots: list[Slot]
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields that `towhom parse` adds to a row."""
+        """Return the fields that `towhom parse` adds to a row."""
         return intent_fields(self.intent, self.intent_probability, self.intent_ranking, self.slots)
 
 

@@ -29,24 +29,24 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe
 
 
 def fold(text: str) -> str:
-    """The text without differences of case, width or invisible marks."""
+    """Return the text without differences of case, width or invisible marks."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
 
 
 def whole_characters(text: str) -> str:
-    """JSON can spell half of an emoji, which no file can hold."""
+    """Replace each lone surrogate, which JSON can spell but UTF-8 cannot hold."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def tokens(text: str) -> list[str]:
-    """Words; each sign, and each character of a script without spaces, stands alone."""
+    """Split into words. Each sign, and each character of an unspaced script, stands alone."""
     return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
 
 
 def located_tokens(text: str) -> Iterator[re.Match[str]]:
-    """As `tokens`, with their places. Numbers stand alone too, since `10gb` may fill two slots."""
+    """Yield the `tokens` with their places, and split off numbers: `10gb` may fill two slots."""
     return _TOKEN_OR_NUMBER.finditer(text)
 
 
@@ -55,7 +55,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 
 
 def printable(text: str) -> str:
-    """The text without escape codes or direction overrides. Line breaks and tabs stay."""
+    """Remove escape codes and direction overrides. Line breaks and tabs stay."""
     return _CONTROL.sub("", _SEQUENCE.sub("", text))
 
 

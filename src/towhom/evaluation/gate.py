@@ -1,4 +1,4 @@
-"""Scores "is this for me?", beside the rule that a bot answers to its name."""
+"""Score "is this for me?", beside the rule that a bot answers to its name."""
 
 import re
 from collections import Counter
@@ -64,24 +64,24 @@ def _played(chat: LabelledChat, names: Sequence[str]) -> Iterator[BotChat]:
 
 
 def verdicts_of(chat: BotChat, models: Models) -> list[FinalRow]:
-    """What a room's gate would be given. All the messages at once take a fifth of the time."""
+    """Return the rows that a live room would give its gate, worked out in batches for speed."""
     person = next((m.person for m in chat.messages if m.person in chat.me), None)
-    channel, verdicts = Channel(FullHistory(), models.horizon.live(), Me(chat.me.names, person)), []
+    channel, finals = Channel(FullHistory(), models.horizon.live(), Me(chat.me.names, person)), []
     for position, message in enumerate(chat.messages):
         channel.add(message, position)
         if channel.backlog >= 512:
-            verdicts += channel.settle(models)
-    return sorted(verdicts + channel.settle(models), key=lambda verdict: verdict.ticket)
+            finals += channel.settle(models)
+    return sorted(finals + channel.settle(models), key=lambda final: final.ticket)
 
 
 def answers_to(chat: BotChat, models: Models, gate: Gate) -> dict[int, Answer]:
-    """For the labelled messages."""
+    """Return the gate's answers for the labelled messages, by position."""
     answers = {}
-    for verdict in verdicts_of(chat, models):
-        if verdict.ticket in chat.for_me:
-            answers[verdict.ticket] = gate.judge(verdict.row, verdict.turn, verdict.shares)
+    for final in verdicts_of(chat, models):
+        if final.ticket in chat.for_me:
+            answers[final.ticket] = gate.judge(final.row, final.spoken, final.shares)
         else:
-            gate.overhear(verdict.row, verdict.turn, verdict.shares)
+            gate.remember(final.row, final.spoken, final.shares)
     return answers
 
 
@@ -104,7 +104,7 @@ def score_gate(
 
 
 def _name_pattern(me: Me) -> re.Pattern[str]:
-    """Any of the names as a whole word or, in a script without spaces, anywhere."""
+    """Match any of the names as a whole word or, in a script without spaces, anywhere."""
     names = [fold(name) for name in me.names]
     whole = [
         f"(?<!{LETTER}){re.escape(n)}(?!{LETTER})" if is_letter(n) else re.escape(n) for n in names

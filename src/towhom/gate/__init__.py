@@ -1,1 +1,1 @@
-"""Whether a message is for the one who listens: rules where it is certain, a network elsewhere."""
+"""Decide whether a message is for me: by rules where that is certain, else by a network."""

@@ -1,11 +1,11 @@
-"""What the gate's network is told of a line. "I" and "me" are the listener, "they" its speaker.
+"""The inputs of the gate's network. "I" and "me" are the bot, and "they" the message's speaker.
 
 A change here changes what a stored gate means: raise the format version.
 """
 
 import re
 from collections.abc import Sequence
-from math import log, log1p
+from math import isnan, log, log1p
 
 from towhom.core.text import fold, is_unspaced, tokens
 from towhom.gate import words as cues
@@ -28,61 +28,61 @@ _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 
 
 def signals(
-    line: GateMessage, turn: SpokenMessage, past: Sequence[GateMessage], me: Me, common: Index
+    message: GateMessage, spoken: SpokenMessage, past: Sequence[GateMessage], me: Me, common: Index
 ) -> list[float]:
-    """`past` has the latest first."""
+    """Return the network's inputs for a message. `past` has the latest first."""
     return [
-        *_addressing(line, turn, me),
-        *_my_name(line, turn, me, common),
-        *_wording(line, turn, common),
-        *_my_last_line(line, past),
-        *_their_last_line(line, past),
-        *_the_room(line, past),
+        *_addressing(message, spoken, me),
+        *_my_name(message, spoken, me, common),
+        *_wording(message, spoken, common),
+        *_my_last_message(message, past),
+        *_their_last_message(message, past),
+        *_the_room(message, past),
     ]
 
 
-def has_surname(span: NameSpan, turn: SpokenMessage) -> bool:
-    """`@Sam Whitlock` may be someone else than the bot Sam."""
-    following = _SURNAME.match(turn.naming.folded, span.end)
+def has_surname(span: NameSpan, spoken: SpokenMessage) -> bool:
+    """Return whether a surname follows: `@Sam Whitlock` may not be the bot Sam."""
+    following = _SURNAME.match(spoken.naming.folded, span.end)
     if following is None or following[1] in ORDINARY or following[1] in cues.COMMANDS:
         return False
-    return f" {following[1].title()}" in turn.message.text[span.end : span.end + 40]
+    return f" {following[1].title()}" in spoken.message.text[span.end : span.end + 40]
 
 
-def _addressing(line: GateMessage, turn: SpokenMessage, me: Me) -> list[float]:
+def _addressing(message: GateMessage, spoken: SpokenMessage, me: Me) -> list[float]:
     others = [
         (span, use)
-        for span, use in turn.naming.uses
-        if span.people and not any(p in me or p.key == line.speaker for p in span.people)
+        for span, use in spoken.naming.uses
+        if span.people and not any(p in me or p.key == message.speaker for p in span.people)
     ]
-    uses, called, stranger = [use for _, use in others], turn.naming.called, line.stranger
+    uses, called, stranger = [use for _, use in others], spoken.naming.called, message.stranger
     return [
-        line.for_me,
-        log((line.for_me + 0.003) / (1.003 - line.for_me)) / 4,
-        line.addressees.get("", 0),
-        line.names_me,
-        bool(line.others),
-        any(person in me for person in turn.mentioned),
-        turn.answered is not None and turn.answered in me,
-        turn.answered is not None and turn.answered.key in line.others,
+        message.for_me,
+        log((message.for_me + 0.003) / (1.003 - message.for_me)) / 4,
+        message.addressees.get("", 0),
+        message.names_me,
+        bool(message.others),
+        any(person in me for person in spoken.mentioned),
+        spoken.answered is not None and spoken.answered in me,
+        spoken.answered is not None and spoken.answered.key in message.others,
         bool(called) and called[0] not in me,
         any(is_leading(*pair) for pair in others),
         *(use in uses for use in _USES),
         stranger.opens,
         stranger.closes,
         stranger.capital and (stranger.opens or stranger.closes),
-        stranger.opens and (line.asks or not cues.YOU.isdisjoint(turn.naming.words)),
-        stranger.leads and "".join(turn.naming.words[1:2]) in cues.REQUESTS,
+        stranger.opens and (message.asks or not cues.YOU.isdisjoint(spoken.naming.words)),
+        stranger.leads and "".join(spoken.naming.words[1:2]) in cues.REQUESTS,
         stranger.leads,
         stranger.trails,
         stranger.trails and stranger.capital,
     ]
 
 
-def _my_name(line: GateMessage, turn: SpokenMessage, me: Me, common: Index) -> list[float]:
-    if line.my_use is None:
+def _my_name(message: GateMessage, spoken: SpokenMessage, me: Me, common: Index) -> list[float]:
+    if message.my_use is None:
         return _NO_NAME
-    (span, use), text = line.my_use, turn.naming.folded
+    (span, use), text = message.my_use, spoken.naming.folded
     left, right = before(text, span.start), after(text, span.end)
     following = next(filter(str.isalnum, tokens(text[span.end : span.end + 40])), "")
     return [
@@ -99,13 +99,13 @@ def _my_name(line: GateMessage, turn: SpokenMessage, me: Me, common: Index) -> l
         following in cues.REQUESTS,
         following.endswith(("s", "ed")) and following not in cues.QUESTIONS,
         following in SUBJECTS,
-        has_surname(span, turn),
+        has_surname(span, spoken),
     ]
 
 
-def _wording(line: GateMessage, turn: SpokenMessage, common: Index) -> list[float]:
-    text = line.text
-    words = [word for word in turn.naming.words[:60] if word[0].isalnum()]
+def _wording(message: GateMessage, spoken: SpokenMessage, common: Index) -> list[float]:
+    text = message.text
+    words = [word for word in spoken.naming.words[:60] if word[0].isalnum()]
     some = set(words)
     opening = [word for word in words[:3] if word not in INTERJECTIONS and word not in HAILS]
     first, lead = "".join(words[:1]), "".join(opening[:1])
@@ -119,9 +119,9 @@ def _wording(line: GateMessage, turn: SpokenMessage, common: Index) -> list[floa
         len(words) <= 2,
         sum(word in common for word in words[:12]) / max(len(words[:12]), 1),
         bool(is_unspaced(first)),
-        line.asks,
+        message.asks,
         "!" in text,
-        line.is_command,
+        message.is_command,
         bool(_EMOJI.search(text)),
         any(map(str.isdigit, first)) or any(map(str.isdigit, second)),
         not some.isdisjoint(cues.YOU),
@@ -149,60 +149,60 @@ def _wording(line: GateMessage, turn: SpokenMessage, common: Index) -> list[floa
     ]
 
 
-def _my_last_line(line: GateMessage, past: Sequence[GateMessage]) -> list[float]:
-    back, mine = _latest(past, [remark.mine for remark in past])
-    prompt = next((remark for remark in past[back + 1 :] if not remark.mine), _NOBODY)
+def _my_last_message(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
+    back, mine = _latest(past, [earlier.mine for earlier in past])
+    prompt = next((earlier for earlier in past[back + 1 :] if not earlier.mine), _NOBODY)
     since = past[:back] if mine.mine else ()
-    for_them = mine.addressees.get(line.speaker, 0)
+    for_them = mine.addressees.get(message.speaker, 0)
     return [
         mine.mine,
-        mine.mine / (back + 1),
-        *_gap(line, mine),
-        mine.is_command / (back + 1),
-        mine.is_command * (back < 3) * bool(line.others),
+        1 / (back + 1) if mine.mine else 0,
+        *_gap(message, mine),
+        1 / (back + 1) if mine.is_command else 0,
+        mine.is_command and back < 3 and bool(message.others),
         mine.asks,
-        mine.asks * for_them,
+        for_them if mine.asks else 0,
         mine.text.rstrip().endswith("?"),
         any(offer in mine.text for offer in cues.OFFERS),
         log1p(len(mine.text)) / 4,
         for_them,
-        line.speaker in mine.others,
-        bool(mine.others) and line.speaker not in mine.others,
+        message.speaker in mine.others,
+        bool(mine.others) and message.speaker not in mine.others,
         mine.addressees.get("", 0),
-        _overlap(line, mine),
-        # The line that it followed.
-        prompt.speaker == line.speaker,
+        _overlap(message, mine),
+        # The message that it followed.
+        prompt.speaker == message.speaker,
         prompt.names_me,
         prompt.for_me,
-        _overlap(line, prompt),
+        _overlap(message, prompt),
         0 < mine.seconds - prompt.seconds <= 12,  # as a bot answers
         # What has happened since.
-        any(remark.speaker == line.speaker for remark in since),
-        any(remark.speaker == line.speaker and remark.turns_away for remark in since),
-        any(remark.speaker == line.speaker and remark.names_me for remark in since),
-        any(line.speaker in remark.others for remark in since),
-        any(remark.turns_away and line.speaker not in remark.others for remark in since),
-        any(remark.bot for remark in since),
+        any(earlier.speaker == message.speaker for earlier in since),
+        any(earlier.speaker == message.speaker and earlier.turns_away for earlier in since),
+        any(earlier.speaker == message.speaker and earlier.names_me for earlier in since),
+        any(message.speaker in earlier.others for earlier in since),
+        any(earlier.turns_away and message.speaker not in earlier.others for earlier in since),
+        any(earlier.bot for earlier in since),
     ]
 
 
-def _their_last_line(line: GateMessage, past: Sequence[GateMessage]) -> list[float]:
-    back, theirs = _latest(past, [remark.speaker == line.speaker for remark in past])
+def _their_last_message(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
+    back, theirs = _latest(past, [earlier.speaker == message.speaker for earlier in past])
     spoke = theirs is not _NOBODY
     answer = past[back - 1] if spoke and back else _NOBODY
     called = next(
-        (r for r in past if r.speaker == line.speaker and (r.names_me or r.turns_away)), _NOBODY
+        (r for r in past if r.speaker == message.speaker and (r.names_me or r.turns_away)), _NOBODY
     )
     return [
         spoke,
-        spoke / (back + 1),
-        *_gap(line, theirs),
+        1 / (back + 1) if spoke else 0,
+        *_gap(message, theirs),
         theirs.for_me,
         theirs.names_me,
         theirs.turns_away,
         theirs.stranger.leads,
         theirs.asks,
-        _overlap(line, theirs),
+        _overlap(message, theirs),
         answer.mine,
         answer is not _NOBODY and not answer.mine and 0 < answer.seconds - theirs.seconds <= 6,
         called.names_me,
@@ -210,45 +210,45 @@ def _their_last_line(line: GateMessage, past: Sequence[GateMessage]) -> list[flo
     ]
 
 
-def _the_room(line: GateMessage, past: Sequence[GateMessage]) -> list[float]:
-    back, other = _latest(past, [not r.mine and r.speaker != line.speaker for r in past])
+def _the_room(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
+    back, other = _latest(past, [not r.mine and r.speaker != message.speaker for r in past])
     last = other if not back else _NOBODY
     near = past[:10]
     return [
-        is_machine(line, past),
-        any(remark.seconds % 60 > 0 for remark in (line, *near)),  # the clock shows seconds
+        is_machine(message, past),
+        any(earlier.seconds % 60 > 0 for earlier in (message, *near)),  # the clock shows seconds
         last is not _NOBODY,
         last.asks,
-        last.addressees.get(line.speaker, 0),
-        line.speaker in last.others,
-        last.turns_away and line.speaker not in last.others,
+        last.addressees.get(message.speaker, 0),
+        message.speaker in last.others,
+        last.turns_away and message.speaker not in last.others,
         last.names_me,
         last.for_me,
         last.bot,
         last.is_command,
-        any(r.is_command and not r.mine for r in past[:2]) and line.names_me,
+        any(r.is_command and not r.mine for r in past[:2]) and message.names_me,
         any(word in cues.YOU for word in tokens(last.text)),
-        _overlap(line, other),
-        *_gap(line, past[0] if past else _NOBODY),
-        len({remark.speaker for remark in near}) / 5,
-        any(remark.mine and remark.bot for remark in past),
-        sum(remark.names_me for remark in near) / 3,
+        _overlap(message, other),
+        *_gap(message, past[0] if past else _NOBODY),
+        len({earlier.speaker for earlier in near}) / 5,
+        any(earlier.mine and earlier.bot for earlier in past),
+        sum(earlier.names_me for earlier in near) / 3,
     ]
 
 
 def _latest(past: Sequence[GateMessage], marked: list[bool]) -> tuple[int, GateMessage]:
-    """How many lines have come since the latest marked one, and that one."""
+    """Return how many messages have come since the latest marked one, and that one."""
     back = marked.index(True) if True in marked else len(past)
     return back, past[back] if back < len(past) else _NOBODY
 
 
-def _gap(line: GateMessage, earlier: GateMessage) -> tuple[float, float, float]:
-    """Whether the time between is known, how long it is, and whether it is a long pause."""
-    seconds = line.seconds - earlier.seconds
-    if seconds != seconds:
+def _gap(message: GateMessage, earlier: GateMessage) -> tuple[float, float, float]:
+    """Return whether the time between is known, its length, and whether it is a long pause."""
+    seconds = message.seconds - earlier.seconds
+    if isnan(seconds):
         return 0, 0, 0
     return 1, log1p(min(max(seconds, 0), 1e5)) / 5, seconds > 900
 
 
-def _overlap(line: GateMessage, other: GateMessage) -> float:
-    return min(len(line.subjects & other.subjects), 3) / 2
+def _overlap(message: GateMessage, other: GateMessage) -> float:
+    return min(len(message.subjects & other.subjects), 3) / 2

@@ -70,38 +70,38 @@ class GateMessage(msgspec.Struct):
 
     @property
     def is_command(self) -> bool:
-        """`!weather`, which some bot will answer at once."""
+        """Return whether it is like `!weather`, which some bot will answer at once."""
         return self.text[:1] in ("!", "/", ".", "$") and self.text[1:2].isalpha()
 
     @property
     def is_courtesy(self) -> bool:
-        """Not `send the welcome note`."""
+        """Return whether it is a polite phrase, and no order like `send the welcome note`."""
         is_order = not cues.COMMANDS.isdisjoint(tokens(self.text)[:5])
         return not is_order and any(phrase in self.text for phrase in cues.COURTESIES)
 
 
 def gate_message(
-    row: AnalyzedMessage, turn: SpokenMessage, shares: Shares, me: Me, common: Index
+    row: AnalyzedMessage, spoken: SpokenMessage, shares: Shares, me: Me, common: Index
 ) -> GateMessage:
-    naming = turn.naming
+    naming = spoken.naming
     people = [*map(Person, row.addressee_ids, row.addressees)] or [ROOM]
     shares = shares or dict.fromkeys(people, row.addressee_probability)
     leading = [p for span, use in naming.uses[:1] if is_leading(span, use) for p in span.people]
-    stated = [*naming.called, *leading, *turn.mentioned, *filter(None, [turn.answered])]
+    stated = [*naming.called, *leading, *spoken.mentioned, *filter(None, [spoken.answered])]
     my_uses = [(span, use) for span, use in naming.uses if any(p in me for p in span.people)]
     text = naming.folded
     return GateMessage(
-        speaker=turn.speaker.key,
-        mine=turn.speaker in me,
+        speaker=spoken.speaker.key,
+        mine=spoken.speaker in me,
         bot=row.bot,
-        seconds=turn.seconds,
+        seconds=spoken.seconds,
         text=text[:_SHORT],
         subjects=_subjects(naming.words[:80]),
         asks=any(sign in text for sign in ("?", "؟", *cues.QUESTION_PHRASES)),
         for_me=min(1, sum(share for person, share in shares.items() if person in me)),
         addressees={person.key: share for person, share in shares.items()},
         names_me=any(person in me for person in stated),
-        others=frozenset(p.key for p in stated if p not in me and p.key != turn.speaker.key),
+        others=frozenset(p.key for p in stated if p not in me and p.key != spoken.speaker.key),
         stranger=_stranger(row.text, {span.form for span, _ in naming.uses}, common),
         id=row.id,
         topic=None if row.thread_root == row.id else row.thread_root,
@@ -110,12 +110,12 @@ def gate_message(
 
 
 def is_leading(span: NameSpan, use: Use) -> bool:
-    """`ana reboot first`"""
+    """Return whether a name opens the message with no punctuation: `ana reboot first`."""
     return use is Use.HINT and span.start == 0 and span.whole and span.form not in ORDINARY
 
 
 def _subjects(words: list[str]) -> frozenset[str]:
-    """Stems of the words that say what a line is about. Without spaces, pairs of characters."""
+    """Return the stems of the content words or, in unspaced scripts, pairs of characters."""
     stems = [word[:5] for word in words if len(word) > 2 and word not in ORDINARY]
     if not all(map(str.isascii, words)):
         stems += (a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b))

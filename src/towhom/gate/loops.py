@@ -1,4 +1,4 @@
-"""Tells when the listener and another bot are only keeping each other going."""
+"""Tell when my bot and another bot are only keeping each other going."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,49 +7,53 @@ from towhom.gate.lines import GateMessage
 
 MOST_EXCHANGES = 5
 """With another bot, while no person speaks."""
-_MOST_LINES = 20  # for bots that send several messages a turn
+_MOST_MESSAGES = 20  # for bots that send several messages a turn
 _PAUSE = 90  # seconds of silence that end a run
 _TYPING = 8  # characters a second, reading included, that no person keeps up
 
 
-def is_machine(line: GateMessage, past: Sequence[GateMessage]) -> bool:
-    """It is marked as a bot, or has been answering faster than people type."""
-    return line.bot or _is_too_quick(line, _run(line, past))
+def is_machine(message: GateMessage, past: Sequence[GateMessage]) -> bool:
+    """Return whether the speaker is marked as a bot, or answers faster than people type."""
+    return message.bot or _is_too_quick(message, _run(message, past))
 
 
-def is_loop(line: GateMessage, past: Sequence[GateMessage]) -> bool:
-    """`past` has the latest first."""
-    run = _run(line, past)
+def is_loop(message: GateMessage, past: Sequence[GateMessage]) -> bool:
+    """Return whether a message continues a loop with me. `past` has the latest first."""
+    run = _run(message, past)
     exchanges = sum(later.mine and not earlier.mine for later, earlier in pairwise(run))
     if not exchanges:
         return False
-    repeats = sum(remark.text == line.text for remark in run[1:] if not remark.mine)
-    mine = [remark for remark in run if remark.mine]
-    if not (line.bot or _is_too_quick(line, run)):  # it may be a person, who must not be ignored
-        polite = len(run) > 4 and all(remark.is_courtesy for remark in run[:4]) and not line.asks
-        stuck = repeats > 1 and mine[0].text in [remark.text for remark in mine[1:]]
-        return polite or (stuck and not line.names_me and len(line.subjects) > 2)
-    if repeats or exchanges >= MOST_EXCHANGES or (exchanges > 1 and len(run) > _MOST_LINES):
+    repeats = sum(earlier.text == message.text for earlier in run[1:] if not earlier.mine)
+    mine = [earlier for earlier in run if earlier.mine]
+    if not (
+        message.bot or _is_too_quick(message, run)
+    ):  # it may be a person, who must not be ignored
+        polite = (
+            len(run) > 4 and all(earlier.is_courtesy for earlier in run[:4]) and not message.asks
+        )
+        stuck = repeats > 1 and mine[0].text in [earlier.text for earlier in mine[1:]]
+        return polite or (stuck and not message.names_me and len(message.subjects) > 2)
+    if repeats or exchanges >= MOST_EXCHANGES or (exchanges > 1 and len(run) > _MOST_MESSAGES):
         return True
-    if line.is_courtesy and mine[0].is_courtesy:
-        return not line.asks or exchanges > 2
-    has_business = line.asks or mine[0].asks or (line.names_me and not line.is_courtesy)
+    if message.is_courtesy and mine[0].is_courtesy:
+        return not message.asks or exchanges > 2
+    has_business = message.asks or mine[0].asks or (message.names_me and not message.is_courtesy)
     return exchanges > 1 and not has_business
 
 
-def _run(line: GateMessage, past: Sequence[GateMessage]) -> list[GateMessage]:
-    """The line and those before it, back to a pause or to another person's."""
-    run = [line]
-    for remark in past:
-        ours = remark.mine or remark.bot or remark.speaker == line.speaker
-        if not ours or run[-1].seconds - remark.seconds > _PAUSE:
+def _run(message: GateMessage, past: Sequence[GateMessage]) -> list[GateMessage]:
+    """Return the message and those before it, back to a pause or to another person's."""
+    run = [message]
+    for earlier in past:
+        ours = earlier.mine or earlier.bot or earlier.speaker == message.speaker
+        if not ours or run[-1].seconds - earlier.seconds > _PAUSE:
             break
-        run.append(remark)
+        run.append(earlier)
     return run
 
 
-def _is_too_quick(line: GateMessage, run: list[GateMessage]) -> bool:
-    answers = [(a, b) for a, b in pairwise(run) if a.speaker == line.speaker and b.mine]
+def _is_too_quick(message: GateMessage, run: list[GateMessage]) -> bool:
+    answers = [(a, b) for a, b in pairwise(run) if a.speaker == message.speaker and b.mine]
     if all(answer.seconds % 60 == 0 for answer, _ in answers):
         return False  # there are none, or the clock shows only minutes
     characters = sum(len(answer.text) for answer, _ in answers)

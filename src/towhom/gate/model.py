@@ -21,7 +21,7 @@ class Thresholds(msgspec.Struct, frozen=True):
     no: float
 
     def moved(self, yes: float | None, no: float | None) -> "Thresholds":
-        """One that is given may push the other along."""
+        """Return the thresholds with the given ones in place. One may push the other along."""
         for value in (yes, no):
             if value is not None and not (isinstance(value, int | float) and 0 <= value <= 1):
                 raise TowhomError(
@@ -48,7 +48,7 @@ class _Card(msgspec.Struct):
 
 class GateModel:
     def __init__(self, folder: ModelFolder) -> None:
-        """A folder without a gate of its own uses the default model's."""
+        """Load a folder's gate or, if it has none, the default model's."""
         if (card := folder.json(CARD, _Card).gate) is None:
             folder = ModelFolder("default", tasks=("replies",))
             card = folder.json(CARD, _Card).gate

@@ -1,4 +1,4 @@
-"""Answers "is this for me?" for each message of one channel, in turn."""
+"""Answer "is this for me?" for each message of one channel, in order."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -20,7 +20,7 @@ GATE_REACH = 24
 """The gate looks back this many spoken messages."""
 _FAINT, _NO_SIGN = 0.002, "no sign that it is for me"
 _PLAIN_CALL = 0.9
-"""The least probability of a line that opens with `Name,` or `@Name`, whatever came before."""
+"""The least probability of a message that opens with `Name,` or `@Name`, whatever came before."""
 _UNKNOWN_AUTHOR = 0.5
 """The greatest probability of a reply to a missing message, unless it names me."""
 
@@ -43,61 +43,64 @@ class Gate:
         self._network, self._thresholds = network, thresholds
         self._past: list[GateMessage] = []  # the latest first
 
-    def overhear(self, row: AnalyzedMessage, turn: SpokenMessage | None, shares: Shares) -> None:
-        """Takes note of a message that needs no answer."""
-        if turn is not None:
-            self._keep(gate_message(row, turn, shares, self._me, self._common))
+    def remember(self, row: AnalyzedMessage, spoken: SpokenMessage | None, shares: Shares) -> None:
+        """Take note of a message that needs no answer."""
+        if spoken is not None:
+            self._keep(gate_message(row, spoken, shares, self._me, self._common))
 
-    def judge(self, row: AnalyzedMessage, turn: SpokenMessage | None, shares: Shares) -> Answer:
-        if turn is None:
+    def judge(self, row: AnalyzedMessage, spoken: SpokenMessage | None, shares: Shares) -> Answer:
+        if spoken is None:
             return _no("an event")
-        line = gate_message(row, turn, shares, self._me, self._common)
-        past = [remark for remark in self._past if line.topic in (remark.topic, remark.id)]
-        is_blind = row.reply_to_missing is not None and not (line.names_me or line.my_use)
+        message = gate_message(row, spoken, shares, self._me, self._common)
+        past = [earlier for earlier in self._past if message.topic in (earlier.topic, earlier.id)]
+        is_blind = row.reply_to_missing is not None and not (message.names_me or message.my_use)
         most = _UNKNOWN_AUTHOR if is_blind else 1.0
-        answer = self._by_rule(line, turn, past) or self._by_network(line, turn, past, most)
-        self._keep(line)
+        answer = self._by_rule(message, spoken, past)
+        answer = answer or self._by_network(message, spoken, past, most)
+        self._keep(message)
         return answer
 
-    def _keep(self, line: GateMessage) -> None:
-        self._past = [line, *self._past[: GATE_REACH - 1]]
+    def _keep(self, message: GateMessage) -> None:
+        self._past = [message, *self._past[: GATE_REACH - 1]]
 
     def _by_rule(
-        self, line: GateMessage, turn: SpokenMessage, past: list[GateMessage]
+        self, message: GateMessage, spoken: SpokenMessage, past: list[GateMessage]
     ) -> Answer | None:
-        me, naming = self._me, turn.naming
-        if line.mine:
+        me, naming = self._me, spoken.naming
+        if message.mine:
             return _no("my own message")
-        mentions_me = any(person in me for person in turn.mentioned)
+        mentions_me = any(person in me for person in spoken.mentioned)
         named = mentions_me or any(person in me for person in naming.called)
-        if (naming.room or mentions_room(turn.message)) and not named:
+        if (naming.room or mentions_room(spoken.message)) and not named:
             return _no("a call to the whole room")
-        if (line.names_me or line.for_me > 0.02) and is_loop(line, past):
+        if (message.names_me or message.for_me > 0.02) and is_loop(message, past):
             return _no("a loop with another bot")
-        answers_me = turn.answered is not None and turn.answered in me
-        if (answers_me or mentions_me) and not line.turns_away:
+        answers_me = spoken.answered is not None and spoken.answered in me
+        if (answers_me or mentions_me) and not message.turns_away:
             return Answer("yes", 1.0, "a reply to me" if answers_me else "mentions me")
-        answers_other = turn.answered is not None and turn.answered.key in line.others
-        if answers_other and not (mentions_me or line.my_use):
+        answers_other = spoken.answered is not None and spoken.answered.key in message.others
+        if answers_other and not (mentions_me or message.my_use):
             return _no("a reply to someone else")
-        if line.for_me < _FAINT and not (line.my_use or any(r.mine or r.names_me for r in past)):
-            return _no("addresses someone else" if line.others else _NO_SIGN)  # most lines, quickly
+        is_faint = message.for_me < _FAINT and not message.my_use  # as most messages are
+        if is_faint and not any(earlier.mine or earlier.names_me for earlier in past):
+            return _no("addresses someone else" if message.others else _NO_SIGN)
         return None
 
     def _by_network(
-        self, line: GateMessage, turn: SpokenMessage, past: list[GateMessage], most: float
+        self, message: GateMessage, spoken: SpokenMessage, past: list[GateMessage], most: float
     ) -> Answer:
-        found = signals(line, turn, past, self._me, self._common)
-        chance, use = min(round(self._network(found), 4), most), line.my_use
-        if use and _is_plain_call(use[0], turn, self._me) and not _is_relayed(use[0], past):
+        found = signals(message, spoken, past, self._me, self._common)
+        chance, use = min(round(self._network(found), 4), most), message.my_use
+        if use and _is_plain_call(use[0], spoken, self._me) and not _is_relayed(use[0], past):
             chance = max(chance, _PLAIN_CALL)
         if chance < self._thresholds.no:
-            if line.others or (line.turns_away and not use and line.for_me >= self._thresholds.no):
+            looks_for_me = not use and message.for_me >= self._thresholds.no
+            if message.others or (message.turns_away and looks_for_me):
                 return Answer("no", chance, "addresses someone else")
             return Answer("no", chance, "speaks about me" if use else _NO_SIGN)
-        if use and (use[1] is not Use.ABOUT or line.for_me < 0.5):
+        if use and (use[1] is not Use.ABOUT or message.for_me < 0.5):
             sure, unsure = "calls me by name", "names me"
-        elif _has_asked(past, line.speaker):
+        elif _has_asked(past, message.speaker):
             sure, unsure = "answers my question", "may answer my question"
         else:
             sure, unsure = "goes on talking with me", "may go on talking with me"
@@ -106,22 +109,22 @@ class Gate:
         return Answer("unsure", chance, unsure)
 
 
-def _is_plain_call(span: NameSpan, turn: SpokenMessage, me: Me) -> bool:
-    """One of my names in full opens the line, and is followed by a pause or is an `@` alone."""
+def _is_plain_call(span: NameSpan, spoken: SpokenMessage, me: Me) -> bool:
+    """Return whether my full name opens the message, with a pause after it or an `@`."""
     if span.start or span.form not in map(fold, me.names) or len(span.people) > 1:
         return False
-    right = after(turn.naming.folded, span.end)
-    is_set_off = right <= After.PUNCTUATION or (span.at and not has_surname(span, turn))
-    return is_set_off and span.people[0] in turn.naming.called
+    right = after(spoken.naming.folded, span.end)
+    is_set_off = right <= After.PUNCTUATION or (span.at and not has_surname(span, spoken))
+    return is_set_off and span.people[0] in spoken.naming.called
 
 
 def _is_relayed(span: NameSpan, past: list[GateMessage]) -> bool:
-    """After `!rules | ana`, the line that starts with `ana:` answers whoever asked for it."""
-    return any(remark.is_command and span.form in remark.text for remark in past[:3])
+    """Return whether a recent command named this person, as `!rules | ana` does."""
+    return any(earlier.is_command and span.form in earlier.text for earlier in past[:3])
 
 
 def _has_asked(past: list[GateMessage], speaker: str) -> bool:
-    """I have asked something since they last spoke."""
+    """Return whether I have asked something since the speaker last spoke."""
     latest = next((r for r in past if r.mine or r.speaker == speaker), None)
     return latest is not None and latest.mine and latest.asks
 

@@ -1,4 +1,4 @@
-"""Kinds of word that hint at whom a line is for. The gate's network learns what each is worth."""
+"""Kinds of word that hint at whom a message is for. The gate's network learns their worth."""
 
 from towhom.names.cues import word_set
 

@@ -6,21 +6,21 @@ from typing import Any
 from towhom.core.errors import TowhomError, excerpt
 from towhom.core.messages import RoomMessage
 from towhom.live.memory import Entry, Memory
-from towhom.writers.speech import GAP, spoken
+from towhom.writers.speech import GAP, as_line
 
 DEFAULT_CHARACTERS = 4000
 _SHORTEST_LINE = 4
 
 
 def thread_rows(memory: Memory, thread: str, stop: int, most: int) -> list[RoomMessage]:
-    """Its first message, if that is remembered, and its `most` latest below the number `stop`."""
+    """Return a thread's root, if remembered, and its `most` latest rows numbered below `stop`."""
     return _with_root(memory, thread, stop, memory.in_thread(thread, stop, most))
 
 
 def rows_and_text(
     memory: Memory, thread: str, stop: int, most: int, max_chars: int
 ) -> tuple[list[RoomMessage], str]:
-    """Its `thread_rows`, and as much of it as fits in a text, from one reading."""
+    """Return the `thread_rows` and a text of at most `max_chars`, reading the memory once."""
     lines = _lines_to_read(max_chars)
     latest = memory.in_thread(thread, stop, max(most, lines))
     text = _fitted(_with_root(memory, thread, stop, latest[-lines:]), max_chars)
@@ -28,13 +28,13 @@ def rows_and_text(
 
 
 def context_of(memory: Memory, entry: Entry, max_chars: int) -> str:
-    """The thread up to this message, with a line for each."""
+    """Return the thread up to a message as text, with a line for each message."""
     rows = thread_rows(memory, entry.row.thread, entry.number + 1, _lines_to_read(max_chars))
     return _fitted(rows, max_chars)
 
 
 def row_with_context(memory: Memory, entry: Entry, max_chars: int | None) -> dict[str, Any]:
-    """If a `context` is asked for, a message that is surely not for me gets null."""
+    """Return the row, with a `context` if asked. That is None for a message not for me."""
     row = entry.row.to_dict()
     if max_chars:
         is_wanted = entry.row.for_me != "no" and not entry.deleted
@@ -51,7 +51,7 @@ def _with_root(memory: Memory, thread: str, stop: int, entries: list[Entry]) -> 
 
 
 def _lines_to_read(max_chars: int) -> int:
-    """More than can fit, so that a gap always shows."""
+    """Return more lines than can fit in `max_chars`, so that a gap always shows."""
     if not isinstance(max_chars, int) or max_chars < 1:
         raise TowhomError(
             f"Expected a context of 1 character or more, found {excerpt(max_chars)}. "
@@ -61,8 +61,8 @@ def _lines_to_read(max_chars: int) -> int:
 
 
 def _fitted(rows: Sequence[RoomMessage], budget: int) -> str:
-    """The latest line comes first, then the opening one if it is short, then the latest others."""
-    lines = [spoken(row.speaker, row.text[: budget + 1]) for row in rows]
+    """Fit rows in `budget` characters: the latest, the first if short, then later ones."""
+    lines = [as_line(row.speaker, row.text[: budget + 1]) for row in rows]
     if sum(map(len, lines)) + len(lines) - 1 <= budget:
         return "\n".join(lines)
     first, *middle, last = lines if len(lines) > 1 else lines * 2

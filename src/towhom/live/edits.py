@@ -75,12 +75,6 @@ def author_code(message: Message | RoomMessage) -> int:
     return crc32(person_of(message).key.encode()) + 1
 
 
-def named_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
-    """Return the fields of an edit or a deletion, under towhom's names for them."""
-    found = match_fields(list(record), columns)
-    return {field: record[name] for field, name in found.items()}
-
-
 def edited_text(record: Mapping[str, Any], columns: Mapping[str, str]) -> Any:
     found = match_fields(list(record), columns, fields=["text"])
     if problem := name_conflict(list(record), found, columns):

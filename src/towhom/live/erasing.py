@@ -1,4 +1,4 @@
-"""Removes from a room's rows the words that an edit or a deletion takes out of a message."""
+"""Remove from a room's rows the words that an edit or a deletion takes out of a message."""
 
 import re
 from collections.abc import Iterator

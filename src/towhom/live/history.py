@@ -1,4 +1,4 @@
-"""A ledger over a room's memory. It refers to a message by its id."""
+"""A channel's history, read from a room's memory. It refers to a message by its id."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,29 +13,29 @@ _THREADS_KEPT = 128
 
 
 class LiveHistory:
-    """The room checks for repeats, and stores the rows."""
+    """A `History` that writes no rows: the session checks for repeats and stores them."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._threads: dict[str, str] = {}  # of the lines in reach, to spare asking the memory
+        self._threads: dict[str, str] = {}  # of the messages in reach, to spare asking the memory
         self._people: dict[str, Person] = {}
         self._given: dict[str, RoomMessage] = {}
 
     @contextmanager
     def recalling(self, rows: Sequence[RoomMessage]) -> Iterator[None]:
-        """These messages come again, and stay in the threads that they were given."""
+        """Keep these rows in the threads that they were given while they are added again."""
         self._given = {row.id: row for row in rows}
         yield
         self._given = {}
 
-    def add(self, id: str, speaker: Person, spoken: bool) -> str:
+    def add(self, id: str, speaker: Person, is_spoken: bool) -> str:
         self._people.pop(speaker.key, None)
         self._people[speaker.key] = speaker
         _keep_latest(self._people, NAME_REACH)
         return id
 
     def find(self, id: str) -> str | None:
-        """A deleted message is found too: a reply to it is for its author, and in its thread."""
+        """Find a message, even a deleted one: a reply to it has its author and its thread."""
         return None if self._memory.get(id) is None else id
 
     def id_of(self, row: str) -> str:
@@ -46,10 +46,8 @@ class LiveHistory:
 
     def addressee(self, row: str) -> tuple[Person, float] | None:
         found = self._row(row)
-        people = map(Person, found.addressee_ids, found.addressees)
-        return (
-            (next(people, ROOM), found.addressee_probability) if found.kind == "message" else None
-        )
+        person = next(map(Person, found.addressee_ids, found.addressees), ROOM)
+        return (person, found.addressee_probability) if found.kind == "message" else None
 
     def thread(self, row: str) -> str:
         return self._threads.get(row) or self._row(row).thread
@@ -58,7 +56,7 @@ class LiveHistory:
         return self._people.get(key) or self._people.get(key.casefold())
 
     def join_topic(self, key: str, row: str) -> Topic[str]:
-        """Where the latest is deleted, the row itself stands in its place."""
+        """Return the platform's thread so far. The row stands in for a deleted latest one."""
         if given := self._given.get(row):
             parent = self._memory.get(given.reply_to) if given.reply_to else None
             return Topic(given.thread, row if parent is None or parent.deleted else parent.row.id)
@@ -70,15 +68,14 @@ class LiveHistory:
         return Topic(key, row if root.deleted else key)
 
     def first_reply(self, missing: str, row: str) -> str:
-        """A reply to the forgotten start of a thread joins what is remembered of that thread."""
+        """Return the first reply to a missing id, or else a row of the thread that it began."""
         if row in self._given:
             return row
         memory = self._memory
         if first := memory.first_reply_to(missing):
             return first.row.id
-        return next(
-            (entry.row.id for entry in memory.in_thread(missing, memory.head().end, 1)), row
-        )
+        latest = memory.in_thread(missing, memory.head().end, 1)
+        return latest[0].row.id if latest else row
 
     def settle(self, row: str, thread: str, addressee: Person, probability: float) -> None:
         self._threads[row] = self._given[row].thread if row in self._given else thread

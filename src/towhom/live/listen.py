@@ -1,4 +1,4 @@
-"""`listen`'s stream: a row for each record, of any number of channels."""
+"""Answer the records that `towhom listen` reads, from any number of channels."""
 
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from towhom.live.memory import Deletions, LocalMemory
 from towhom.live.session import Session, Setup
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
+from towhom.readers.records.fields import match_fields
 from towhom.readers.records.messages import RecordReader
 from towhom.readers.records.times import TimeReader
 
@@ -29,7 +30,7 @@ class Listening:
         self._deletions = Deletions()
 
     def answer(self, record: Any, origin: Origin) -> dict[str, Any]:
-        """A message's row, an edit's, a deletion's, or else an error's."""
+        """Return the row for a new message, an edit or a deletion, or else an error's row."""
         try:
             if isinstance(record, dict) and (action := edits.take_action(record, origin)) != "add":
                 return self._revise(action, record)
@@ -45,8 +46,8 @@ class Listening:
             if len(self._rooms) > MOST_CHANNELS:
                 self._rooms.popitem(last=False)
         self._rooms.move_to_end(message.channel)
-        memory, follower = self._rooms[message.channel]
-        return row_with_context(memory, follower.add(message), self._context)
+        memory, session = self._rooms[message.channel]
+        return row_with_context(memory, session.add(message), self._context)
 
     def _revise(self, action: str, record: Mapping[str, Any]) -> dict[str, Any]:
         fields = self._fields(record)
@@ -61,8 +62,12 @@ class Listening:
             row = edits.delete(memory, fields.get("id"))
         return {"action": action} | row.to_dict() | ({"context": None} if self._context else {})
 
-    def _fields(self, record: object) -> dict[str, Any]:
-        return edits.named_fields(record, self._reading.columns) if isinstance(record, dict) else {}
+    def _fields(self, record: Any) -> dict[str, Any]:
+        """Return a record's fields under towhom's names for them."""
+        if not isinstance(record, dict):
+            return {}
+        found = match_fields(list(record), self._reading.columns)
+        return {field: record[name] for field, name in found.items()}
 
 
 def error_row(origin: Origin, problem: object, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -42,15 +42,15 @@ class Memory(Protocol):
     def head(self) -> Head: ...
 
     def start(self) -> int:
-        """The number of the oldest entry."""
+        """Return the number of the oldest entry."""
 
     def get(self, id: str) -> Entry | None: ...
 
     def between(self, start: int, stop: int) -> list[Entry]:
-        """Those of these numbers that are remembered."""
+        """Return the remembered entries numbered from `start` to before `stop`."""
 
     def in_thread(self, thread: str, stop: int, most: int) -> list[Entry]:
-        """The latest that are numbered below `stop`, oldest first."""
+        """Return a thread's `most` latest entries numbered below `stop`, oldest first."""
 
     def latest_in_topic(self, key: str) -> Entry | None: ...
 
@@ -58,7 +58,7 @@ class Memory(Protocol):
         """Return the oldest entry whose `reply_to_missing` is this id."""
 
     def append(self, entry: Entry) -> None:
-        """Also forgets what is then too old."""
+        """Add an entry, and forget any that is then too old."""
 
     def replace(self, entry: Entry) -> None: ...
 
@@ -77,7 +77,7 @@ class LocalMemory:
     def __init__(
         self, size: int, deletions: Deletions | None = None, channel: str | None = None
     ) -> None:
-        """Channels that share `deletions` keep theirs when the rest of their memory is dropped."""
+        """Keep `size` entries. Shared `deletions` outlast the rest of a channel's memory."""
         self._deletions, self._channel = Deletions() if deletions is None else deletions, channel
         self._size, self._end, self._revision = size, 0, 0
         self._entries: dict[int, Entry] = {}

@@ -50,34 +50,34 @@ class Room:
             )
         setup = set_up(model, intents, yes_threshold, no_threshold)
         self._memory, self._lock = LocalMemory(remember), threading.Lock()
-        self._follower = Session(self._memory, setup, None if me is None else Me(me))
+        self._session = Session(self._memory, setup, None if me is None else Me(me))
         self._reader, self._times = RecordReader(Reading()), TimeReader(None)
 
     def add(self, message: Mapping[str, Any]) -> RoomMessage:
-        """Takes a dict with at least `speaker` and `text`. A repeat gets its first answer."""
+        """Return the row for a dict with `speaker` and `text`. A repeat gets its first row."""
         with self._lock:
             origin = Origin("the room", self._memory.head().end, "message")
             read = self._reader.read_alone(message, origin, self._times)
-            return copy(self._follower.add(read).row)
+            return copy(self._session.add(read).row)
 
     def edit(self, id: str, text: str) -> RoomMessage:
-        """Later messages and contexts see the new text. The row loses only the removed words."""
+        """Change the text that later messages see. The row loses only the removed words."""
         with self._lock:
             return edits.edit(self._memory, id, text)
 
     def delete(self, id: str) -> RoomMessage:
-        """Erases a message's text. No later message answers it, and no context has it."""
+        """Erase a message's text. No later message answers it, and no context has it."""
         with self._lock:
             return edits.delete(self._memory, id)
 
     def thread(self, id: str) -> list[RoomMessage]:
-        """All that is remembered of a message's thread, oldest first."""
+        """Return all that is remembered of a message's thread, oldest first."""
         with self._lock:
             entry, end = self._entry(id), self._memory.head().end
             return thread_rows(self._memory, entry.row.thread, end, end)
 
     def context(self, id: str, max_chars: int = DEFAULT_CHARACTERS) -> str:
-        """A message's thread up to it, as lines of `speaker: text` for a language model."""
+        """Return a message's thread up to it, as lines of `speaker: text`."""
         with self._lock:
             return context_of(self._memory, self._entry(id), max_chars)
 
@@ -85,6 +85,6 @@ class Room:
         return edits.entry_for(self._memory, id, deleted_too=True)
 
     def __contains__(self, id: object) -> bool:
-        """Whether adding a message with this id would be a repeat, as it is after a deletion."""
+        """Return whether adding this id would be a repeat, as it is after a deletion."""
         with self._lock:
             return self._memory.get(edits.key_or_none(id) or "") is not None

@@ -150,9 +150,8 @@ class Session:
         if stated and stated.deleted:
             row.reply_to, row.reply_to_missing = None, row.reply_to
         if self._gate:
-            row.for_me, row.for_me_probability, row.for_me_reason = self._gate.judge(
-                row, final.spoken, final.shares
-            )
+            answer = self._gate.judge(row, final.spoken, final.shares)
+            row.for_me, row.for_me_probability, row.for_me_reason = answer
         if self._dialogues is not None:
             is_new = row.thread not in self._dialogues and row.thread != row.id
             dialogue = self._dialogues.open(row.thread)
@@ -177,11 +176,8 @@ class Session:
         if (known := self._head) == head:
             return None
         self._head = None  # should reading fail
-        if (
-            known
-            and known.revision == head.revision
-            and 0 <= head.end - known.end <= self._replayed
-        ):
+        is_unedited = known is not None and known.revision == head.revision
+        if known and is_unedited and 0 <= head.end - known.end <= self._replayed:
             missed = _spoken(self._memory.between(known.end, head.end))
             me = self._me
             is_whole = not missed or self._memory.start() <= known.end

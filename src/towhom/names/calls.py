@@ -39,7 +39,7 @@ class Naming(msgspec.Struct, gc=False):
 
 
 def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
-    """Whom a message calls, may call, and speaks about, among the people of the roster."""
+    """Find whom a message calls, may call and speaks about, among the roster's people."""
     if len(text) > _HEAD + _TAIL:
         text = _shorten(text)
     folded = fold(text)
@@ -75,7 +75,7 @@ def find_names(text: str, speaker: Person, roster: Roster) -> Naming:
 def resolve_mentions(
     message: Message, known: Sequence[Person | None], roster: Roster
 ) -> list[Person]:
-    """The people whom a platform lists by id or name. The room, and a shared name, are left out."""
+    """Return the people whom a platform lists, leaving out the room and ambiguous names."""
     people = []
     for mention, earlier in zip_longest(message.mentions, known):
         name = mention.removeprefix("@")
@@ -95,7 +95,7 @@ def mentions_room(message: Message) -> bool:
 
 
 def _past_call(folded: str, words: list[str], call: NameSpan) -> list[str]:
-    """The tokens after an opening call, without a second pass over the text."""
+    """Return the tokens after an opening call, without a second pass over the text."""
     if folded[call.end + 2 : call.end + 3] not in _AFTER_A_CALL:
         return words[2:]
     return tokens(folded[call.end :].lstrip(_AFTER_A_CALL))
@@ -108,7 +108,7 @@ def _shorten(text: str) -> str:
 
 
 def _note_people(naming: Naming, span: NameSpan, use: Use, speaker: Person, roster: Roster) -> bool:
-    """Adds the span's people to the naming, and says whether it was a name after all."""
+    """Add the span's people to the naming, and return whether it was a name after all."""
     people = [person for person in span.people if person.key != speaker.key]
     recent = [person for person in people if roster.is_recent(person)]
     if use is Use.CALL and len(span.people) == 1 and (span.whole or span.at or recent):
@@ -125,7 +125,10 @@ def _note_people(naming: Naming, span: NameSpan, use: Use, speaker: Person, rost
 
 
 def _note_handle(naming: Naming, span: NameSpan, use: Use, text: str, folded: str) -> bool:
-    """`@here`, or someone who has not spoken. Mid-sentence, an unknown `@word` is usually code."""
+    """Add `@here` or someone who has not spoken, and return whether the span was either.
+
+    In the middle of a sentence, an unknown `@word` is usually code.
+    """
     if span.form in cues.ROOM:
         naming.room = naming.room or not naming.called
         return True

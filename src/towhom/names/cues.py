@@ -94,7 +94,7 @@ HAILING_PHRASES = (
 """Hails that are more than one token."""
 
 REFERS_BACK = word_set("that this it those these them above instead too also again same")
-"""Among a line's first words, these point to something that was said."""
+"""Among a message's first words, these point to something that was said."""
 
 ORDINARY = (
     HAILS

@@ -29,45 +29,45 @@ class SpokenMessage(msgspec.Struct, gc=False):
     by_bot: bool
 
 
-_Heard = tuple[Message, Person, Person | None, Sequence[Person | None]]
+_Unread = tuple[Message, Person, Person | None, Sequence[Person | None]]
 
 
 class NameReader:
-    """Reads the names in a channel's messages, once it has heard who speaks just after each."""
+    """A reader of one channel's names. It waits to learn who speaks in the next `ahead`."""
 
     def __init__(self, ahead: int, me: Me | None = None) -> None:
         self._ahead, self._me = ahead, me
         self._roster = Roster(me)
         self._times: deque[float] = deque(maxlen=LATE)
-        self._heard: list[_Heard] = []
-        self._waiting: deque[_Heard] = deque()  # those whose speakers the roster has
+        self._unread: list[_Unread] = []
+        self._waiting: deque[_Unread] = deque()  # those whose speakers the roster has
         self._position = 0
-        self.turns: list[SpokenMessage] = []
+        self.spoken: list[SpokenMessage] = []
         """The messages read so far. The caller takes them from the front."""
 
-    def hear(
+    def add(
         self,
         message: Message,
         speaker: Person,
         answered: Person | None,
         known: Sequence[Person | None] = (),
     ) -> None:
-        """`known` has, for each native mention, the earlier speaker whose key it is, if any."""
-        self._heard.append((message, speaker, answered, known))
+        """Queue a message. `known` has the earlier speaker, if any, for each native mention."""
+        self._unread.append((message, speaker, answered, known))
 
     def meet(self, speaker: Person) -> None:
-        """Takes the place of `hear` for the first messages, where their turns are not needed."""
-        self._roster.hear(speaker, self._position)
+        """Note the speaker of an early message that is not to be read itself."""
+        self._roster.add(speaker, self._position)
         self._position += 1
 
     def read(self, last: bool) -> None:
-        """Adds to `turns` all that can be read by now or, after the `last` message, all."""
-        for heard in self._heard:
-            self._roster.hear(heard[1], self._position + len(self._waiting))
-            self._waiting.append(heard)
+        """Add to `spoken` all that can be read by now or, after the `last` message, all."""
+        for unread in self._unread:
+            self._roster.add(unread[1], self._position + len(self._waiting))
+            self._waiting.append(unread)
             if len(self._waiting) > self._ahead:
                 self._read_next()
-        self._heard.clear()
+        self._unread.clear()
         while last and self._waiting:
             self._read_next()
 
@@ -82,17 +82,17 @@ class NameReader:
             self._times.append(seconds)
             seconds = max(self._times)
         by_bot = message.bot or (self._me is not None and speaker in self._me)
-        self.turns.append(
+        self.spoken.append(
             SpokenMessage(message, speaker, answered, mentioned, naming, seconds, by_bot)
         )
 
 
 def read_names(messages: Iterable[Message], ahead: int = MAX_AHEAD) -> list[SpokenMessage]:
-    """The turns of one channel's spoken messages, all at once."""
-    listener = NameReader(ahead)
+    """Read the names in all of one channel's spoken messages at once."""
+    reader = NameReader(ahead)
     speakers: dict[str | None, Person] = {}
     for message in messages:
-        listener.hear(message, message.person, speakers.get(message.reply_to))
+        reader.add(message, message.person, speakers.get(message.reply_to))
         speakers[message.id] = message.person
-    listener.read(last=True)
-    return listener.turns
+    reader.read(last=True)
+    return reader.spoken

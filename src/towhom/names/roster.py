@@ -26,7 +26,7 @@ _HAN_NAME = re.compile("[\u4e00-\u9fff]{3,5}")
 
 @lru_cache(maxsize=4096)
 def spellings(name: str) -> tuple[str, ...]:
-    """The full name, then shorter forms: "Ana Ruiz (UK)" is also "ana ruiz" and "ana"."""
+    """Return the full name, then short forms: "Ana Ruiz (UK)" is also "ana ruiz" and "ana"."""
     full = " ".join(fold(name[:_LONGEST_NAME]).split()).lstrip("@")
     if full.isascii() and full.isalnum():  # most nicks
         return (full,)
@@ -54,7 +54,7 @@ _Index = dict[str, tuple[_Entry, ...]]
 
 
 class Roster:
-    """Looks up the speakers of a sliding window of messages by name. `me` is always there."""
+    """The speakers of a sliding window of messages, by name. `me` is always there."""
 
     def __init__(self, me: Me | None = None) -> None:
         self._heard: OrderedDict[Person, int] = OrderedDict()  # longest silent first
@@ -64,9 +64,7 @@ class Roster:
         self._now = 0
         self._earliest = 0  # nobody here last spoke before this position
         self._me = me.person if me else None
-        self._my_names = (
-            {spellings(name)[0] for name in me.names if spellings(name)} if me else set()
-        )
+        self._my_names: set[str] = set()
         if me:
             self._introduce(me)
 
@@ -74,11 +72,12 @@ class Roster:
         for key in (*me.names, me.person.key):
             self._by_key[key.casefold()] = ((key, me.person),)
         for name in me.names:
+            self._my_names.update(spellings(name)[:1])
             for form in spellings(name):
                 word = _first_word(form)
                 self._by_word[word] = (*self._by_word.get(word, ()), (form, me.person))
 
-    def hear(self, person: Person, position: int) -> None:
+    def add(self, person: Person, position: int) -> None:
         if person not in self._heard:
             for index, key, entries in self._places(person):
                 index[key] = index.get(key, ()) + entries
@@ -101,7 +100,7 @@ class Roster:
                     del index[key]
 
     def spelled_in(self, text: str, words: list[str]) -> set[str]:
-        """The spellings that occur in a text with these tokens, if only inside another word."""
+        """Return the spellings that occur in a text with these tokens, even inside a word."""
         found = filter(None, map(self._by_word.get, words))
         return {form for entries in found for form, _ in entries if form in text}
 
@@ -112,17 +111,17 @@ class Roster:
         return self._last_heard(person) >= self._now - RECENT
 
     def owners(self, form: str) -> list[Person]:
-        """Who is meant by a spelling, latest first. Those whose full name it is rule out others."""
+        """Return who has a spelling, latest first. A full name rules out short forms."""
         people = [p for f, p in self._by_word.get(_first_word(form), ()) if f == form]
         if len(people) < 2:
             return people
         in_full = [person for person in people if self._is_full_name(form, person)]
-        return (
-            [self._me] if self._me and self._me in in_full else self._likeliest(in_full or people)
-        )
+        if self._me and self._me in in_full:
+            return [self._me]
+        return self._likeliest(in_full or people)
 
     def completions(self, prefix: str) -> list[Person]:
-        """Whose name starts with these letters, latest first. More than one is ambiguous."""
+        """Return whose names start with these letters, latest first."""
         entries = self._by_prefix.get(prefix[:MIN_PREFIX])
         if not entries or len(prefix) < MIN_PREFIX or prefix in ORDINARY:
             return []
@@ -156,7 +155,7 @@ class Roster:
 
 @lru_cache(maxsize=8192)
 def _entries(person: Person) -> list[tuple[str, tuple[_Entry]]]:
-    """Cached, so that the rosters of many channels share them."""
+    """Return a person's entries for the indexes, cached so that rosters share them."""
     by_key = (person.key.casefold(), ((person.key, person),))
     return [by_key, *((form[:MIN_PREFIX], ((form, person),)) for form in spellings(person.name))]
 

@@ -1,4 +1,4 @@
-"""Finds where a text spells a name, outside words, addresses, quotations and code."""
+"""Find where a text spells a name, outside words, addresses, quotations and code."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ _JOINED_AFTER = re.compile(rf"[-./@=]?{LETTER}|\(\)|/")
 
 
 def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> list[NameSpan]:
-    """The names in folded text with these tokens and spellings, in order and without overlaps."""
+    """Find the names in folded text with these tokens and spellings, in order, no overlaps."""
     spans: list[NameSpan] = []
     for form in forms:
         spans += _whole_names(text, form, roster)
@@ -77,7 +77,7 @@ def find_spans(text: str, words: list[str], forms: set[str], roster: Roster) -> 
 
 
 def lone_call(text: str, words: list[str], forms: set[str], roster: Roster) -> NameSpan | None:
-    """What `find_spans` gives for `ana: look`, by far the commonest use of a name, sooner."""
+    """Do the work of `find_spans` faster for `ana: look`, the commonest use of a name."""
     name = words[0]
     if forms != {name} or not name.isalnum() or name in HAILS:
         return None
@@ -90,7 +90,7 @@ def lone_call(text: str, words: list[str], forms: set[str], roster: Roster) -> N
 
 
 def _is_inside(span: NameSpan, start: int, end: int) -> bool:
-    """A speaker named by a mail address is not inside it."""
+    """Return whether a name starts in a stretch of text without being the whole of it."""
     return start <= span.start < end and (span.start, span.end) != (start, end)
 
 
@@ -106,11 +106,11 @@ def _whole_names(text: str, form: str, roster: Roster) -> Iterator[NameSpan]:
             continue
         if text.startswith(HONORIFICS, end):
             end += next(len(h) for h in HONORIFICS if text.startswith(h, end))
-        yield NameSpan(start - at, end, roster.owners(form), form, at, whole=True)
+        yield NameSpan(start - 1 if at else start, end, roster.owners(form), form, at, whole=True)
 
 
 def _handles(text: str, roster: Roster) -> Iterator[NameSpan]:
-    """What follows an `@`: an id, the room, the start of a name, or a stranger."""
+    """Yield what follows each `@`: an id, the room, the start of a name, or a stranger."""
     for match in _AT.finditer(text):
         start, handle = match.start(), match[1]
         if (start and is_letter(text[start - 1])) or (handle[0].isdigit() and text[start] == "@"):
@@ -123,7 +123,7 @@ def _handles(text: str, roster: Roster) -> Iterator[NameSpan]:
 
 
 def _places_for_calls(text: str, words: list[str], roster: Roster) -> list[tuple[int, int]]:
-    """A shortened name counts only where people put a call: first, after a greeting, or last."""
+    """Return where a shortened name can be a call: first, after a greeting, or last."""
     places = []
     likely = words and (words[0] in HAILS or roster.may_complete(words[0]))
     if likely and (opening := _OPENING.match(text)):
@@ -134,6 +134,6 @@ def _places_for_calls(text: str, words: list[str], roster: Roster) -> list[tuple
 
 
 def _last_word(text: str) -> re.Match[str] | None:
-    """One that a comma sets off."""
+    """Match the text's last word if a comma sets it off."""
     comma = text.rfind(", ", -40)
     return _ENDING.match(text, comma + 2) if comma >= 0 else None

@@ -1,4 +1,4 @@
-"""Tells a call ("Ana, look") from talk about someone ("Ana said so") by what is beside the name."""
+"""Tell a call ("Ana, look") from talk about someone ("Ana said so") by the words beside it."""
 
 import re
 from enum import Enum, IntEnum, auto
@@ -59,7 +59,7 @@ _POSSESSIVE = re.compile(r"'s\b")
 
 
 def judge(text: str, spans: list[NameSpan]) -> list[Use]:
-    """How each name in folded text is used. The names of a list are judged together."""
+    """Return how each name in folded text is used. The names of a list share a use."""
     if len(spans) == 1:
         return [_use(text, spans[0])]
     uses: list[Use] = []

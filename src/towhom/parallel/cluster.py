@@ -18,7 +18,7 @@ _GO_ON = "Finished parts are kept: run the command again to go on."
 
 @contextmanager
 def workers_of(address: str, shared: list[Path]) -> Iterator[Executor]:
-    """Every worker must see the `shared` paths."""
+    """Connect to a scheduler, after checking that every worker sees the `shared` paths."""
     import distributed
 
     dask: Any = distributed

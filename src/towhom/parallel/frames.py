@@ -1,4 +1,4 @@
-"""From a Dask frame of messages to one of results, as a graph that runs when it is computed."""
+"""Build the Dask graph that turns a frame of messages into a frame of results."""
 
 from collections.abc import Mapping
 from itertools import chain, zip_longest
@@ -13,9 +13,9 @@ from dask.delayed import delayed
 from towhom.core.errors import ChatFormatError, Origin
 from towhom.core.messages import HAS_ZONE
 from towhom.parallel.analyze_part import draft
-from towhom.parallel.grouping import cut_group, split
+from towhom.parallel.grouping import pack_by_group, split_group
 from towhom.parallel.job import Job, uncollected
-from towhom.parallel.merge import Stitcher, in_order
+from towhom.parallel.merge import Merger, in_order
 from towhom.readers.frames import reader as frames
 from towhom.readers.frames.columns import FRAME, unknown_columns
 from towhom.readers.reading import Reading
@@ -38,16 +38,17 @@ def analyze_frame(frame: Any, job: Job, reading: Reading) -> Any:
     groups, lanes = min(max(1, count // 2), _MOST_GROUPS), min(count, _MOST_LANES)
 
     slices = [
-        task(_split, nout=groups + 1)(partition, number, groups, reading, passed)
+        task(_pack_by_group, nout=groups + 1)(partition, number, groups, reading, passed)
         for number, partition in enumerate(frame.to_delayed())
     ]
-    stitched = []
+    merged = []
     for group in range(groups):
-        parts = task(_cut, nout=lanes)([found[group] for found in slices], lanes, job, reading)
+        packs = [found[group] for found in slices]
+        parts = task(_split, nout=lanes)(packs, lanes, job, reading)
         drafts = [task(_draft)(lane, job) for lane in parts]
-        stitched.append(task(_stitch, nout=count)(drafts, count))
+        merged.append(task(_merge, nout=count)(drafts, count))
     results = [
-        task(_assemble)([rows[number] for rows in stitched], found[groups], job)
+        task(_assemble)([rows[number] for rows in merged], found[groups], job)
         for number, found in enumerate(slices)
     ]
     meta = _assemble([], _passed_through(frame._meta, passed), job)
@@ -57,10 +58,10 @@ def analyze_frame(frame: Any, job: Job, reading: Reading) -> Any:
 
 
 @uncollected()
-def _split(
+def _pack_by_group(
     partition: Any, number: int, groups: int, reading: Reading, passed: Mapping[Any, str]
 ) -> list[Any]:
-    """Each group's messages, and then the columns that pass through."""
+    """Return each group's messages, and then the columns that pass through."""
     reading = reading.fresh()
     messages = to_messages(frames.read(partition, reading), reading)
     rows = []
@@ -72,7 +73,7 @@ def _split(
     except ChatFormatError as error:
         problem = str(error).replace(FRAME, f"{FRAME}, partition {number}", 1)
         raise ChatFormatError(problem) from None
-    found = split(rows, number, groups)
+    found = pack_by_group(rows, number, groups)
     return [*map(found.get, range(groups)), _passed_through(partition, passed)]
 
 
@@ -81,8 +82,8 @@ def _passed_through(partition: Any, passed: Mapping[Any, str]) -> Any:
 
 
 @uncollected()
-def _cut(packs: list[bytes | None], lanes: int, job: Job, reading: Reading) -> list[list[bytes]]:
-    parts = [part.pieces for part in cut_group(filter(None, packs), job, reading.fresh())]
+def _split(packs: list[bytes | None], lanes: int, job: Job, reading: Reading) -> list[list[bytes]]:
+    parts = [part.pieces for part in split_group(filter(None, packs), job, reading.fresh())]
     return [parts[lane::lanes] for lane in range(lanes)]
 
 
@@ -92,9 +93,9 @@ def _draft(parts: list[bytes], job: Job) -> list[bytes]:
 
 
 @uncollected()
-def _stitch(lanes: list[list[bytes]], count: int) -> list[list[bytes]]:
+def _merge(lanes: list[list[bytes]], count: int) -> list[list[bytes]]:
     slices: list[list[bytes]] = [[] for _ in range(count)]
-    for number, rows in Stitcher().stitch(filter(None, chain.from_iterable(zip_longest(*lanes)))):
+    for number, rows in Merger().merge(filter(None, chain.from_iterable(zip_longest(*lanes)))):
         slices[number].append(rows)
     return slices
 

@@ -1,4 +1,4 @@
-"""Brings each channel's messages together from the slices of an input, which are read apart."""
+"""Bring each channel's messages together from the slices of an input, which are read apart."""
 
 import zlib
 from collections import defaultdict
@@ -7,14 +7,16 @@ from itertools import tee
 
 from towhom.core.messages import Message
 from towhom.parallel.job import SLICE_BITS, Job, pack, unpack
-from towhom.parallel.split import Part, cut
+from towhom.parallel.split import Part, split
 from towhom.readers.reading import Reading
 from towhom.readers.records.ids import number_by_position, without_placeholders
 from towhom.readers.records.time_order import in_time_order
 
 
-def split(rows: Iterable[tuple[int, Message]], number: int, groups: int) -> dict[int, bytes]:
-    """The numbered rows of slice `number`, by group of channels."""
+def pack_by_group(
+    rows: Iterable[tuple[int, Message]], number: int, groups: int
+) -> dict[int, bytes]:
+    """Pack the numbered messages of slice `number`, by group of channels."""
     found = defaultdict[int, list[tuple[int, Message]]](list)
     for row, message in rows:
         group = zlib.crc32((message.channel or "").encode()) % groups
@@ -22,13 +24,12 @@ def split(rows: Iterable[tuple[int, Message]], number: int, groups: int) -> dict
     return {group: pack(messages) for group, messages in found.items()}
 
 
-def cut_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[Part]:
-    """The parts of one group, from what `split` gave it of each slice."""
+def split_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[Part]:
+    """Split one group into parts, given what `pack_by_group` made for it of each slice."""
     number = number_by_position(reading.provenance)
     rows = (row for data in packs for row in unpack(data, list[tuple[int, Message]]))
     numbered = ((ticket, number(message)) for ticket, message in rows)
     tickets, messages = tee(in_time_order(numbered, reading, on_disk=True))
     cleaned = without_placeholders(message for _, message in messages)
-    return cut(
-        zip((ticket for ticket, _ in tickets), cleaned, strict=True), job, reading.reject_repeat
-    )
+    ticketed = zip((ticket for ticket, _ in tickets), cleaned, strict=True)
+    return split(ticketed, job, reading.reject_repeat)

@@ -65,7 +65,7 @@ def checked_top(top: int) -> int:
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """A task makes many small objects and no cycles. Collecting would add half to its time."""
+    """Pause garbage collection, which adds half to a task's time and finds no cycles."""
     was_on = gc.isenabled()
     gc.disable()
     try:

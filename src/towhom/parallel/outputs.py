@@ -22,7 +22,7 @@ _PART = re.compile(r"part-\d+\.parquet")
 
 
 class OutputFolder:
-    """`run` is a digest of the input and the options. Only its own parts count as finished."""
+    """A folder whose files are finished if they carry `run`, a digest of input and options."""
 
     def __init__(self, path: Path, run: str, count: int) -> None:
         self._path, self._run = path.absolute(), run
@@ -47,7 +47,7 @@ class OutputFolder:
         self.work.mkdir(mode, exist_ok=True)
 
     def clear(self, unfinished: Sequence[int]) -> None:
-        """Removes another run's results, just before the first of this run's is written."""
+        """Remove another run's results, just before the first of this run's is written."""
         (self._path / _DONE).unlink(missing_ok=True)
         finished = set(self.parts).difference(self.parts[number] for number in unfinished)
         for path in self._path.iterdir():

@@ -24,7 +24,7 @@ def checked_jobs(jobs: int) -> int:
 
 @contextmanager
 def processes(jobs: int) -> Iterator[Executor]:
-    """Each is started when it is first needed, and ends with this block or this process."""
+    """Open a pool whose workers start when needed, and end with this block or process."""
     from concurrent.futures import ProcessPoolExecutor  # slow to import, and seldom needed
     from multiprocessing import get_context
 

@@ -1,4 +1,4 @@
-"""Divides files of Parquet into slices, and those among the tasks that read them."""
+"""Divide files of Parquet into slices, and those among the tasks that read them."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -38,7 +38,7 @@ class RowRange(NamedTuple):
     """The file's size and times of change."""
 
     def slices(self, reading: Reading) -> Iterator[list[Message]]:
-        """One for each step of `rows`."""
+        """Yield the messages of each step of `rows`."""
         records = parquet.read(self.path, self.name, reading, self.rows)
         messages = reading.selection.apply(to_messages(records, reading, self.name), reading.tally)
         for start in self.rows:
@@ -48,23 +48,23 @@ class RowRange(NamedTuple):
             yield found
 
 
-def spans_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[RowRange]:
-    paths, spans, others = list(paths), list[RowRange](), []
+def ranges_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[RowRange]:
+    paths, ranges, others = list(paths), list[RowRange](), []
     inputs = find_inputs(paths)
     for entry in inputs:
         try:
-            spans += _spans(entry, len(inputs) > 1 or entry.in_folder, reading)
+            ranges += _ranges(entry, len(inputs) > 1 or entry.in_folder, reading)
         except NotAChat:
             if not entry.in_folder:
                 raise
             others.append(entry.name)
-    if not spans:
+    if not ranges:
         raise _no_parquet(", ".join(map(str, paths)), "no such messages")
     say_passed_over(others, "are no chat in Parquet")
-    return spans
+    return ranges
 
 
-def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[RowRange]:
+def _ranges(entry: Input, named: bool, reading: Reading) -> Iterator[RowRange]:
     path = entry.path
     if not path or not (path.suffix.lower() in (".parquet", ".pq") or kind_of(path) == "parquet"):
         raise _no_parquet(entry.name, "another format")
@@ -88,7 +88,10 @@ def _spans(entry: Input, named: bool, reading: Reading) -> Iterator[RowRange]:
 
 
 def _needs_earlier_rows(schema: Any, reading: Reading) -> bool:
-    """09:15 and 01/02/2024 are read in the light of other rows, and positions count bad ones."""
+    """Return whether a file must be read from its start.
+
+    Times such as 09:15 and 01/02/2024 depend on other rows, and positions count skipped rows.
+    """
     time = match_fields(schema.names, reading.columns).get("time")
     kind = schema.field(time).type if time in schema.names else pa.int64()
     is_whole = (

@@ -1,11 +1,11 @@
-"""Cuts channels into parts that can each be analysed alone.
+"""Split channels into parts that can each be analysed alone.
 
 A guess looks no further than the model's horizon, so a piece of a channel takes that many messages
-from each side. Native links reach any distance, so they are looked up here, and go with their line.
+from each side. Native links reach any distance, so they are looked up here, and sent along.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import msgspec
@@ -18,10 +18,10 @@ from towhom.parallel.job import Job, encode, pack
 from towhom.pipeline.history import FullHistory
 from towhom.pipeline.stream import load_of
 
-_IN_MEMORY = 3  # parts' worth of lines; more wait on disk
+_IN_MEMORY = 3  # parts' worth of messages; more wait on disk
 
 
-class Mark(msgspec.Struct, array_like=True, gc=False):
+class Reference(msgspec.Struct, array_like=True, gc=False):
     """A message that another one refers to, by its row in the whole channel."""
 
     row: int
@@ -30,26 +30,29 @@ class Mark(msgspec.Struct, array_like=True, gc=False):
     spoken: bool
 
 
-class Line(msgspec.Struct, array_like=True, gc=False):
-    """A message, with all that its channel's ledger knew when it came."""
+class LinkedMessage(msgspec.Struct, array_like=True, gc=False):
+    """A message, with all that its channel's history knew when it came."""
 
     ticket: int
     row: int
     message: Message
-    parent: Mark | None
-    topic: tuple[Mark, Mark] | None
-    known: dict[str, Person | None]
+    parent: Reference | None = None
+    topic: tuple[Reference, Reference] | None = None
+    known: dict[str, Person | None] = {}
     """For each native mention, the earlier speaker whose key it is."""
-    first_reply: Mark | None = None
+    first_reply: Reference | None = None
     """The first reply to the same missing parent."""
 
 
+decode_message = msgspec.msgpack.Decoder(LinkedMessage).decode
+
+
 class Piece(msgspec.Struct, array_like=True):
-    """A run of one channel. Its first and last spoken lines are only there to be seen."""
+    """A run of one channel. Its first `before` and last `after` spoken messages are context."""
 
     met: list[Person]
     """Who spoke before it."""
-    lines: list[msgspec.Raw]
+    messages: list[msgspec.Raw]
     before: int
     after: int
 
@@ -60,13 +63,13 @@ class Part(NamedTuple):
     pieces: bytes
 
 
-def cut(
+def split(
     messages: Iterable[tuple[int, Message]], job: Job, on_repeat: Callable[[Message], None]
 ) -> Iterator[Part]:
-    """Takes messages in order, each with its ticket. A channel's parts come in their order."""
+    """Yield the parts of messages that come with their tickets, each channel's in order."""
     with Spill[list[bytes]]() as spill:
         runs: dict[str | None, _Run] = {}
-        unshelved: dict[str | None, _Run] = {}
+        in_memory: dict[str | None, _Run] = {}
         held = 0
         for ticket, message in messages:
             if (run := runs.get(message.channel)) is None:
@@ -75,16 +78,16 @@ def cut(
                 on_repeat(message)
             elif run.load >= max(job.part, run.overlap_load):
                 yield Part(run.first, pack([run.take(max(job.later, 1), ticket)]))
-            unshelved[message.channel] = run
+            in_memory[message.channel] = run
             if (held := held + load) >= _IN_MEMORY * job.part:
                 held = 0
-                while unshelved:
-                    unshelved.popitem()[1].shelve()
+                while in_memory:
+                    in_memory.popitem()[1].spill()
         yield from _last_parts(runs.values(), job)
 
 
 def _last_parts(runs: Iterable["_Run"], job: Job) -> Iterator[Part]:
-    """The ends of the channels that were cut, and the short channels packed together."""
+    """Yield the ends of the channels that were cut, and the short channels packed together."""
     pieces: list[Piece] = []
     first = load = 0
     for run in runs:
@@ -101,58 +104,61 @@ def _last_parts(runs: Iterable["_Run"], job: Job) -> Iterator[Part]:
 
 
 class _Run:
-    """A channel's lines since its last cut, after those that the next piece must see again."""
+    """A channel's messages since its last cut, after those that the next piece must see again."""
 
     def __init__(self, spill: Spill[list[bytes]], first: int, earlier: int) -> None:
         self._read_again = earlier - NAME_REACH + LATE  # before those, only speakers matter
         self._spill, self._history = spill, FullHistory()
-        self._shelved: list[int] = []
-        self._lines: list[bytes] = []
-        self._speakers: list[Person | None] = []  # of every line; None for an event
+        self._spilled: list[int] = []
+        self._messages: list[bytes] = []
+        self._speakers: list[Person | None] = []  # of every message; None for an event
         self._met: list[Person] = []
         self._before = 0
         self.first, self.was_cut = first, False
         self.load = self.overlap_load = 0
 
     def add(self, message: Message, ticket: int) -> int:
-        """The load that it adds, or 0 if the channel has had its id."""
+        """Add a message and return its load, or return 0 if the channel has had its id."""
         history, speaker, spoken = self._history, message.person, message.kind == "message"
         parent = None if message.reply_to is None else history.find(message.reply_to)
         if (row := history.add(message.id, speaker, spoken)) is None:
             return 0
-        line = Line(ticket, row, message, None if parent is None else self._mark(parent), None, {})
+        linked = LinkedMessage(ticket, row, message)
+        if parent is not None:
+            linked.parent = self._reference(parent)
         if spoken and message.thread_root is not None:
             first, latest = history.join_topic(message.thread_root, row)
-            line.topic = self._mark(first), self._mark(latest)
+            linked.topic = self._reference(first), self._reference(latest)
         if spoken and parent is None and message.reply_to is not None:
-            line.first_reply = self._mark(history.first_reply(message.reply_to, row))
+            linked.first_reply = self._reference(history.first_reply(message.reply_to, row))
         for mention in message.mentions:
             key = mention.removeprefix("@")
-            line.known[key] = history.person(key)
-        self._lines.append(encode(line))
+            linked.known[key] = history.person(key)
+        self._messages.append(encode(linked))
         self._speakers.append(speaker if spoken else None)
         self.load += (load := load_of(message.text))
         return load
 
-    def shelve(self) -> None:
-        self._shelved.append(self._spill.put(self._lines))
-        self._lines = []
+    def spill(self) -> None:
+        self._spilled.append(self._spill.put(self._messages))
+        self._messages = []
 
     def take(self, later: int, ticket: int) -> Piece:
-        """All but the last `later` spoken lines, which start the next piece."""
-        lines = [line for place in self._shelved for line in self._spill.take(place)] + self._lines
-        spoken, speakers = list(compress(lines, self._speakers)), list(filter(None, self._speakers))
+        """Cut off a piece. Its last `later` spoken messages also start the next piece."""
+        messages = list(chain(*map(self._spill.take, self._spilled), self._messages))
+        spoken = list(compress(messages, self._speakers))
+        speakers = list(filter(None, self._speakers))
         after = min(later, len(spoken))
-        piece = Piece(self._met, list(map(msgspec.Raw, lines)), self._before, after)
+        piece = Piece(self._met, list(map(msgspec.Raw, messages)), self._before, after)
 
         start = max(0, len(spoken) - after - self._read_again) if later else len(spoken)
         self._met = (self._met + speakers[:start])[-NAME_REACH:] if later else []
-        self._shelved, self._lines, self._speakers = [], spoken[start:], [*speakers[start:]]
-        self._before = len(self._lines) - after
-        self.first = msgspec.msgpack.decode(spoken[-after], type=Line).ticket if after else ticket
-        self.was_cut, self.load, self.overlap_load = True, 0, sum(map(load_of, self._lines))
+        self._spilled, self._messages, self._speakers = [], spoken[start:], [*speakers[start:]]
+        self._before = len(self._messages) - after
+        self.first = decode_message(spoken[-after]).ticket if after else ticket
+        self.was_cut, self.load, self.overlap_load = True, 0, sum(map(load_of, self._messages))
         return piece
 
-    def _mark(self, row: int) -> Mark:
+    def _reference(self, row: int) -> Reference:
         history = self._history
-        return Mark(row, history.id_of(row), history.speaker(row), history.is_spoken(row))
+        return Reference(row, history.id_of(row), history.speaker(row), history.is_spoken(row))

@@ -1,4 +1,4 @@
-"""`--jobs`: this process reads, cuts, stitches and writes, while others draft."""
+"""Run `--jobs`: this process reads, splits, merges and writes, while others analyse the parts."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,9 +12,9 @@ from towhom.core.messages import AnalyzedMessage, Message
 from towhom.core.spill import Spill
 from towhom.parallel.analyze_part import draft
 from towhom.parallel.job import SLICE_BITS, Job, uncollected
-from towhom.parallel.merge import Stitcher, in_order
+from towhom.parallel.merge import Merger, in_order
 from towhom.parallel.pool import processes
-from towhom.parallel.split import cut
+from towhom.parallel.split import split
 from towhom.pipeline.stream import load_of
 
 
@@ -29,14 +29,14 @@ class _Task:
 def analyze_in_parallel(
     messages: Iterable[Message], job: Job, jobs: int, on_repeat: Callable[[Message], None]
 ) -> Iterator[AnalyzedMessage]:
-    """One row for each message, in order, once all are read. Until then they wait on disk."""
+    """Yield a row for each message, in order, once all are read. They wait on disk."""
     with (
         TemporaryDirectory(prefix="towhom-") as folder,
         processes(jobs) as pool,
         Spill[Any]() as spill,
     ):
         slices, tasks = _Slices(spill, job), list[_Task]()
-        for part in cut(slices.deal(messages), job, on_repeat):
+        for part in split(slices.deal(messages), job, on_repeat):
             if tasks:  # a chat of one part is not worth starting a process for
                 _submit(tasks[-1], pool, job)
             tasks.append(_Task(part.first, Path(folder, str(len(tasks)))))
@@ -47,10 +47,10 @@ def analyze_in_parallel(
             if task.future is None or task.future.cancel():
                 _submit(task, pool, job)
 
-        stitcher = Stitcher()
+        merger = Merger()
         for number in range(len(slices)):
             while waiting and waiting[0].first >> SLICE_BITS <= number:
-                slices.receive(stitcher.stitch([_drafts(waiting.popleft(), job)]))
+                slices.receive(merger.merge([_drafts(waiting.popleft(), job)]))
             yield from slices.rows(number)
 
 
@@ -78,7 +78,7 @@ class _Slices:
 
     def __init__(self, spill: Spill[Any], job: Job) -> None:
         self._spill, self._size = spill, job.part
-        self._extras: list[int] = []  # places on the shelf, as are the next
+        self._extras: list[int] = []  # places in the spill, as are the bundles
         self._bundles = defaultdict[int, list[int]](list)
 
     def __len__(self) -> int:

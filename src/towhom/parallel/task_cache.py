@@ -65,7 +65,7 @@ class Runner:
         return sum(_kept(self._path(noun, number)) is not None for number in range(count))
 
     def keep(self, noun: str, stage: Stage, tasks: Sequence[tuple[Any, ...]]) -> list[Result]:
-        """The result of `stage(*task)` for each task, from an earlier run where there is one."""
+        """Return the result of `stage(*task)` for each task, from an earlier run if it has one."""
         paths = [self._path(noun, number) for number in range(len(tasks))]
         kept = {path: _kept(path) for path in paths}
         due = [(p, stage, *task) for p, task in zip(paths, tasks, strict=True) if not kept[p]]
@@ -88,7 +88,7 @@ def _do(work: Callable[..., T], *arguments: Any) -> T:
 
 
 def _keep(path: Path, stage: Stage, *arguments: Any) -> Result:
-    """The file is the sections, their index, and the index's length."""
+    """Run a stage, and write its sections, their index and the index's length to a file."""
     sections = []
     with whole_file(path) as file:
         for key, data in stage(*arguments):

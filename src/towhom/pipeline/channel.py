@@ -1,4 +1,4 @@
-"""One channel's analysis, a few messages at a time: link, address, thread."""
+"""Find the parents, addressees and threads of one channel, a few messages at a time."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -33,11 +33,11 @@ _UNKNOWN_AUTHOR = 0.5  # a reply to a missing message goes to the room, shown as
 
 
 class FinalRow(msgspec.Struct, gc=False):
-    """A final row, with the ticket that its message came with, and what its addressees rest on."""
+    """A row that no later message can change, with its message's ticket (place in the input)."""
 
     ticket: int
     row: AnalyzedMessage
-    turn: SpokenMessage | None = None
+    spoken: SpokenMessage | None = None
     """None for an event."""
     shares: Mapping[Person, float] = {}
     """How likely each addressee is. Empty where names or the platform settle it."""
@@ -74,7 +74,7 @@ _NOBODY = _Audience([], 1.0, "model")
 
 
 class Channel(Generic[Row]):
-    """Takes messages with `add`, and gives their rows with `settle` once they are final.
+    """One channel's analysis. `add` takes messages, and `settle` returns the final rows.
 
     With a horizon of no later messages, each row is final at once. `me` is known by
     name before they speak.
@@ -82,26 +82,26 @@ class Channel(Generic[Row]):
 
     def __init__(self, history: History[Row], horizon: Horizon, me: Me | None = None) -> None:
         self._history, self._ahead = history, horizon.ahead
-        self._listener, self._windows = NameReader(self._ahead, me), Windows()
+        self._names, self._windows = NameReader(self._ahead, me), Windows()
         self._chains = Chains(horizon.reach)
         self._waiting: deque[_Waiting[Row]] = deque()
         self._events: list[tuple[int, Message]] = []  # with their tickets
         self._linker = Linker(horizon)
-        self._settled: deque[Row] = deque(maxlen=horizon.reach)  # the rows of the lines in reach
+        self._settled: deque[Row] = deque(maxlen=horizon.reach)  # the rows of the messages in reach
 
     @property
     def backlog(self) -> int:
-        """How many rows `settle` would give now."""
+        """Return how many rows `settle` would give now."""
         return max(0, len(self._waiting) - 2 * self._ahead) + len(self._events)
 
     def add(self, message: Message, ticket: int) -> bool:
-        """False, and nothing is added, if the channel has had this id."""
-        history, speaker, spoken = self._history, message.person, message.kind == "message"
+        """Add a message. Return False, and add nothing, if the channel has had its id."""
+        history, speaker, is_spoken = self._history, message.person, message.kind == "message"
         parent = None if message.reply_to is None else history.find(message.reply_to)
-        row = history.add(message.id, speaker, spoken)
+        row = history.add(message.id, speaker, is_spoken)
         if row is None:
             return False
-        if not spoken:
+        if not is_spoken:
             self._events.append((ticket, message))
             return True
         topic = (
@@ -116,41 +116,41 @@ class Channel(Generic[Row]):
         self._waiting.append(_Waiting(ticket, row, parent, topic, is_root, first_reply))
         answered = None if parent is None else history.speaker(parent)
         known = self._known(message.mentions) if message.mentions else ()
-        self._listener.hear(message, speaker, answered, known)
+        self._names.add(message, speaker, answered, known)
         return True
 
     def meet(self, speaker: Person) -> None:
-        """Stands for a spoken message so old that only its speaker's name still matters."""
-        self._listener.meet(speaker)
+        """Note the speaker of a message so old that only their name still matters."""
+        self._names.meet(speaker)
         self._windows.meet(speaker)
 
     def settle(self, models: Models, top: int = 0, *, last: bool = False) -> list[FinalRow]:
-        """The rows that no later message can change or, after the `last` message, all of them."""
+        """Return the rows that no later message can change or, after the `last`, all."""
         results = [
             FinalRow(ticket, self._result(event, event.id, _STARTS, _NOBODY, top))
             for ticket, event in self._events
         ]
         self._events.clear()
-        self._listener.read(last)
-        turns = self._listener.turns
+        self._names.read(last)
+        ready = self._names.spoken
         network = models.addressees
         ahead = self._ahead if network is None else max(self._ahead, network.card.length - 1)
-        count = len(turns) if last else len(turns) - ahead
+        count = len(ready) if last else len(ready) - ahead
         if count > 0:
             may_start = [waiting.topic is None for waiting in islice(self._waiting, count)]
-            rankings = self._linker.rank(models.replies, turns, may_start, top)
-            named = repeat(None) if network is None else self._windows.guess(network, turns, count)
-            for turn, ranking, guess in zip(turns, rankings, named, strict=False):
+            rankings = self._linker.rank(models.replies, ready, may_start, top)
+            named = repeat(None) if network is None else self._windows.guess(network, ready, count)
+            for spoken, ranking, guess in zip(ready, rankings, named, strict=False):
                 waiting = self._waiting.popleft()
-                results.append(self._decide(waiting, turn, ranking, guess, models.replies, top))
-            del turns[:count]
+                results.append(self._decide(waiting, spoken, ranking, guess, models.replies, top))
+            del ready[:count]
         return results
 
     def _known(self, mentions: tuple[str, ...]) -> list[Person | None]:
         return [self._history.person(mention.removeprefix("@")) for mention in mentions]
 
     def _mark_root(self, row: Row) -> None:
-        """A root is often known only from its first answer. Within the horizon, that is in time."""
+        """Mark a waiting message as the root of a platform's thread, once an answer shows it."""
         for back in range(1, min(len(self._waiting), 2 * self._ahead) + 1):
             if (waiting := self._waiting[-back]).row == row and waiting.topic is None:
                 waiting.is_root = True
@@ -158,23 +158,23 @@ class Channel(Generic[Row]):
     def _decide(
         self,
         waiting: _Waiting[Row],
-        turn: SpokenMessage,
+        spoken: SpokenMessage,
         ranking: Ranking,
         guess: tuple[Person, float] | None,
         model: ReplyModel,
         top: int,
     ) -> FinalRow:
-        """`guess` is an addressee model's, which takes the place of the reply chains'."""
-        reply = self._stated_reply(waiting, turn.message, ranking)
-        audience = self._stated_audience(turn, reply, model)
+        """Build a message's row. An addressee model's `guess` replaces the reply chains'."""
+        reply = self._stated_reply(waiting, spoken.message, ranking)
+        audience = self._stated_audience(spoken, reply, model)
         shares: dict[Person, float] = {}
         if audience is None or (guess and audience.source == "model"):
-            shares = dict([guess]) if guess else self._chains.follow(turn.speaker, ranking)
+            shares = dict([guess]) if guess else self._chains.follow(spoken.speaker, ranking)
             addressee = max(shares, key=shares.__getitem__)
             audience = _Audience([addressee] if addressee.key else [], shares[addressee], "model")
         else:
             addressee = audience.people[0] if audience.people else ROOM
-            self._chains.state(turn.speaker, addressee)
+            self._chains.state(spoken.speaker, addressee)
         guessed = reply is None
         if reply is None:
             back = ranking.distances[0]
@@ -189,17 +189,17 @@ class Channel(Generic[Row]):
         elif waiting.first_reply not in (None, waiting.row) and not waiting.is_root:
             thread = history.thread(waiting.first_reply)
         history.settle(waiting.row, thread, addressee, audience.probability)
-        row = self._result(turn.message, history.id_of(thread), reply, audience, top)
+        row = self._result(spoken.message, history.id_of(thread), reply, audience, top)
         if top and guessed:
             row.reply_candidates = self._candidates(ranking, top)
         self._settled.append(waiting.row)
-        return FinalRow(waiting.ticket, row, turn, shares)
+        return FinalRow(waiting.ticket, row, spoken, shares)
 
     @staticmethod
     def _stated_reply(
         waiting: _Waiting[Row], message: Message, ranking: Ranking
     ) -> _Reply[Row] | None:
-        """The parent, where what the platform or the user states leaves the network no say."""
+        """Return the parent that the platform or the user fixes, or None to ask the network."""
         if message.corrected or message.reply_to is not None:
             missing = message.reply_to if waiting.parent is None else None
             source: ReplySource = "user" if message.corrected else "native"
@@ -214,19 +214,22 @@ class Channel(Generic[Row]):
         return None
 
     def _stated_audience(
-        self, turn: SpokenMessage, reply: _Reply[Row] | None, model: ReplyModel
+        self, spoken: SpokenMessage, reply: _Reply[Row] | None, model: ReplyModel
     ) -> _Audience | None:
-        """Native mentions, a native parent's author, then names; or what a fixed parent implies."""
-        me, naming = turn.speaker.key, turn.naming
-        if not (reply or naming.called or naming.room or turn.message.mentions):
+        """Return the addressees that are stated or that a fixed parent implies, if any.
+
+        Native mentions come first, then a native parent's author, then names in the text.
+        """
+        me, naming = spoken.speaker.key, spoken.naming
+        if not (reply or naming.called or naming.room or spoken.message.mentions):
             return None
-        if turn.mentioned or turn.answered:
-            stated = filter(None, (*turn.mentioned, turn.answered))
+        if spoken.mentioned or spoken.answered:
+            stated = filter(None, (*spoken.mentioned, spoken.answered))
             if native := [person for person in stated if person.key not in (me, "")]:
                 return _Audience(_each_once(native + naming.called), 1.0, "native")
         if naming.called and not naming.room:
             return _Audience(_each_once(naming.called), model.card.mention_probability, "mention")
-        if len(turn.mentioned) < len(turn.message.mentions) and mentions_room(turn.message):
+        if len(spoken.mentioned) < len(spoken.message.mentions) and mentions_room(spoken.message):
             return _Audience([], 1.0, "native")
         if naming.room:
             return _Audience([], 1.0, "mention")
@@ -255,35 +258,34 @@ class Channel(Generic[Row]):
         for person in audience.people:
             names.append(person.name)
             keys.append(person.key)
-        return (
-            AnalyzedMessage(  # with over fifteen keywords, Python would build a dict for the call
-                message.id,
-                message.channel,
-                message.time,
-                message.speaker,
-                message.speaker_id,
-                message.text,
-                message.kind,
-                message.bot,
-                list(message.mentions),
-                message.thread_root,
-                reply_to=reply_to,
-                reply_to_missing=reply.missing,
-                reply_probability=probability,
-                reply_source=reply.source,
-                addressees=names,
-                addressee_ids=keys,
-                addressee_probability=_rounded(audience.probability),
-                addressee_source=audience.source,
-                thread=thread,
-                reply_candidates=[ReplyCandidate(reply_to, probability)] if top else None,
-                extra=message.extra,
-            )
+        # With over fifteen keywords, Python would build a dict for the call.
+        return AnalyzedMessage(
+            message.id,
+            message.channel,
+            message.time,
+            message.speaker,
+            message.speaker_id,
+            message.text,
+            message.kind,
+            message.bot,
+            list(message.mentions),
+            message.thread_root,
+            reply_to=reply_to,
+            reply_to_missing=reply.missing,
+            reply_probability=probability,
+            reply_source=reply.source,
+            addressees=names,
+            addressee_ids=keys,
+            addressee_probability=_rounded(audience.probability),
+            addressee_source=audience.source,
+            thread=thread,
+            reply_candidates=[ReplyCandidate(reply_to, probability)] if top else None,
+            extra=message.extra,
         )
 
 
 def _rounded(probability: float) -> float:
-    """To four places. `round` goes by way of decimal digits, which takes several times as long."""
+    """Round to four places, several times as fast as `round`."""
     return (probability * 1e4 + 0.5) // 1 / 1e4
 
 

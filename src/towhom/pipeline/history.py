@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from towhom.core.messages import Person
 
 Row = TypeVar("Row")
-"""How a ledger refers to a message."""
+"""How a history refers to a message."""
 
 
 class Topic(NamedTuple, Generic[Row]):
@@ -17,8 +17,8 @@ class Topic(NamedTuple, Generic[Row]):
 
 
 class History(Protocol[Row]):
-    def add(self, id: str, speaker: Person, spoken: bool) -> Row | None:
-        """The new row, or None if the id is taken."""
+    def add(self, id: str, speaker: Person, is_spoken: bool) -> Row | None:
+        """Add a message and return its row, or return None if the id is taken."""
 
     def find(self, id: str) -> Row | None: ...
 
@@ -27,16 +27,16 @@ class History(Protocol[Row]):
     def speaker(self, row: Row) -> Person: ...
 
     def addressee(self, row: Row) -> tuple[Person, float] | None:
-        """None for an event."""
+        """Return a row's addressee and their probability, or None for an event."""
 
     def thread(self, row: Row) -> Row:
-        """The row that starts its thread."""
+        """Return the row that starts a row's thread."""
 
     def person(self, key: str) -> Person | None:
-        """Someone who has spoken, by their id or, without one, their name."""
+        """Find someone who has spoken, by their id or, without one, their name."""
 
     def join_topic(self, key: str, row: Row) -> Topic[Row]:
-        """Adds a row to a platform's thread, and returns the thread as it stood before.
+        """Add a row to a platform's thread, and return the thread as it stood before.
 
         A thread starts at the spoken message whose id is its key, or else at its first message.
         """
@@ -45,11 +45,11 @@ class History(Protocol[Row]):
         """Return the first reply to an id that is not in the channel, which may be `row`."""
 
     def settle(self, row: Row, thread: Row, addressee: Person, probability: float) -> None:
-        """Notes the answers for a spoken message."""
+        """Record the thread and the addressee of a spoken message."""
 
 
 class KeyIndex:
-    """Numbers distinct strings from 0, in a third of the memory that a dict would take."""
+    """An index that numbers distinct strings from 0, in a third of the memory of a dict."""
 
     def __init__(self) -> None:
         self._bytes = bytearray()
@@ -68,7 +68,7 @@ class KeyIndex:
         return None if number < 0 else number
 
     def add(self, key: str) -> int | None:
-        """The key's new number, or None if it is here already."""
+        """Add a key and return its number, or return None if it is here already."""
         slot = self._slot(key)
         if self._slots[slot] >= 0:
             return None
@@ -109,12 +109,12 @@ class FullHistory:
         self._topics, self._firsts, self._latests = KeyIndex(), array("i"), array("i")
         self._first_replies: dict[str, int] = {}
 
-    def add(self, id: str, speaker: Person, spoken: bool) -> int | None:
+    def add(self, id: str, speaker: Person, is_spoken: bool) -> int | None:
         row = self._ids.add(id)
         if row is not None:
             self._threads.append(row)
             self._by_key[speaker.key] = speaker
-            self._spoken.append(spoken)
+            self._spoken.append(is_spoken)
             self._speakers.append(self._number(speaker))
             self._addressees.append(-1)
             self._certainties.append(1)

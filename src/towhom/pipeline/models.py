@@ -1,4 +1,4 @@
-"""What `--model` stands for."""
+"""Load the models that `--model` names."""
 
 import os
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from towhom.runtime.folder import ModelFolder, shipped_names
 
 @dataclass(frozen=True)
 class Models:
-    """An addressee model answers only for addressees, so the default reply model goes with it."""
+    """A folder's models. An addressee model comes with the default reply model."""
 
     replies: ReplyModel
     folder: ModelFolder
@@ -29,7 +29,7 @@ class Models:
 
 
 def load_models(name: str | os.PathLike[str]) -> Models:
-    """A shipped model is loaded once. A folder is read each time, since it may have changed."""
+    """Load a shipped model once, and a folder each time, since it may have changed."""
     return _shipped(name) if name in shipped_names() else _load(name)
 
 

@@ -1,4 +1,4 @@
-"""Analyses a stream of messages from any number of channels, in flat memory."""
+"""Analyse a stream of messages from any number of channels, in flat memory."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -19,7 +19,7 @@ _CHARACTERS_PER_MESSAGE = 500
 
 
 def load_of(text: str | bytes) -> int:
-    """A long text counts as several messages."""
+    """Return how many messages a text counts as: several, if it is long."""
     return 1 + len(text) // _CHARACTERS_PER_MESSAGE
 
 
@@ -30,7 +30,7 @@ def analyze_messages(
     top: int = 0,
     on_repeat: Callable[[Message], None],
 ) -> Iterator[AnalyzedMessage]:
-    """One row for each message, in order. A message whose id is taken goes to `on_repeat`."""
+    """Yield a row for each message, in order. One whose id is taken goes to `on_repeat`."""
     with Spill[Any]() as spill:
         channels, queue = _Channels(spill, models.horizon), _Queue(spill)
         ticket = load = 0
@@ -52,11 +52,11 @@ def analyze_messages(
 
 
 class _Channels:
-    """Any channel may go on at any time, so one that falls silent is shelved, not closed."""
+    """All channels. Any may go on at any time, so a silent one is spilled, not closed."""
 
     def __init__(self, spill: Spill[Channel[int]], horizon: Horizon) -> None:
         self._spill, self._horizon = spill, horizon
-        self._all: dict[str | None, Channel[int] | int] = {}  # or its place on the shelf
+        self._all: dict[str | None, Channel[int] | int] = {}  # or its place in the spill
         self._active: dict[str | None, Channel[int]] = {}
         self._resting: dict[str | None, Channel[int]] = {}
 
@@ -68,7 +68,7 @@ class _Channels:
         return channel
 
     def sweep(self) -> list[Channel[int]]:
-        """The channels used since the last sweep. Those that were not are shelved."""
+        """Return the channels used since the last sweep, and spill the others."""
         for name, channel in self._resting.items():
             self._all[name] = self._spill.put(channel)
         self._resting, self._active = self._active, {}
@@ -87,7 +87,7 @@ _Rows = list[tuple[int, AnalyzedMessage]]
 
 
 class _Queue:
-    """Puts rows back in the order of their tickets. While one is late, the rest wait on disk."""
+    """Rows that wait to come out in the order of their tickets, on disk if there are many."""
 
     _BLOCK = 2048
 
@@ -95,28 +95,28 @@ class _Queue:
         self._spill = spill
         self._next = self._load = 0
         self._held: dict[int, AnalyzedMessage] = {}
-        self._shelved: dict[int, list[int]] = {}  # for each block of tickets, places on the shelf
+        self._spilled: dict[int, list[int]] = {}  # for each block of tickets, places in the spill
 
-    def release(self, verdicts: list[FinalRow]) -> Iterator[AnalyzedMessage]:
-        """Takes rows, and gives all those whose turn has come."""
-        for verdict in verdicts:
-            self._held[verdict.ticket] = verdict.row
+    def release(self, finals: list[FinalRow]) -> Iterator[AnalyzedMessage]:
+        """Take rows, and yield each that has no earlier row still missing."""
+        for final in finals:
+            self._held[final.ticket] = final.row
         while True:
             if (row := self._held.pop(self._next, None)) is not None:
                 self._next += 1
                 yield row
-            elif places := self._shelved.pop(self._next // self._BLOCK, None):
+            elif places := self._spilled.pop(self._next // self._BLOCK, None):
                 for place in places:
                     self._held.update(self._spill.take(place))
             else:
                 break
-        self._load += sum(load_of(v.row.text) for v in verdicts if v.ticket >= self._next)
+        self._load += sum(load_of(v.row.text) for v in finals if v.ticket >= self._next)
         if self._load > SWEEP:
             self._load = 0
-            self._shelve()
+            self._spill_late_rows()
 
-    def _shelve(self) -> None:
+    def _spill_late_rows(self) -> None:
         for block, tickets in groupby(sorted(self._held), lambda ticket: ticket // self._BLOCK):
             if block != self._next // self._BLOCK:
                 rows = [(ticket, self._held.pop(ticket)) for ticket in tickets]
-                self._shelved.setdefault(block, []).append(self._spill.put(rows))
+                self._spilled.setdefault(block, []).append(self._spill.put(rows))

@@ -1,1 +1,1 @@
-"""Loads and runs a model folder: ONNX weights and JSON, never code."""
+"""Load and run a model folder: ONNX weights and JSON, never code."""

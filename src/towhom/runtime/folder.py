@@ -1,4 +1,4 @@
-"""Finds a model folder, and reads its files with errors that say what to do."""
+"""Find a model folder, and read its files with errors that say what to do."""
 
 import os
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def shipped_names() -> list[str]:
 
 
 def _shipped_path(name: str) -> Path:
-    """The accurate model's weights are large, so they come in a distribution of their own."""
+    """Find a shipped model. The accurate one is large, so it has a distribution of its own."""
     if name != _ACCURATE:
         return SHIPPED / name
     package = find_spec("towhom_accurate")
@@ -58,7 +58,7 @@ class ModelFolder:
             others = f", or the name of a shipped model: {', '.join(shipped)}"
             raise ModelError(
                 f"{name}: expected a model folder with a {CARD}, found {found}. Give the folder "
-                f"that `towhom train {tasks[0]}` wrote{others * ('replies' in tasks)}."
+                f"that `towhom train {tasks[0]}` wrote{others if 'replies' in tasks else ''}."
             )
         head = self.json(CARD, _Version)
         version = head.format_version

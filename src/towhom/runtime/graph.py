@@ -11,10 +11,11 @@ from towhom.runtime.folder import ModelFolder
 # ONNX Runtime reports to its makers unless this is set before it loads. towhom stays offline.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # for a program that had loaded it already
+
+Array = NDArray[Any]
 
 
 class Graph:
@@ -30,17 +31,14 @@ class Graph:
         except Exception as error:  # its errors share no narrower base class
             raise folder.damaged(name, "it is not an ONNX graph that can be run") from error
 
-    def run(self, **inputs: NDArray[Any]) -> NDArray[Any]:
+    def run(self, **inputs: Array) -> Array:
         return self.run_all(**inputs)[0]
 
-    def run_all(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+    def run_all(self, **inputs: Array) -> list[Array]:
         try:
-            outputs: list[NDArray[Any]] = self._session.run(None, inputs)
+            outputs: list[Array] = self._session.run(None, inputs)
         except Exception as error:
             raise self._folder.damaged(self._name, "it does not fit the other files") from error
         if not all(np.isfinite(output).all() for output in outputs):
             raise self._folder.damaged(self._name, "some of its weights are not numbers")
         return outputs
-
-
-Array = NDArray[Any]

@@ -1,4 +1,4 @@
-"""What stands before every route: who may call, how often, and the counting of calls."""
+"""The middleware before every route: it checks the caller and the rate, and counts requests."""
 
 import hmac
 import time
@@ -36,8 +36,8 @@ def bearer(headers: Headers) -> str | None:
     return given.strip() if scheme.lower() == "bearer" else None
 
 
-class Allowance:
-    """`rate` requests a second, of which a second's worth may come at once."""
+class RateLimit:
+    """A limit of `rate` requests a second, of which a second's worth may come at once."""
 
     def __init__(self, rate: float) -> None:
         self.rate, self._most = rate, max(rate, 1)
@@ -46,16 +46,17 @@ class Allowance:
     def take(self) -> bool:
         before, self._at = self._at, time.monotonic()
         self._left = min(self._most, self._left + (self._at - before) * self.rate)
-        allowed = self._left >= 1
-        self._left -= allowed
-        return allowed
+        if self._left < 1:
+            return False
+        self._left -= 1
+        return True
 
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None, rate: float, metrics: Metrics) -> None:
         self._app, self._token, self._metrics = app, token, metrics
         # Rasa's token is read only later, so strangers there must not use up the others' share.
-        self._allowances = {is_rasa: Allowance(rate) for is_rasa in (False, True)}
+        self._limits = {is_rasa: RateLimit(rate) for is_rasa in (False, True)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -92,19 +93,19 @@ class Guard:
             )
         if self._token and path != RASA_PATH and not is_token(bearer(headers), self._token):
             return refusal(401, _NO_TOKEN, {"WWW-Authenticate": "Bearer"})
-        allowance = self._allowances[path == RASA_PATH]
-        if path == "/metrics" or allowance.take():
+        limit = self._limits[path == RASA_PATH]
+        if path == "/metrics" or limit.take():
             return None
         return refusal(
             429,
-            f"Expected at most {allowance.rate:g} requests a second, found more. "
+            f"Expected at most {limit.rate:g} requests a second, found more. "
             "Slow down, or start the server with a higher --rate.",
             {"Retry-After": "1"},
         )
 
 
 def _is_from_here(headers: Headers) -> bool:
-    """Without a token, a web page must not reach the rooms through its visitor's browser."""
+    """Return whether a request is for localhost, and comes from no other site's page."""
     host, origin = headers.get("host", "localhost"), headers.get("origin")
     try:
         same_site = origin is None or urlsplit(origin).netloc == host

@@ -17,7 +17,7 @@ from towhom.server.access import Guard
 from towhom.server.metrics import Metrics
 from towhom.server.problems import add_handlers
 from towhom.server.rooms import Rooms
-from towhom.server.routes.analyze import whole_routes
+from towhom.server.routes.analyze import analyze_routes
 from towhom.server.routes.rasa import rasa_routes
 from towhom.server.routes.rooms import PostShortcut, room_routes
 from towhom.server.schemas import Problem
@@ -26,11 +26,11 @@ _EXPIRY_SECONDS = 5
 
 
 def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> FastAPI:
-    keeper, metrics = Rooms(store, setup), Metrics()
+    rooms, metrics = Rooms(store, setup), Metrics()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        expiring = asyncio.create_task(_keep_expiring(keeper))
+        expiring = asyncio.create_task(_keep_expiring(rooms))
         yield
         expiring.cancel()
         store.close()
@@ -47,14 +47,14 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
         # FastAPI's own telemetry could send failed requests, with their text, elsewhere.
         telemetry=dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False),
     )
-    room_router = room_routes(keeper, metrics)
-    for routes in (room_router, whole_routes(setup), rasa_routes(setup, token)):
+    room_router = room_routes(rooms, metrics)
+    for routes in (room_router, analyze_routes(setup), rasa_routes(setup, token)):
         app.include_router(routes)
 
     @app.get("/healthz", tags=["Running"])
     async def health() -> dict[str, str]:
-        """503 while the store is down. It needs no token."""
-        await keeper.run(store.check)
+        """Answer 503 while the store is down. It needs no token."""
+        await rooms.run(store.check)
         return {"status": "ok"}
 
     @app.get("/metrics", tags=["Running"], response_class=PlainTextResponse)
@@ -71,9 +71,9 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
     return app
 
 
-async def _keep_expiring(keeper: Rooms) -> None:
+async def _keep_expiring(rooms: Rooms) -> None:
     while True:
         with suppress(StoreDown):
-            while await keeper.run(keeper.expire):
+            while await rooms.run(rooms.expire):
                 await asyncio.sleep(0.02)
         await asyncio.sleep(_EXPIRY_SECONDS)

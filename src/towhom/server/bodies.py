@@ -1,4 +1,4 @@
-"""Reads a request's JSON, within a limit of size."""
+"""Read a request's JSON, within a limit of size."""
 
 import json
 from typing import Any
@@ -49,7 +49,7 @@ async def read_object(request: Request, example: str) -> dict[str, Any]:
 
 
 async def read_list(request: Request, field: str, most: int) -> list[Any]:
-    """The body may be the list, or hold it under `field`."""
+    """Read a list of at most `most` items, which is the body or lies under `field`."""
     body = await read_json(request, CHAT_BYTES)
     if not isinstance(items := body.get(field) if isinstance(body, dict) else body, list):
         raise ChatFormatError(

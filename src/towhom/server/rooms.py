@@ -1,4 +1,4 @@
-"""The server's rooms: a store, and followers for the rooms in use."""
+"""The server's rooms: a store, and a session for each room in use."""
 
 import asyncio
 import time
@@ -18,31 +18,31 @@ from towhom.live.stores.store import Store, StoreDown
 from towhom.names.me import Me
 
 T = TypeVar("T")
-FOLLOWED_ROOMS = 2000
+MOST_SESSIONS = 2000
 """Any other room is read from the store again when it next has a message."""
-_REST = 0.2  # seconds for which a store that failed is left alone
+_RETRY_SECONDS = 0.2  # seconds for which a store that failed is left alone
 
 
 class Rooms:
     def __init__(self, store: Store, setup: Setup) -> None:
         self.store, self._setup = store, setup
-        self._followers = OrderedDict[tuple[str, tuple[str, ...]], Session]()
+        self._sessions = OrderedDict[tuple[str, tuple[str, ...]], Session]()
         self._queue: list[tuple[Callable[..., Any], tuple[Any, ...], asyncio.Future[Any]]] = []
         self._failure: tuple[float, str] | None = None
 
     async def run(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Every other method is called through this one.
+        """Queue a call to another method, and return its result. Call them only through this.
 
         The work is done on the event loop, as a thread's handovers would cost a third of the
         speed. What has queued up is done together, which keeps the processor's caches warm.
         """
         loop = asyncio.get_running_loop()
         if not self._queue:
-            loop.call_soon(self._work_off)
+            loop.call_soon(self._run_queue)
         self._queue.append((work, arguments, result := loop.create_future()))
         return cast(T, await result)
 
-    def _work_off(self) -> None:
+    def _run_queue(self) -> None:
         queue, self._queue = self._queue, []
         for work, arguments, result in queue:
             if not result.cancelled():
@@ -59,8 +59,8 @@ class Rooms:
         except StoreDown as error:
             if not self._failure:
                 log.warning("The store %s is down (%s).", self.store.name, error)
-            self._failure = time.monotonic() + _REST, str(error)
-            self._followers.clear()  # they may be ahead of what was stored
+            self._failure = time.monotonic() + _RETRY_SECONDS, str(error)
+            self._sessions.clear()  # they may be ahead of what was stored
             raise
         if self._failure:
             self._failure = None
@@ -71,12 +71,12 @@ class Rooms:
         self, room: str, message: Message, me: Me | None, context: int | None
     ) -> dict[str, Any]:
         key, memory = (room, me.names if me else ()), self.store.memory(room)
-        follower = self._followers.pop(key, None) or Session(memory, self._setup, me, room)
+        session = self._sessions.pop(key, None) or Session(memory, self._setup, me, room)
         with self.store.open(room, write=True):
-            row = row_with_context(memory, follower.add(message), context)
-        self._followers[key] = follower
-        if len(self._followers) > FOLLOWED_ROOMS:
-            self._followers.popitem(last=False)
+            row = row_with_context(memory, session.add(message), context)
+        self._sessions[key] = session
+        if len(self._sessions) > MOST_SESSIONS:
+            self._sessions.popitem(last=False)
         return row
 
     def get(self, room: str, id: str, context: int | None) -> dict[str, Any]:
@@ -89,7 +89,7 @@ class Rooms:
     def page(
         self, room: str, after: str | None, limit: int
     ) -> tuple[list[RoomMessage], str | None]:
-        """Messages, and the id to go on after if there are more."""
+        """Return up to `limit` rows, and the id to go on after if there are more."""
         memory = self.store.memory(room)
         found: list[Entry] = []
         with self.store.open(room, write=False):
@@ -106,7 +106,7 @@ class Rooms:
     def thread(
         self, room: str, id: str, limit: int, max_chars: int
     ) -> tuple[str, list[RoomMessage], str]:
-        """`id` is the thread's, or that of any of its messages."""
+        """Return a thread's id, rows and text. `id` may be that of any of its messages."""
         memory = self.store.memory(room)
         with self.store.open(room, write=False):
             end = memory.head().end
@@ -123,7 +123,7 @@ class Rooms:
     def edit(self, room: str, id: str, text: object) -> RoomMessage:
         with self.store.open(room, write=True):
             row = edits.edit(self.store.memory(room), id, text)
-        self._drop_followers(room)
+        self._drop_sessions(room)
         self.store.scrub()
         return row
 
@@ -136,11 +136,11 @@ class Rooms:
                 unknown = error  # raised after the commit, which keeps the note of this id
         if unknown:
             raise unknown
-        self._drop_followers(room)
+        self._drop_sessions(room)
         self.store.scrub()
 
     def erase(self, room: str) -> None:
-        self._drop_followers(room)
+        self._drop_sessions(room)
         self.store.erase(room)
 
     def expire(self) -> bool:
@@ -152,10 +152,10 @@ class Rooms:
                 counted(self.store.retention.idle_days, "day"),
             )
         for room in rooms:
-            self._drop_followers(room)
+            self._drop_sessions(room)
         return bool(rooms)
 
-    def _drop_followers(self, room: str) -> None:
-        """They hold some of its text."""
-        for key in [key for key in self._followers if key[0] == room]:
-            del self._followers[key]
+    def _drop_sessions(self, room: str) -> None:
+        """Drop a room's sessions, which hold some of its text."""
+        for key in [key for key in self._sessions if key[0] == room]:
+            del self._sessions[key]

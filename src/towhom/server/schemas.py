@@ -80,13 +80,17 @@ def _schema(name: str, shape: type, *optional: str, **more: Any) -> Any:
     fields: dict[str, Any] = {}
     for field, kind in get_type_hints(shape).items():
         if field in _LISTS:
-            kind = GenericAlias(list, _item_schema(_LISTS[field]))
+            kind = _list_of(_item_schema(_LISTS[field]))
         elif field == "time":
             kind = str | None  # JSON Schema's `date-time` would need a zone
         default = None if field in optional else ...
         fields[field] = kind, Field(default, description=_MEANINGS.get(field))
     fields.pop("extra", None)
     return create_model(name, __base__=Open, **fields | more)
+
+
+def _list_of(item: type) -> Any:
+    return GenericAlias(list, item)
 
 
 @cache
@@ -99,10 +103,10 @@ Row = _schema("Row", AnalyzedMessage, *_OPTIONAL)
 RoomRow = _schema("RoomRow", RoomMessage, *_OPTIONAL, context=(str | None, None))
 _PROBABILITY = float | None, None  # null for a bot's turn
 WithIntent = _schema("WithIntent", Parse, *INTENT_FIELDS, intent_probability=_PROBABILITY)
-_ROOM_ROWS = GenericAlias(list, RoomRow)
+_ROOM_ROWS = _list_of(RoomRow)
 _NEXT = Field(description="The `after` for the next page, if there is one.")
-Rows = create_model("Rows", messages=GenericAlias(list, Row))
-Turns = create_model("Turns", turns=GenericAlias(list, WithIntent))
+Rows = create_model("Rows", messages=_list_of(Row))
+Turns = create_model("Turns", turns=_list_of(WithIntent))
 Page = create_model("Page", messages=_ROOM_ROWS, next=(str | None, _NEXT))
 Thread = create_model("Thread", thread=str, messages=_ROOM_ROWS, context=str)
 
@@ -112,7 +116,7 @@ class Problem(BaseModel):
 
 
 def body(model: type[BaseModel], listed_as: str | None = None) -> dict[str, Any]:
-    """A route's `openapi_extra`."""
+    """Return the `openapi_extra` that describes a route's body."""
     schema = model.model_json_schema()
     if listed_as:
         items = {listed_as: {"type": "array", "items": schema}}

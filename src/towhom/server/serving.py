@@ -1,4 +1,4 @@
-"""Runs the application on a port."""
+"""Run the application on a port."""
 
 import gc
 import socket
@@ -38,7 +38,7 @@ def listen_on(host: str, port: int, token: str | None) -> socket.socket:
 def serve(
     listener: socket.socket, store: Store, setup: Setup, token: str | None, rate: float
 ) -> None:
-    """Until it is interrupted. uvicorn logs no request, since paths name rooms."""
+    """Serve until interrupted. No request is logged, since paths name rooms."""
     app = create_app(store, setup, token or None, rate)
     config = uvicorn.Config(
         app,

@@ -1,4 +1,4 @@
-"""Writes analysed messages and parsed turns. One file is one format."""
+"""Write analysed messages and parsed turns, with a module for each format."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -25,7 +25,7 @@ WRITERS: dict[str, Callable[[Iterable[AnalyzedMessage], BinaryIO], None]] = {
 
 
 def writer_for(path: Path, writers: Mapping[str, W]) -> W:
-    """The writer that a file's extension asks for, not counting `.gz`."""
+    """Return the writer that a file's extension asks for, not counting `.gz`."""
     extension = Path(path.name.lower().removesuffix(".gz")).suffix[1:].replace("ndjson", "jsonl")
     if extension not in writers:
         raise TowhomError(

@@ -63,7 +63,8 @@ class Columns(msgspec.Struct):
 
     def schema(self) -> Any:
         own = [*MESSAGE_FIELDS, *ADDED_FIELDS, HAS_ZONE]
-        own += ["reply_candidates"] * self.candidates + [*INTENT_FIELDS] * self.intents
+        own += ["reply_candidates"] if self.candidates else []
+        own += INTENT_FIELDS if self.intents else []
         fields = [pa.field(name, _TYPES.get(name, _TEXT)) for name in own]
         for name, kinds in self.unknown.items():
             has_gaps = sum(kinds.values()) < self.rows
@@ -85,7 +86,7 @@ class Columns(msgspec.Struct):
 
 
 def _kind(value: object) -> str:
-    """An `int` also fits a float, a `long` only 64 bits, and a `huge` neither."""
+    """Name a value's type. An `int` also fits a float, a `long` 64 bits, a `huge` neither."""
     if type(value) is int and abs(value) > 2**53:
         return "long" if abs(value) < 2**63 else "huge"
     return type(value).__name__

@@ -15,7 +15,7 @@ from towhom.writers.permissions import Inputs, mode_for
 
 @contextmanager
 def whole_file(path: Path, inputs: Inputs = ()) -> Iterator[BinaryIO]:
-    """Writes beside `path`, and moves the result there at the end. `.gz` is compressed.
+    """Write beside `path`, and move the result there at the end. `.gz` is compressed.
 
     The file is no more readable than the `inputs`, or than the file that it replaces.
     """
@@ -51,7 +51,7 @@ def whole_file(path: Path, inputs: Inputs = ()) -> Iterator[BinaryIO]:
 
 @contextmanager
 def whole_folder(path: Path, check: Callable[[Path], None], inputs: Inputs = ()) -> Iterator[Path]:
-    """Fills a folder beside `path`, and moves it there. `check` raises if the old one must stay.
+    """Fill a folder beside `path`, and move it there. `check` raises if the old must stay.
 
     The folder and its files are no more readable than the `inputs`.
     """
@@ -83,7 +83,7 @@ def whole_folder(path: Path, check: Callable[[Path], None], inputs: Inputs = ())
 
 
 def check_apart(folder: Path, inputs: Inputs, what: str) -> None:
-    """An output replaces what its folder holds, and within an input it would be read as a chat."""
+    """Raise if an output folder would replace an input, or be read as part of one."""
     target = folder.resolve()
     for source in (Path(path).resolve() for path in inputs if path != "-"):
         if source.is_relative_to(target) or target.is_relative_to(source):

@@ -21,7 +21,7 @@ _VERSION = 1
 
 
 def write(rows: Iterable[AnalyzedMessage], path: Path, inputs: Inputs = ()) -> None:
-    """The files are ASCII, since ConvoKit opens them in the system's encoding."""
+    """Write a corpus, in ASCII, since ConvoKit opens its files in the system's encoding."""
     with whole_folder(path, _check_replaceable, inputs) as folder, _Trees() as trees:
         _fill(folder, rows, trees)
 
@@ -89,7 +89,7 @@ class _Trees(SpillDatabase):
         )
 
     def attach(self, id: str, thread: str, answered: str | None) -> str | None:
-        """The message answered if it is in this thread, else the thread's first, or None for it."""
+        """Add a message, and return `answered` if in its thread, else the root (None for it)."""
         found = (
             self._run("SELECT id FROM members WHERE id = ? AND thread = ?", [answered, thread])
         ).fetchone() or self._run("SELECT id FROM roots WHERE thread = ?", [thread]).fetchone()
@@ -100,7 +100,7 @@ class _Trees(SpillDatabase):
 
 
 def _unique(channel: str | None, id: str) -> str:
-    """`channel/id`. The id's own slashes are escaped, so no two pairs give the same."""
+    """Return `channel/id`, with the id's own slashes escaped so that no two pairs clash."""
     id = id.replace("%", "%25").replace("/", "%2F")
     return id if channel is None else f"{channel}/{id}"
 

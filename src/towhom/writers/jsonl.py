@@ -30,7 +30,7 @@ def to_json(value: object) -> bytes:
 
 
 def _row_to_json(row: Row) -> bytes:
-    """Most rows can be encoded as they are, in half the time that a dict takes."""
+    """Encode a row, if possible without `to_dict`, which would double the time."""
     is_plain = type(row) is AnalyzedMessage and not (
         row.extra or row.reply_candidates or row.intent
     )

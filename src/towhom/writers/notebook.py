@@ -7,8 +7,8 @@ elements. Text keeps the theme's colour. Without any style, the table and its si
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import Protocol
 
+from towhom.core.analysis import Thread
 from towhom.core.messages import DOUBTFUL, AnalyzedMessage
 from towhom.core.text import one_line
 from towhom.writers import wording
@@ -21,19 +21,8 @@ _DIM = "opacity:.7;"
 _MATH_SIGN = re.compile(r"[$\\]")
 
 
-class _Thread(Protocol):
-    @property
-    def id(self) -> str: ...
-    @property
-    def channel(self) -> str | None: ...
-    @property
-    def messages(self) -> list[AnalyzedMessage]: ...
-    @property
-    def speakers(self) -> list[str]: ...
-
-
-def threads_html(threads: Sequence[_Thread], attribute: str) -> str:
-    """The start of the first threads. A last line sends the reader to `attribute` for the rest."""
+def threads_html(threads: Sequence[Thread], attribute: str) -> str:
+    """Render the start of the first threads, and point to `attribute` for the rest."""
     most = MOST_MESSAGES if len(threads) == 1 else MOST_OF_A_THREAD
     parts, shown, size = [], 0, 0
     for number, thread in enumerate(threads):
@@ -53,7 +42,7 @@ def threads_html(threads: Sequence[_Thread], attribute: str) -> str:
     if not total:
         parts.append(f'<p style="{_DIM}">No spoken messages.</p>')
     elif shown < total:
-        in_threads = f", in {len(parts):,} of {len(threads):,} threads" * (len(threads) > 1)
+        in_threads = f", in {len(parts):,} of {len(threads):,} threads" if len(threads) > 1 else ""
         parts.append(
             f"<p>Showing {shown:,} of {total:,} messages{in_threads}. For the other "
             f"{total - shown:,}, look at <code>.{attribute}</code>, or write a page of the whole "
@@ -62,12 +51,12 @@ def threads_html(threads: Sequence[_Thread], attribute: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore" dir="ltr">{"".join(parts)}</div>'
 
 
-def _thread(thread: _Thread, lines: list[str], colour: str) -> str:
-    facts = wording.thread_facts(thread.id, thread.channel, thread.messages, thread.speakers)
+def _thread(thread: Thread, lines: list[str], colour: str) -> str:
+    facts = wording.thread_facts(thread)
     title = _text(wording.short_id(thread.id))
     about = "".join(f" · {_text(_cut(fact))}" for fact in facts)
     left_out = len(thread.messages) - len(lines)
-    more = f'<div style="padding:0 6px;{_DIM}">… and {left_out:,} more</div>' * bool(left_out)
+    more = f'<div style="padding:0 6px;{_DIM}">… and {left_out:,} more</div>' if left_out else ""
     return (
         f'<div style="border-left:3px solid {colour};margin:0 0 12px;padding-left:4px">'
         f'<div style="padding:0 6px"><b style="color:{colour}">Thread {title}</b>'
@@ -99,7 +88,7 @@ def _line(message: AnalyzedMessage, previous: str | None, colour: str) -> str:
 
 
 def _parse(message: AnalyzedMessage) -> Iterator[str]:
-    """The intent, the slots, and any other intent that came close."""
+    """Yield the HTML of the intent, the slots, and any other intent that came close."""
     if ranking := message.intent_ranking or []:
         name, chance = _cut(wording.intent_name(message.intent)), message.intent_probability
         yield f'<b style="color:{_COLOURS[0]}">{_text(name)}</b> {_dim(f"{chance:.0%}")}'
@@ -118,6 +107,6 @@ def _cut(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    """Not every notebook heeds `mathjax_ignore`, but none finds a formula across elements."""
+    """Escape text, and put each math sign in its own element so that no formula is found."""
     apart = _MATH_SIGN.sub(r"<span>\g<0></span>", escape(text))
     return apart if text.isascii() else f'<span dir="auto">{apart}</span>'

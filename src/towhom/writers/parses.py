@@ -15,10 +15,9 @@ def describe(
     ranking: Sequence[IntentCandidate],
     slots: Sequence[Slot],
 ) -> Text:
-    """The intent, the slots, and any other intent that came close."""
-    parts = [
-        Text.assemble((intent_name(intent), "bold cyan"), (f" {probability:.0%}", "dim"))
-    ] * bool(ranking)
+    """Format the intent, the slots, and any other intent that came close."""
+    best = Text.assemble((intent_name(intent), "bold cyan"), (f" {probability:.0%}", "dim"))
+    parts = [best] if ranking else []
     parts += [
         Text.assemble((f"{one_line(s.name)}=", "dim"), (one_line(s.value), "green")) for s in slots
     ]

@@ -5,6 +5,6 @@ GAP = "…"
 NEXT_LINE = "\n  "
 
 
-def spoken(speaker: str, text: str) -> str:
-    """A message's further lines are indented, so that nobody can write one for someone else."""
+def as_line(speaker: str, text: str) -> str:
+    """Format a message, indenting further lines so that none can pass for another's."""
     return f"{' '.join(speaker.split())}: {NEXT_LINE.join(text.splitlines())}"

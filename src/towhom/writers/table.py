@@ -15,7 +15,7 @@ _BLOCK = 64
 
 
 def write(rows: Iterable[Row], file: BinaryIO, delimiter: str) -> None:
-    """The last row may bring a new field, so the rows wait on disk until the header is known."""
+    """Write the rows. They wait on disk first, as the last may bring a new column."""
     columns: dict[str, str] = {}
     remaining = iter(rows)
     with Spill[list[dict[str, str]]]() as spill:

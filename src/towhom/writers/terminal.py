@@ -11,16 +11,8 @@ from rich.text import Text
 
 from towhom.core.analysis import Analysis, Thread
 from towhom.core.messages import DOUBTFUL, AnalyzedMessage
+from towhom.writers import wording
 from towhom.writers.parses import describe
-from towhom.writers.wording import (
-    addressee_names,
-    candidate_note,
-    short_id,
-    shown_text,
-    skipping_reply,
-    speaker_name,
-    thread_facts,
-)
 
 PAGE = 5000
 """Threads are gathered from this many messages at a time, which keeps memory flat."""
@@ -53,7 +45,7 @@ def write_plain(rows: Iterable[AnalyzedMessage], file: BinaryIO) -> None:
 def _draw(thread: Thread, colour: str, console: Console) -> Iterator[Text]:
     messages = thread.messages
     yield _heading(thread, colour, console.width)
-    ids = [short_id(message.id) for message in messages]
+    ids = [wording.short_id(message.id) for message in messages]
     id_width = max(map(cell_len, ids))
     people = [_people(message, colour) for message in messages]
     most = min(console.width * 3 // 10, max(0, console.width - id_width - 2 * _NARROWEST_TEXT))
@@ -81,18 +73,17 @@ def _draw(thread: Thread, colour: str, console: Console) -> Iterator[Text]:
 
 
 def _heading(thread: Thread, colour: str, width: int) -> Text:
-    facts = thread_facts(thread.id, thread.channel, thread.messages, thread.speakers)
-    title = Text.assemble(
-        (f"┌ Thread {short_id(thread.id)}", f"bold {colour}"), (f" · {' · '.join(facts)}", "dim")
-    )
+    facts = wording.thread_facts(thread)
+    name = f"┌ Thread {wording.short_id(thread.id)}"
+    title = Text.assemble((name, f"bold {colour}"), (f" · {' · '.join(facts)}", "dim"))
     title.truncate(width, overflow="ellipsis")
     return title
 
 
 def _people(message: AnalyzedMessage, colour: str) -> Text:
-    text = Text.assemble((speaker_name(message), f"bold {colour}"), (" → ", "dim"))
+    text = Text.assemble((wording.speaker_name(message), f"bold {colour}"), (" → ", "dim"))
     if message.addressees:
-        text.append(addressee_names(message))
+        text.append(wording.addressee_names(message))
     else:
         text.append("room", "dim")
     if message.addressee_probability < DOUBTFUL:
@@ -101,12 +92,12 @@ def _people(message: AnalyzedMessage, colour: str) -> Text:
 
 
 def _body(message: AnalyzedMessage, previous: str | None) -> Text:
-    """The text and, where it does not answer the line above, what it does answer."""
-    text = Text(shown_text(message))
-    if skip := skipping_reply(message, previous):
+    """Format the text and, where it does not answer the message above, what it does answer."""
+    text = Text(wording.shown_text(message))
+    if skip := wording.skipping_reply(message, previous):
         text.append(f"  {skip}", "dim")
     for candidate in message.reply_candidates or ():
-        text.append(f" {candidate_note(candidate)}", "dim")
+        text.append(f" {wording.candidate_note(candidate)}", "dim")
     if message.intent_probability is not None:
         ranking, slots = message.intent_ranking or [], message.slots or []
         text += Text("\n") + describe(message.intent, message.intent_probability, ranking, slots)

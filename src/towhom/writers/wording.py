@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from towhom.core.analysis import Thread
 from towhom.core.messages import DOUBTFUL, AnalyzedMessage, ReplyCandidate
 from towhom.core.parses import IntentCandidate
 from towhom.core.text import one_line, printable
@@ -10,19 +11,17 @@ _LONGEST_ID, _LONGEST_TEXT = 8, 2000
 _WORTH_SHOWING = 0.1
 
 
-def thread_facts(
-    id: str, channel: str | None, messages: Sequence[AnalyzedMessage], speakers: Sequence[str]
-) -> list[str]:
-    """What a heading says: the thread's size, day, channel and people."""
-    first, count = messages[0], len(messages)
-    facts = [f"{count} message{'s' * (count != 1)}"]
-    if first.id != id:
+def thread_facts(thread: Thread) -> list[str]:
+    """Return the parts of a heading: the thread's size, day, channel and people."""
+    first, count = thread.messages[0], len(thread.messages)
+    facts = ["1 message" if count == 1 else f"{count} messages"]
+    if first.id != thread.id:
         facts[0] += " more"
     if first.time and first.time.year > 1970:
         facts.append(first.time.date().isoformat())
-    if channel:
-        facts.append(one_line(channel))
-    facts.append(one_line(", ".join(speakers[:20])))
+    if thread.channel:
+        facts.append(one_line(thread.channel))
+    facts.append(one_line(", ".join(thread.speakers[:20])))
     return facts
 
 
@@ -35,15 +34,15 @@ def addressee_names(message: AnalyzedMessage) -> str:
 
 
 def shown_text(message: AnalyzedMessage) -> str:
-    cut = "…" * (len(message.text) > _LONGEST_TEXT)
+    cut = "…" if len(message.text) > _LONGEST_TEXT else ""
     return printable(message.text[:_LONGEST_TEXT]).strip().expandtabs(4) + cut
 
 
 def skipping_reply(message: AnalyzedMessage, previous: str | None) -> str:
-    """What a message answers, where that is not the `previous` line of its thread."""
+    """Return a note of a message's parent, unless that is the `previous` one in its thread."""
     if message.reply_to is None or message.reply_to == previous:
         return ""
-    return f"↩{short_id(message.reply_to)}{'?' * (message.reply_probability < DOUBTFUL)}"
+    return f"↩{short_id(message.reply_to)}{'?' if message.reply_probability < DOUBTFUL else ''}"
 
 
 def candidate_note(candidate: ReplyCandidate) -> str:
@@ -52,7 +51,7 @@ def candidate_note(candidate: ReplyCandidate) -> str:
 
 
 def short_id(id: str) -> str:
-    """Long ids mostly differ at their end. Slack's are times, which differ in their seconds."""
+    """Shorten an id to its end, where most differ, or Slack's to the end of its seconds."""
     id = one_line(id)
     if len(id) > _LONGEST_ID and id[-7:-6] == "." and id.replace(".", "", 1).isdigit():
         id = id[:-7]

@@ -121,7 +121,7 @@ class RedisStore:
             self.writes += [["DEL", *_keys(room)[1:]], ["ZREM", _ACTIVE_KEY, room]]
 
     def scrub(self) -> None:
-        """Redis's own files lose deleted text when it next rewrites them."""
+        """Do nothing: Redis's own files lose deleted text when it next rewrites them."""
 
     def expire(self) -> list[str]:
         if not self._is_checked:
@@ -189,7 +189,7 @@ def _parsed(retention: bytes | None) -> Retention | None:
 
 
 def _member(thread: str, number: int) -> str:
-    """Those of one thread sort together, by number."""
+    """Return a member of the sorted set. Those of one thread sort together, by number."""
     return f"{json.dumps(thread)}{number:015}"
 
 

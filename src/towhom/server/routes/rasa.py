@@ -33,7 +33,10 @@ def rasa_routes(setup: Setup, token: str | None) -> APIRouter:
 
     @router.post(RASA_PATH, openapi_extra=schemas.body(schemas.RasaMessage))
     async def parse_for_rasa(request: Request) -> Response:
-        """The token may be in the body. `/intent{"entity": "value"}` is passed on as it is."""
+        """Parse a message for Rasa. The token may be in the body.
+
+        `/intent{"entity": "value"}` is passed on as it is.
+        """
         body = await read_object(request, '{"text": "hello", "message_id": "a sender"}')
         given = body.get("token"), bearer(request.headers)
         if token and not any(is_token(found, token) for found in given):
@@ -65,7 +68,7 @@ def from_parse(parse: Parse) -> dict[str, Any]:
 
 
 def from_payload(text: str) -> dict[str, Any] | None:
-    """What a button sends: `/name`, then perhaps `@confidence` and a JSON object of entities."""
+    """Parse what a button sends: `/name`, then perhaps `@confidence` and JSON of entities."""
     if not (match := _PAYLOAD.fullmatch(text)):
         return None
     name, written, given = match.groups()
@@ -88,7 +91,7 @@ def from_payload(text: str) -> dict[str, Any] | None:
 def _answer(
     label: str | None, ranking: list[dict[str, Any]], entities: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    """For `faq/hours`, Rasa expects the intent `faq`, and the rest from its response selector."""
+    """Build Rasa's answer. For `faq/hours` the intent is `faq`, with a response selector."""
     answer = {"intent": ranking[0], "entities": entities, "intent_ranking": ranking}
     if label and "/" in label:
         response = {

@@ -31,7 +31,7 @@ Context = Annotated[
 ]
 
 
-def room_routes(keeper: Rooms, metrics: Metrics) -> APIRouter:
+def room_routes(rooms: Rooms, metrics: Metrics) -> APIRouter:
     router = APIRouter(prefix="/v1/rooms/{room}", tags=["Rooms"])
     reader = RecordReader(Reading(quiet=True))
 
@@ -39,13 +39,15 @@ def room_routes(keeper: Rooms, metrics: Metrics) -> APIRouter:
         "/messages", response_model=schemas.RoomRow, openapi_extra=schemas.body(schemas.NewMessage)
     )
     async def add_a_message(room: RoomName, request: Request, context: Context = None) -> Response:
-        """Send the bot's own messages too. A message that comes again gets its first answer, with
-        `repeat` true. Another message with the same id is refused with 409."""
+        """Add a message and return its row. Send the bot's own messages too.
+
+        A repeat gets its first row, with `repeat` true. Another message with its id gets 409.
+        """
         body = await read_object(request, '{"speaker": "Ana", "text": "hello", "me": "Juniper"}')
         names = body.pop("me", None)
         me = None if names in (None, []) else Me(names)
         message = reader.read_alone(body, _POSTED, TimeReader(None))
-        row = await keeper.run(keeper.add, room, message, me, context)
+        row = await rooms.run(rooms.add, room, message, me, context)
         if row["repeat"]:
             return json_response(row, headers={"Towhom-Repeat": "true"})
         metrics.count_message(row["for_me"])
@@ -55,13 +57,13 @@ def room_routes(keeper: Rooms, metrics: Metrics) -> APIRouter:
     async def list_the_messages(
         room: RoomName, after: str | None = None, limit: Limit = 100
     ) -> Response:
-        """Oldest first. A room that does not exist has none."""
-        rows, more = await keeper.run(keeper.page, room, after or None, limit)
+        """List the rows, oldest first. A room that does not exist has none."""
+        rows, more = await rooms.run(rooms.page, room, after or None, limit)
         return json_response({"messages": [row.to_dict() for row in rows], "next": more})
 
     @router.get("/messages/{id:path}", response_model=schemas.RoomRow)
     async def get_a_message(room: RoomName, id: str, context: Context = None) -> Response:
-        return json_response(await keeper.run(keeper.get, room, id, context))
+        return json_response(await rooms.run(rooms.get, room, id, context))
 
     @router.patch(
         "/messages/{id:path}",
@@ -69,14 +71,14 @@ def room_routes(keeper: Rooms, metrics: Metrics) -> APIRouter:
         openapi_extra=schemas.body(schemas.Edit),
     )
     async def edit_a_message(room: RoomName, id: str, request: Request) -> Response:
-        """Later messages and contexts see the new text. The row loses only the removed words."""
+        """Change the text that later messages see. The row loses only the removed words."""
         body = await read_object(request, '{"text": "the new text"}')
         text = edited_text(body, {})
-        return json_response((await keeper.run(keeper.edit, room, id, text)).to_dict())
+        return json_response((await rooms.run(rooms.edit, room, id, text)).to_dict())
 
     @router.delete("/messages/{id:path}", status_code=204)
     async def delete_a_message(room: RoomName, id: str) -> None:
-        await keeper.run(keeper.delete, room, id)
+        await rooms.run(rooms.delete, room, id)
 
     @router.get("/threads/{id:path}", response_model=schemas.Thread)
     async def get_a_thread(
@@ -85,14 +87,14 @@ def room_routes(keeper: Rooms, metrics: Metrics) -> APIRouter:
         limit: Limit = 100,
         context: Annotated[int, Query(ge=1, le=_MOST_CHARACTERS)] = DEFAULT_CHARACTERS,
     ) -> Response:
-        """Its first message and its latest, and the same as text. Any of their ids will do."""
-        thread, rows, text = await keeper.run(keeper.thread, room, id, limit, context)
+        """Return a thread's first and latest rows, and its text. Any of its ids will do."""
+        thread, rows, text = await rooms.run(rooms.thread, room, id, limit, context)
         messages = [row.to_dict() for row in rows]
         return json_response({"thread": thread, "messages": messages, "context": text})
 
     @router.delete("", status_code=204)
     async def erase_the_room(room: RoomName) -> None:
-        await keeper.run(keeper.erase, room)
+        await rooms.run(rooms.erase, room)
 
     return router
 

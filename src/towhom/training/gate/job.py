@@ -76,10 +76,10 @@ def examples_of(chats: Iterable[BotChat], models: Models, common: Index) -> Exam
         gate = Gate(chat.me, common, record, Thresholds(1, 1))
         for verdict in verdicts_of(chat, models):
             if verdict.ticket in chat.for_me:
-                gate.judge(verdict.row, verdict.turn, verdict.shares)
+                gate.judge(verdict.row, verdict.spoken, verdict.shares)
                 labels += [chat.for_me[verdict.ticket]] * (len(signals) - len(labels))
             else:
-                gate.overhear(verdict.row, verdict.turn, verdict.shares)
+                gate.remember(verdict.row, verdict.spoken, verdict.shares)
     return torch.tensor(signals, dtype=torch.float32), torch.tensor(labels, dtype=torch.float32)
 
 

@@ -1,4 +1,4 @@
-"""One piece of a thread, with its id and hash."""
+"""One chunk of a thread, with its id and hash."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,7 +8,7 @@ from uuid import UUID, uuid5
 
 import msgspec
 
-from towhom.chunking.spool import Said, SpooledThread, seconds
+from towhom.chunking.spool import SpooledMessage, SpooledThread, seconds
 from towhom.core.provenance import Provenance
 
 # Indexes hold these ids and hashes, so the way that they are made must never change.
@@ -19,7 +19,7 @@ class Chunk(msgspec.Struct, frozen=True, kw_only=True):
     """A thread, or a part of a long one: one line of `towhom chunks`."""
 
     id: str
-    """A UUID that follows from the channel, the thread and the piece's place in the thread."""
+    """A UUID that follows from the channel, the thread and the chunk's place in the thread."""
     thread: str
     channel: str | None
     speakers: list[str]
@@ -34,12 +34,14 @@ class Chunk(msgspec.Struct, frozen=True, kw_only=True):
     """The channel has gone on without this thread for long enough that it looks finished."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The piece as `towhom chunks` writes it."""
+        """Return the chunk as `towhom chunks` writes it."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
         return fields
 
 
-def thread_key(thread: SpooledThread, first: Said, provenance: Provenance) -> list[object]:
+def thread_key(
+    thread: SpooledThread, first: SpooledMessage, provenance: Provenance
+) -> list[object]:
     """Return what sets a thread apart from those of every chat, and stays as its own chat grows."""
     if thread.channel is not None and thread.channel not in provenance.numbered_channels:
         return [thread.channel, thread.id]
@@ -47,7 +49,9 @@ def thread_key(thread: SpooledThread, first: Said, provenance: Provenance) -> li
     return [thread.channel, thread.id, first.person, first.time if is_dated else first.text]
 
 
-def piece(thread: SpooledThread, key: list[object], messages: Sequence[Said], text: str) -> Chunk:
+def make_chunk(
+    thread: SpooledThread, key: list[object], messages: Sequence[SpooledMessage], text: str
+) -> Chunk:
     names: dict[str, str] = {}
     for message in messages:
         names.setdefault(message.person, message.speaker)
