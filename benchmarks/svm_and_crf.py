@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from towhom import Parse, Slot
 from towhom.datasets.intents.bot import UNLABELLED
 from towhom.evaluation.intents import Outcome
-from towhom.intents.spans import runs_of, tags_of
+from towhom.intents.spans import spans_of, tags_of
 from towhom.intents.words import shape_of, words_of
 
 NULL = "(null)"
@@ -56,7 +56,7 @@ class SvmAndCrf:
             intent = None if intent == NULL or scores.max() < self._threshold else intent
         if self._crf:
             words = words_of(text)
-            for slot, first, last in runs_of(
+            for slot, first, last in spans_of(
                 [int(t) for t in self._crf.tag(_features(words, context))]
             ):
                 start, end = words.places[first][0], words.places[last - 1][1]

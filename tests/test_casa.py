@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from towhom.datasets.intents.bot import Bot, Conversation, Example, SlotSpan
 from towhom.intents.history import DialogueHistory
 from towhom.intents.model import Engine
-from towhom.intents.spans import best_tags, runs_of
+from towhom.intents.spans import best_tags, spans_of
 from towhom.intents.words import words_of
 from towhom.readers.reading import Reading
 
@@ -157,7 +157,7 @@ def test_onnx_answers_as_torch_does(settings, tmp_path, request):
         expected = sorted(output.intents[-1].softmax(dim=0).tolist(), reverse=True)
         assert [c.probability for c in parse.intent_ranking] == pytest.approx(expected, abs=2e-4)
         moves = np.asarray(learner.network.casa.tagger.moves)
-        runs = runs_of(best_tags(output.tags[-1, : len(places)].numpy(), moves))
+        runs = spans_of(best_tags(output.tags[-1, : len(places)].numpy(), moves))
         assert [s[1:3] for s in parse.slots] == [
             (places[a][0], places[b - 1][1]) for _, a, b in runs
         ]

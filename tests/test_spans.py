@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from towhom.intents.spans import FORBIDDEN, allowed_moves, best_tags, runs_of, tags_of
+from towhom.intents.spans import FORBIDDEN, allowed_moves, best_tags, spans_of, tags_of
 from towhom.intents.words import MAX_TOKENS, shape_of, words_of
 
 
@@ -26,7 +26,7 @@ def test_spans_survive_being_tags(layout):
     runs, at = [], 0
     for slot, gap, size in layout:
         runs.append((slot, at + gap, at := at + gap + size))
-    assert runs_of(tags_of([(n, n + 1) for n in range(at)], runs)) == runs
+    assert spans_of(tags_of([(n, n + 1) for n in range(at)], runs)) == runs
 
 
 @given(st.integers(0, 10_000), st.integers(1, 4))
@@ -40,4 +40,4 @@ def test_decoding_finds_the_best_valid_tags(seed, length):
 
     found = best_tags(scores, moves)
     assert total(found) == pytest.approx(max(map(total, product(range(5), repeat=length))))
-    assert tags_of([(n, n + 1) for n in range(length)], runs_of(found)) == found
+    assert tags_of([(n, n + 1) for n in range(length)], spans_of(found)) == found

@@ -169,7 +169,7 @@ def test_exported_scores_match_torch_for_any_number_of_users(name, tmp_path):
     model = load_models(tmp_path).addressees
     for people in ([[0, 1, 0, NOBODY]], [[0, 1, 2, 3], [0, 0, 1, 2], [0, 1, 1, 0]] * 2):
         given = batch(people)
-        lines = net.text(given.words)[given.lines]
+        lines = net.text(given.words)[given.messages]
         expected = net.session(lines, *given[2:5]).numpy()
         found = model.score(lines.numpy(), given.speakers.numpy(), given.known.numpy())
         np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -1,4 +1,4 @@
-"""Finds the addressee by following every likely chain of replies upwards.
+"""Find the addressee by following every likely chain of replies upwards.
 
 A parent by someone else gives its probability to its speaker. A parent of one's own passes on its
 own addressees, and the start of a thread is for the room.
@@ -8,13 +8,12 @@ from collections import deque
 
 from towhom.core.messages import NEGLIGIBLE, ROOM, Person, Ranking
 
-# A chain ends at a message in one of two ways: with its speaker, or with its own addressee. Ends
-# are numbered twice the message's position, and that plus one.
+# A chain ends with the speaker of message n (end 2n), or with its addressee (end 2n + 1).
 _Ends = dict[int, float]
 
 
 class Chains:
-    """Takes each spoken message of a channel in turn, through `state` or `follow`."""
+    """Take each spoken message of a channel in order, through `state` or `follow`."""
 
     def __init__(self, reach: int) -> None:
         self._ends: deque[_Ends] = deque(maxlen=reach)
@@ -22,13 +21,13 @@ class Chains:
         self._count = 0
 
     def state(self, speaker: Person, addressee: Person) -> None:
-        """Notes a message whose addressee is known."""
+        """Record a message whose addressee is known."""
         self._people += (speaker, addressee)
         self._count += 2
         self._ends.append({self._count - 1: 1.0})
 
     def follow(self, speaker: Person, ranking: Ranking) -> dict[Person, float]:
-        """How likely each addressee is, for a message with these possible parents."""
+        """Record a message with these possible parents, and return each addressee's probability."""
         people = self._people
         people += (speaker, ROOM)
         count = self._count = self._count + 2

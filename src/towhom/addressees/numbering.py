@@ -1,4 +1,4 @@
-"""What an addressee network sees of a line: numbers for its words and for its speaker."""
+"""What an addressee network sees of a message: numbers for its words and for its speaker."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from towhom.runtime.word_index import PADDING, UNKNOWN, Index, hash_of
 
 MAX_WORDS = 20
 NOBODY = -1
-"""As a speaker, a line of padding. As an addressee, not known."""
+"""As a speaker, a message of padding. As an addressee, not known."""
 
 
 def words_of(text: str) -> list[str]:
@@ -22,36 +22,36 @@ class WordIndex(Index):
     """The words that have a vector of their own."""
 
     @classmethod
-    def learn(cls, lines: Iterable[Sequence[str]], size: int) -> "WordIndex":
-        counts = Counter(word for words in lines for word in words[:MAX_WORDS])
+    def learn(cls, messages: Iterable[Sequence[str]], size: int) -> "WordIndex":
+        counts = Counter(word for words in messages for word in words[:MAX_WORDS])
         common = [word for word, count in counts.most_common(size) if count >= 3]
         return cls(map(hash_of, common))
 
-    def encode(self, lines: Sequence[Sequence[str]]) -> Array:
-        """(lines, MAX_WORDS). An empty line is one unknown word."""
-        table = np.full((len(lines), MAX_WORDS), PADDING, np.int64)
-        for row, words in zip(table, lines, strict=True):
+    def encode(self, messages: Sequence[Sequence[str]]) -> Array:
+        """Number the words, as (messages, MAX_WORDS). An empty message is one unknown word."""
+        table = np.full((len(messages), MAX_WORDS), PADDING, np.int64)
+        for row, words in zip(table, messages, strict=True):
             numbers = [self.get(word, UNKNOWN) for word in words[:MAX_WORDS]]
             row[: len(numbers) or 1] = numbers or UNKNOWN
         return table
 
 
 def number_speakers(people: Array, addressed: Array) -> tuple[Array, Array]:
-    """Renumbers the people of each session from 0, in the order in which they first speak.
+    """Renumber the people of each session from 0, in the order in which they first speak.
 
-    Both arrays are (sessions, lines). An addressee who does not speak, or is the line's own
+    Both arrays are (sessions, messages). An addressee who does not speak, or is the message's own
     speaker, becomes NOBODY.
     """
-    first_line = (people[:, :, None] == people[:, None, :]).argmax(axis=2)
-    order = np.cumsum(first_line == np.arange(people.shape[1]), axis=1) - 1
-    speakers = np.where(people == NOBODY, NOBODY, np.take_along_axis(order, first_line, axis=1))
+    first_message = (people[:, :, None] == people[:, None, :]).argmax(axis=2)
+    order = np.cumsum(first_message == np.arange(people.shape[1]), axis=1) - 1
+    speakers = np.where(people == NOBODY, NOBODY, np.take_along_axis(order, first_message, axis=1))
     speaks = addressed[:, :, None] == people[:, None, :]
     addressees = np.take_along_axis(speakers, speaks.argmax(axis=2), axis=1)
     return speakers, np.where(speaks.any(axis=2) & (addressed != people), addressees, NOBODY)
 
 
 def candidates(speakers: Array, users: int) -> Array:
-    """(sessions, lines, users): everyone who speaks in the session, but the line's own speaker."""
+    """Mark (sessions, messages, users): all who speak in the session, but the message's author."""
     user = np.arange(users)
     present = user <= speakers.max(axis=1)[:, None, None]
     allowed: Array = present & (user != speakers[:, :, None]) & (speakers != NOBODY)[:, :, None]

@@ -15,14 +15,14 @@ T = TypeVar("T")
 _TEXT = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".gz")
 
 
-def is_meant(output: Path | None, to: str | None) -> bool:
-    """A folder, or a name with no extension, takes the results in parts."""
+def is_folder_output(output: Path | None, to: str | None) -> bool:
+    """Tell whether the output is a folder, or a new name without an extension."""
     if output is None or to not in (None, "parquet"):
         return False
     return output.is_dir() or not (to or output.suffix or output.exists())
 
 
-def checked(output: Path | None, to: str | None, intents: Path | None) -> Path:
+def checked_folder(output: Path | None, to: str | None, intents: Path | None) -> Path:
     if intents or to not in (None, "parquet"):
         raise TowhomError(
             "A folder of results is Parquet, without intents. Leave out "

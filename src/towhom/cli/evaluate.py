@@ -1,8 +1,9 @@
-"""`towhom evaluate`. Its imports are late, since SciPy would slow every command's start."""
+"""`towhom evaluate`. Its imports are late, since they would slow every command's start."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -10,7 +11,7 @@ import typer
 
 from towhom.cli import evaluate_intents, options
 from towhom.cli.terminal import closable_output, say, say_read, say_skipped, with_progress
-from towhom.live.setup import set_up
+from towhom.live.session import set_up
 from towhom.readers.reading import Reading
 from towhom.writers.terminal import Output
 
@@ -18,7 +19,7 @@ app = typer.Typer(no_args_is_help=True, help="Score a model on labelled chats or
 
 T = TypeVar("T")
 NoTimes = Annotated[bool, typer.Option("--no-times", help="Take the times out of the chats first.")]
-_SESSIONS = "Sessions, as in the W2W paper"
+_session_option = partial(typer.Option, rich_help_panel="Sessions, as in the W2W paper")
 
 
 @app.command()
@@ -44,32 +45,26 @@ def addressees(
     no_times: NoTimes = False,
     protocol: Annotated[
         int | None,
-        typer.Option(
+        _session_option(
             metavar="1|2|3",
             help="1: any other speaker (the default). 2: earlier speakers. 3: the last line.",
-            rich_help_panel=_SESSIONS,
         ),
     ] = None,
     length: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Lines in a session; 10 by default.", rich_help_panel=_SESSIONS
-        ),
+        int | None, _session_option(metavar="N", help="Lines in a session; 10 by default.")
     ] = None,
     annotators: Annotated[
         Path | None,
-        typer.Option(
+        _session_option(
             metavar="DIR",
             help="Add the Overlapping Rate, from files named NAME.annotation.WHO.txt.",
-            rich_help_panel=_SESSIONS,
         ),
     ] = None,
     overlap_as_printed: Annotated[
         bool,
-        typer.Option(
+        _session_option(
             "--overlap-as-printed",
             help="Use the paper's formula for that rate, which divides twice.",
-            rich_help_panel=_SESSIONS,
         ),
     ] = False,
 ) -> None:
@@ -127,7 +122,7 @@ def _evaluate(
     scores = evaluate_with(task, data, reading, model, no_times, asked, _track)
     result: dict[str, object] = {"task": task, "model": model}
     if "p_at_1" in scores:
-        result["protocol"], result["length"] = asked.settled
+        result["protocol"], result["length"] = asked.protocol_and_length
     say_read(reading)
     _show(result, scores, as_json)
     if "protocol" in result and not as_json:

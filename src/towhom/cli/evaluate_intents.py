@@ -12,7 +12,7 @@ from towhom.cli.terminal import closable_output, say, say_skipped
 from towhom.core.errors import TowhomError
 from towhom.core.text import one_line
 from towhom.readers.files.overwriting import check_output
-from towhom.readers.turns import TURN_FIELDS
+from towhom.readers.reading import Reading
 from towhom.writers.atomic import whole_file
 from towhom.writers.jsonl import to_json
 from towhom.writers.terminal import Output
@@ -24,8 +24,12 @@ if TYPE_CHECKING:
 _INTENTS_SHOWN, _CONFUSIONS_SHOWN = 25, 8
 
 
+@options.reads_turns
+@intent_options.chooses_network
 def intents(
     data: intent_options.Data,
+    reading: Reading,
+    network_settings: dict[str, Any],
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A model that `towhom train intents` wrote.")
     ] = None,
@@ -45,16 +49,6 @@ def intents(
     threshold: options.Threshold = None,
     out_of_scope: intent_options.OutOfScope = None,
     seed: options.Seed = 0,
-    network: intent_options.Network = "casa",
-    preset: intent_options.Preset = "default",
-    encoder: intent_options.Encoder = None,
-    history: intent_options.History = 3,
-    without: intent_options.Without = None,
-    epochs: intent_options.Epochs = None,
-    format: intent_options.Format = None,
-    columns: options.TurnColumns = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
 ) -> None:
     """Score intents and slots, and show what is confused with what.
 
@@ -67,12 +61,10 @@ def intents(
         raise TowhomError(
             f"{plot}: expected an .svg file in a folder that exists. Rename the plot."
         )
-    reading = options.reading(format, columns, None, encoding, skip_bad, TURN_FIELDS)
     check_output(plot, [str(path) for path in data], reading, force)
     rejected = tuple(out_of_scope or ())
-    chosen: Any = network, preset, encoder, history, tuple(without or ()), rejected, epochs, seed
     if model and folds is None:
-        if (*chosen[:5], epochs) != ("casa", "default", None, 3, (), None):
+        if network_settings != intent_options.network_settings():
             raise TowhomError(
                 "The network's options are for --folds. With --model, leave them out."
             )
@@ -84,7 +76,8 @@ def intents(
         def announce(fold: int) -> None:
             say(f"Fold {fold} of {folds}", style="dim")
 
-        report = cross_validate(data, reading, folds, Settings(*chosen), threshold, announce)
+        settings = Settings(**network_settings, out_of_scope=rejected, seed=seed)
+        report = cross_validate(data, reading, folds, settings, threshold, announce)
     else:
         raise TowhomError(
             "Expected either --model DIR, to score a trained model, or --folds N without --split, "

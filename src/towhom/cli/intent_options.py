@@ -1,11 +1,14 @@
 """The options that `train intents` and `evaluate intents` share."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-_NETWORK = "The network"
+from towhom.cli.options import shared
+
+_network_option = partial(typer.Option, rich_help_panel="The network")
 
 Data = Annotated[
     list[Path],
@@ -14,53 +17,52 @@ Data = Annotated[
         help="Turns, CSV, a Rasa project, or an export of Dialogflow, Lex, LUIS, CLU or Snips.",
     ),
 ]
-Format = Annotated[
-    str | None,
-    typer.Option(
-        "--format",
-        metavar="FORMAT",
-        help="As listed in docs/bots.md. By default it is told from the content.",
-        rich_help_panel="Reading the input",
-    ),
-]
 OutOfScope = Annotated[
     list[str] | None,
     typer.Option(metavar="LABEL", help="A label that is to come back as null. May be repeated."),
 ]
 Network = Annotated[
     Literal["casa", "cgru", "nc"],
-    typer.Option(help="CASA-NLU, a GRU over the history, or no context.", rich_help_panel=_NETWORK),
+    _network_option(help="CASA-NLU, a GRU over the history, or no context."),
 ]
 Preset = Annotated[
-    Literal["default", "paper"],
-    typer.Option(help="`paper` is the plain network, for research.", rich_help_panel=_NETWORK),
+    Literal["default", "paper"], _network_option(help="`paper` is the plain network, for research.")
 ]
 Encoder = Annotated[
     str | None,
-    typer.Option(
+    _network_option(
         metavar="NAME_OR_DIR",
         help="A pretrained encoder, such as sentence-transformers/all-MiniLM-L6-v2.",
-        rich_help_panel=_NETWORK,
     ),
 ]
-History = Annotated[
-    int,
-    typer.Option(metavar="K", help="How many earlier turns it reads.", rich_help_panel=_NETWORK),
-]
+History = Annotated[int, _network_option(metavar="K", help="How many earlier turns it reads.")]
 Without = Annotated[
     list[str] | None,
-    typer.Option(
+    _network_option(
         metavar="SIGNAL",
         help="Leave the earlier intents, slots, acts or utterances out. May be repeated.",
-        rich_help_panel=_NETWORK,
     ),
 ]
 Epochs = Annotated[
     int | None,
-    typer.Option(
+    _network_option(
         min=1,
         metavar="N",
         help="Passes over the data; a fifth more follow if dev is held out of it.",
-        rich_help_panel=_NETWORK,
     ),
 ]
+
+
+def network_settings(
+    network: Network = "casa",
+    preset: Preset = "default",
+    encoder: Encoder = None,
+    history: History = 3,
+    without: Without = None,
+    epochs: Epochs = None,
+) -> dict[str, Any]:
+    settings = {"network": network, "preset": preset, "encoder": encoder, "history": history}
+    return settings | {"without": tuple(without or ()), "epochs": epochs}
+
+
+chooses_network = shared("network_settings", network_settings)

@@ -1,7 +1,7 @@
 """Options that mean the same in every command."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,8 +13,21 @@ from towhom.core.messages import MESSAGE_FIELDS
 from towhom.readers.formats import FORMATS
 from towhom.readers.reading import DateOrder, Reading
 from towhom.readers.records.selection import select
+from towhom.readers.turns import TURN_FIELDS
 
-_INPUT = "Reading the input"
+_Command = Callable[..., None]
+_input_option = partial(typer.Option, rich_help_panel="Reading the input")
+
+
+def _format(choices: str) -> Any:
+    help = f"{choices} By default it is told from the content."
+    return _input_option("--format", metavar="FORMAT", help=help)
+
+
+def _column(example: str) -> Any:
+    help = f"The column or key that holds a field, as in {example}. May be repeated."
+    return _input_option("--column", metavar="FIELD=NAME", help=help)
+
 
 Paths = Annotated[
     list[str],
@@ -37,78 +50,37 @@ Model = Annotated[
         metavar="NAME_OR_DIR", help="default, accurate, w2w, or a trained model's folder."
     ),
 ]
-Format = Annotated[
-    str | None,
-    typer.Option(
-        "--format",
-        metavar="FORMAT",
-        help=f"{', '.join(FORMATS)} or parquet. By default it is told from the content.",
-        rich_help_panel=_INPUT,
-    ),
-]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="FIELD=NAME",
-        help="The column or key that holds a field, as in speaker=Who. May be repeated.",
-        rich_help_panel=_INPUT,
-    ),
-]
-TurnColumns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column",
-        metavar="FIELD=NAME",
-        help="The column or key that holds a field, as in intent=Topic. May be repeated.",
-        rich_help_panel=_INPUT,
-    ),
-]
+Format = Annotated[str | None, _format(f"{', '.join(FORMATS)} or parquet.")]
+BotFormat = Annotated[str | None, _format("As listed in docs/bots.md.")]
+Columns = Annotated[list[str] | None, _column("speaker=Who")]
+TurnColumns = Annotated[list[str] | None, _column("intent=Topic")]
 Order = Annotated[
     DateOrder | None,
-    typer.Option(
-        "--date-order",
-        help="Whether 01/02/24 starts with the day, the month or the year.",
-        rich_help_panel=_INPUT,
+    _input_option(
+        "--date-order", help="Whether 01/02/24 starts with the day, the month or the year."
     ),
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME",
-        help="Such as cp1251. By default it is told from the content.",
-        rich_help_panel=_INPUT,
-    ),
+    _input_option(metavar="NAME", help="Such as cp1251. By default it is told from the content."),
 ]
 SkipBad = Annotated[
-    bool,
-    typer.Option(
-        "--skip-bad", help="Pass over bad messages, and count them.", rich_help_panel=_INPUT
-    ),
+    bool, _input_option("--skip-bad", help="Pass over bad messages, and count them.")
 ]
 Channels = Annotated[
     list[str] | None,
-    typer.Option(
-        "--channel",
-        metavar="NAME",
-        help="Read only this channel. May be repeated.",
-        rich_help_panel=_INPUT,
-    ),
+    _input_option("--channel", metavar="NAME", help="Read only this channel. May be repeated."),
 ]
 Since = Annotated[
-    str | None,
-    typer.Option(metavar="DATE", help="The first day to read: 2024-03-14.", rich_help_panel=_INPUT),
+    str | None, _input_option(metavar="DATE", help="The first day to read: 2024-03-14.")
 ]
-Until = Annotated[
-    str | None, typer.Option(metavar="DATE", help="The last day to read.", rich_help_panel=_INPUT)
-]
+Until = Annotated[str | None, _input_option(metavar="DATE", help="The last day to read.")]
 Zone = Annotated[
     str | None,
-    typer.Option(
+    _input_option(
         "--timezone",
         metavar="ZONE",
         help="The zone of times that state none, such as Europe/Berlin.",
-        rich_help_panel=_INPUT,
     ),
 ]
 Data = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Chats: files or folders.")]
@@ -174,16 +146,32 @@ def _chat_reading(
     return chosen
 
 
-def reads_chats(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options above, and hands them to it as its `reading`."""
-    shared = signature(_chat_reading).parameters
-    own = [given for name, given in signature(command).parameters.items() if name != "reading"]
+def _turn_reading(
+    format: BotFormat = None,
+    columns: TurnColumns = None,
+    encoding: Encoding = None,
+    skip_bad: SkipBad = False,
+) -> Reading:
+    return reading(format, columns, None, encoding, skip_bad, TURN_FIELDS)
 
-    @wraps(command)
-    def run(**given: Any) -> None:
-        command(reading=_chat_reading(**{name: given.pop(name) for name in shared}), **given)
 
-    keywords = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in (*own, *shared.values())]
-    run.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
-    run.__annotations__ = {option.name: option.annotation for option in keywords}
-    return run
+def shared(parameter: str, build: Callable[..., object]) -> Callable[[_Command], _Command]:
+    """Give a command the options of `build`, and pass it their result as `parameter`."""
+    added = signature(build).parameters
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            given[parameter] = build(**{name: given.pop(name) for name in added})
+            command(**given)
+
+        own = [p for p in signature(command).parameters.values() if p.name != parameter]
+        keywords = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in (*own, *added.values())]
+        run.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in keywords}
+        return run
+
+    return decorate
+
+
+reads_chats, reads_turns = shared("reading", _chat_reading), shared("reading", _turn_reading)

@@ -129,10 +129,8 @@ def _prompt(model: IntentModel) -> None:
             elif command == "/act":
                 dialogue.bot(act=rest)
                 if not {*rest.casefold().split()} & {act.casefold() for act in model.acts}:
-                    say(
-                        f"The acts that the model knows: {', '.join(model.acts) or 'none'}.",
-                        "yellow",
-                    )
+                    acts = ", ".join(model.acts) or "none"
+                    say(f"The acts that the model knows: {acts}.", "yellow")
             elif line.startswith("/"):
                 say(_HELP, style="dim")
             elif line:

@@ -55,13 +55,11 @@ def report(
     rows = analyze_with(paths, reading, model, CANDIDATES if page else 0, intents, jobs)
     if not quiet:
         rows = with_progress(rows, "message", lambda _: reading.progress.share)
-    facts = write_rows(
-        rows, output, reading.provenance, anonymize=anonymize, text=not no_text
-    ).facts
+    chat = write_rows(rows, output, reading.provenance, anonymize=anonymize, text=not no_text)
     if not quiet:
         say_read(reading)
-        threads = plural(sum(fact.opens for fact in facts), "thread")
-        unanswered = sum(fact.asks and fact.answer is None for fact in facts)
+        threads = plural(sum(fact.opens for fact in chat.facts), "thread")
+        unanswered = sum(fact.asks and fact.answer is None for fact in chat.facts)
         say(f"{threads}, {plural(unanswered, 'unanswered question')}. Wrote {output}.", "dim")
     say_skipped(reading)
 

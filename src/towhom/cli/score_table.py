@@ -10,7 +10,7 @@ from towhom.evaluation.scores import MEASURES
 
 
 def plain_table(*titles: str) -> Table:
-    """A title that starts with `>` is of a column of numbers."""
+    """Make an empty table. A title that starts with `>` aligns its column to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for title in titles:
         table.add_column(title.removeprefix(">"), justify="right" if title[0] == ">" else "left")
@@ -29,7 +29,7 @@ def score_table(scores: Mapping[str, Score], counted: str = "Messages") -> Table
 
 
 def before_after_table(scores: Mapping[str, Score], base: str) -> Table:
-    """`scores` are keyed by title. The rule named `base` is the model before it was adapted."""
+    """Tabulate scores, keyed by title. The rule named `base` is the model before adapting."""
     table = plain_table("Measure", ">Before", ">After", "Simple rule", ">Messages")
     table.columns[2].style, table.columns[4].style = "bold", "dim"
     for title, score in scores.items():

@@ -23,16 +23,16 @@ errors = Console(stderr=True)
 
 
 def say(message: str, style: str = "") -> None:
-    """One line on standard error. File names and quoted text in it stay text."""
+    """Print one line on standard error, with no markup read in it."""
     errors.print(Text(one_line(message), style), soft_wrap=True)
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def say_read(reading: Reading) -> None:
-    """What was recognised, and how much was read or skipped."""
+    """Print which formats were recognised, and how much was read or skipped."""
     tally = reading.tally
     hidden = plural(len(reading.provenance.private_channels), "private channel")
     read = f"{plural(tally.messages, 'message')} by {plural(len(tally.speakers), 'speaker')}"
@@ -46,11 +46,9 @@ def say_read(reading: Reading) -> None:
         plural(tally.other_files, "other file"): tally.other_files,
     }
     skipped = ", ".join(words for words, count in counts.items() if count)
+    read += f". Skipped {skipped}" if skipped else ""
     if tally.formats:
-        say(
-            f"Read {' and '.join(tally.formats)}: {read}.{skipped and f' Skipped {skipped}.'}",
-            "dim",
-        )
+        say(f"Read {' and '.join(tally.formats)}: {read}.", "dim")
 
 
 def say_skipped(reading: Reading) -> None:
@@ -75,7 +73,7 @@ def show_warnings() -> Iterator[None]:
 
 @contextmanager
 def closable_output() -> Iterator[None]:
-    """A reader that stops early, such as `head`, is no error."""
+    """Exit quietly if the reader of standard output, such as `head`, stops early."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character
     try:
@@ -87,7 +85,7 @@ def closable_output() -> Iterator[None]:
 
 
 def write_at_once(row: object) -> None:
-    """One line of JSON, for a program that waits for it."""
+    """Write and flush one line of JSON, for a program that waits for it."""
     sys.stdout.buffer.write(to_json(row) + b"\n")
     sys.stdout.buffer.flush()
 
@@ -95,7 +93,7 @@ def write_at_once(row: object) -> None:
 def with_progress(
     items: Iterable[T], noun: str, share: Callable[[int], float | None]
 ) -> Iterator[T]:
-    """Shows a bar on a terminal, once the work is long. `share` turns a count into 0 to 1."""
+    """Yield the items, with a bar if the work is long. `share` turns a count into 0 to 1."""
     if not errors.is_terminal:
         yield from items
         return

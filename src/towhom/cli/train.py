@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -27,7 +28,7 @@ Dev = Annotated[
     ),
 ]
 Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data.")]
-_ABLATIONS = "Ablations of W2W"
+_ablation = partial(typer.Option, rich_help_panel="Ablations of W2W")
 
 
 @app.command()
@@ -87,16 +88,10 @@ def addressees(
     epochs: Epochs = 4,
     seed: options.Seed = 0,
     force: options.ForceModel = False,
-    no_pam: Annotated[
-        bool,
-        typer.Option("--no-pam", help="All listeners hear alike.", rich_help_panel=_ABLATIONS),
-    ] = False,
-    forward_only: Annotated[
-        bool, typer.Option("--forward-only", help="No backward scan.", rich_help_panel=_ABLATIONS)
-    ] = False,
+    no_pam: Annotated[bool, _ablation("--no-pam", help="All listeners hear alike.")] = False,
+    forward_only: Annotated[bool, _ablation("--forward-only", help="No backward scan.")] = False,
     no_position: Annotated[
-        bool,
-        typer.Option("--no-position", help="Users start from zeros.", rich_help_panel=_ABLATIONS),
+        bool, _ablation("--no-position", help="Users start from zeros.")
     ] = False,
 ) -> None:
     """Train W2W or a baseline on any chats in which people open lines with a name.

@@ -9,13 +9,17 @@ import typer
 
 from towhom.cli import intent_options, options
 from towhom.cli.terminal import closable_output, plural, say, say_skipped
-from towhom.readers.turns import TURN_FIELDS
+from towhom.readers.reading import Reading
 from towhom.writers.terminal import Output
 
 
+@options.reads_turns
+@intent_options.chooses_network
 def intents(
     context: typer.Context,
     data: intent_options.Data,
+    reading: Reading,
+    network_settings: dict[str, Any],
     out: options.Out,
     dev: Annotated[
         list[Path] | None,
@@ -26,16 +30,6 @@ def intents(
     out_of_scope: intent_options.OutOfScope = None,
     seed: options.Seed = 0,
     force: options.ForceModel = False,
-    network: intent_options.Network = "casa",
-    preset: intent_options.Preset = "default",
-    encoder: intent_options.Encoder = None,
-    history: intent_options.History = 3,
-    without: intent_options.Without = None,
-    epochs: intent_options.Epochs = None,
-    format: intent_options.Format = None,
-    columns: options.TurnColumns = None,
-    encoding: options.Encoding = None,
-    skip_bad: options.SkipBad = False,
 ) -> None:
     """Train a model of your bot's intents and slots.
 
@@ -46,11 +40,7 @@ def intents(
     from towhom.training.intents.jobs import train
     from towhom.training.intents.settings import Settings
 
-    reading = options.reading(format, columns, None, encoding, skip_bad, TURN_FIELDS)
-    signals: Any = tuple(without or ())
-    settings = Settings(
-        network, preset, encoder, history, signals, tuple(out_of_scope or ()), epochs, seed
-    )
+    settings = Settings(**network_settings, out_of_scope=tuple(out_of_scope or ()), seed=seed)
     scores = train(data, dev or (), reading, out, settings, _progress, force)
     if scores:
         with closable_output():
@@ -58,7 +48,7 @@ def intents(
     say_skipped(reading)
     model = load_intents(out)
     learned = f"{plural(len(model.intents), 'intent')} and {plural(len(model.slots), 'slot')}"
-    say(f"{'Those scores are on dev. ' * bool(scores)}Wrote {out}, with {learned}.")
+    say(f"{'Those scores are on dev. ' if scores else ''}Wrote {out}, with {learned}.")
     say(f"Try it with: towhom parse {shlex.quote(str(out))}")
     if not scores:
         arguments = shlex.join([*map(str, data), *_shared_options(context)])
@@ -66,7 +56,7 @@ def intents(
 
 
 def _shared_options(context: typer.Context) -> Iterator[str]:
-    """Those that were given, and that cross-validation needs to read and train in the same way."""
+    """Yield the given options that cross-validation needs to read and train in the same way."""
     for option in context.command.params:
         given = context.params.get(option.name or "")
         if option.name not in ("data", "out", "dev", "force") and given != option.default:

@@ -1,4 +1,4 @@
-"""Scores a model on labelled chats, always beside the simple rules."""
+"""Score a model on labelled chats, always beside the simple rules."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from towhom.evaluation.intents import IntentReport, score_model
 from towhom.evaluation.scores import MEASURES, Score, side_by_side
 from towhom.evaluation.scoring import score
 from towhom.evaluation.sessions import SessionOptions, compare_on_sessions
-from towhom.live.setup import set_up
+from towhom.live.session import set_up
 from towhom.pipeline.models import Models, load_models
 from towhom.readers import PathLike
 from towhom.readers.reading import Reading
@@ -39,7 +39,7 @@ def evaluate(
     annotators: PathLike | None = None,
     overlap_as_printed: bool = False,
 ) -> dict[str, Score]:
-    """Scores a model on labelled chats, as `towhom evaluate` does.
+    """Score a model on labelled chats, as `towhom evaluate` does.
 
     `replies` gives every measure that the labels allow, and `addressees` those of addressees. The
     last four options are for `addressees`, and score it on sessions.
@@ -58,7 +58,7 @@ def evaluate_intents(
     out_of_scope: str | Sequence[str] = (),
     format: str | None = None,
 ) -> IntentReport:
-    """Scores an intent model on labelled turns, as `towhom evaluate intents` does."""
+    """Score an intent model on labelled turns, as `towhom evaluate intents` does."""
     rejected = [out_of_scope] if isinstance(out_of_scope, str) else out_of_scope
     return score_model(as_list(data), Reading(format), model, split, threshold, rejected)
 
@@ -71,7 +71,7 @@ def evaluate_gate(
     yes_threshold: float | None = None,
     no_threshold: float | None = None,
 ) -> dict[str, Score]:
-    """Scores `for_me` on labelled chats, as `towhom evaluate gate` does."""
+    """Score `for_me` on labelled chats, as `towhom evaluate gate` does."""
     setup = set_up(model, None, yes_threshold, no_threshold)
     chats = read_gate_chats(data, Reading(), [me] if isinstance(me, str) else me)
     return score_gate(chats, setup.models, setup.thresholds)
@@ -91,18 +91,19 @@ def evaluate_with(
             f"Unknown task {task!r}. Use 'replies' or 'addressees', or call "
             "evaluate_intents or evaluate_gate."
         )
-    if options.asked and task != "addressees":
+    if options.any_given and task != "addressees":
         raise TowhomError("Sessions are scored for the task 'addressees' alone. Use that.")
     paths, models = as_list(data), load_models(model)
     chats = read_chats(paths, reading)
     labelled = any(chat.label_count for chat in chats)
-    if task == "addressees" and (options.asked or models.addressees or not labelled):
+    if task == "addressees" and (options.any_given or models.addressees or not labelled):
         if scores := compare_on_sessions(chats, models, options, reading):
             return scores
-        if options.asked or not labelled:
+        if options.any_given or not labelled:
+            _, length = options.protocol_and_length
             raise ChatFormatError(
                 f"{', '.join(map(str, paths))}: expected labels, found 0 that give a session of "
-                f"{options.settled[1]} lines. {RULE}. Give other chats, or try another --length."
+                f"{length} lines. {RULE}. Give other chats, or try another --length."
             )
     chats = labelled_only(chats, paths)
     scores = compare([without_times(c) for c in chats] if no_times else chats, models, track)
@@ -118,12 +119,10 @@ def evaluate_with(
 def compare(
     chats: Sequence[LabelledChat], models: Models, track: _Tracker = iter
 ) -> dict[str, Score]:
-    """Every measure that the labels allow, by name. `track` may show progress through the chats."""
+    """Return every measure that the labels allow, by name. `track` may show progress."""
     rules = {title: score(chats, rule) for title, rule in RULES.items()}
     return side_by_side(score(track(chats), partial(by_model, models=models)), rules)
 
 
 def without_times(chat: LabelledChat) -> LabelledChat:
-    return replace(
-        chat, messages=[structs.replace(message, time=None) for message in chat.messages]
-    )
+    return replace(chat, messages=[structs.replace(m, time=None) for m in chat.messages])

@@ -11,7 +11,7 @@ _CELL, _LETTER, _LONGEST_NAME = 26, 7, 36
 
 
 def confusion_plot(report: IntentReport) -> str:
-    """Of more than `MOST_SHOWN` intents, those in the commonest confusions."""
+    """Draw the matrix, for the `MOST_SHOWN` intents that are most often confused."""
     cells = Counter({(c.intent, c.taken_for): c.turns for c in report.confusions})
     totals = {score.intent: score.turns for score in report.intents}
     by_interest = dict.fromkeys([*(intent for pair in cells for intent in pair), *totals])
@@ -29,11 +29,8 @@ def confusion_plot(report: IntentReport) -> str:
         parts.append(f'<text x="{left - 6}" y="{y + 17}" text-anchor="end">{name}</text>')
         parts.append(f'<text transform="translate({along},{top - 6}) rotate(-45)">{name}</text>')
         for column, answer in enumerate(shown):
-            parts.append(
-                _cell(
-                    left + column * _CELL, y, cells[intent, answer], totals[intent], row == column
-                )
-            )
+            x = left + column * _CELL
+            parts.append(_cell(x, y, cells[intent, answer], totals[intent], row == column))
     width, height = max(520, left + side + left * 3 // 4), top + side + 10
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -43,13 +40,13 @@ def confusion_plot(report: IntentReport) -> str:
 
 
 def _cell(x: int, y: int, count: int, total: int, right: bool) -> str:
-    """Blue where right and orange where wrong, darker for a larger share of the row."""
+    """Draw a cell: blue if right and orange if wrong, darker for a larger share of the row."""
     share = count / max(total, 1)
     fill = f"hsl({212 if right else 24},80%,{88 - 50 * share:.0f}%)" if count else "#f4f4f4"
     box = f'<rect x="{x}" y="{y}" width="{_CELL - 1}" height="{_CELL - 1}" fill="{fill}"/>'
     style = f'font-size="9" text-anchor="middle" fill="{"#fff" if share > 0.6 else "#000"}"'
     number = f'<text x="{x + 12.5}" y="{y + 16}" {style}>{count}</text>'
-    return box + number * bool(count)
+    return box + number if count else box
 
 
 def _name(intent: str | None) -> str:

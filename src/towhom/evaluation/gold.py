@@ -9,7 +9,7 @@ _WORD = re.compile(r"[\w\[\]\\`^{}|-]+")  # the characters of a nick
 
 
 def addressees(chat: LabelledChat) -> dict[int, str | None]:
-    """For each linked spoken message, the first other speaker up its latest parents, or None."""
+    """Map each linked message to the first other speaker up its latest parents, or to None."""
     found: dict[int, str | None] = {}
     parents = {n: [parent] for n, parent in chat.replies.items()} | chat.links
     for position in sorted(parents):
@@ -21,7 +21,7 @@ def addressees(chat: LabelledChat) -> dict[int, str | None]:
 
 
 def names_nobody(chat: LabelledChat, position: int) -> bool:
-    """No word of the message is the name of another speaker of the last hundred lines."""
+    """Tell whether a message names no other speaker of the last hundred messages."""
     message = chat.messages[position]
     if chat.is_export and "@" in message.text:
         return False

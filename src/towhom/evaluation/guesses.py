@@ -37,7 +37,7 @@ def by_model(messages: Sequence[Message], models: Models) -> Guesses:
 
 
 def previous_message(messages: Sequence[Message], pause: float = float("inf")) -> Guesses:
-    """Each spoken message answers the one before it, unless `pause` seconds have passed.
+    """Link each spoken message to the one before it, unless `pause` seconds have passed.
 
     A native reply that is in view is followed, as the model follows it.
     """
@@ -60,7 +60,7 @@ def split_at_pauses(messages: Sequence[Message]) -> Guesses:
 
 
 def last_speaker(messages: Sequence[Message]) -> Guesses:
-    """Each message is for the last person, other than its speaker, who spoke."""
+    """Address each message to the last other person who spoke."""
     guesses = Guesses()
     latest = other = None
     for message in messages:

@@ -1,4 +1,4 @@
-"""Scores an intent model: with its own history, as users get it, and with the labels' history."""
+"""Score an intent model: with its own history, as users get it, and with the labels' history."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -69,14 +69,14 @@ def score_model(
     threshold: float | None,
     out_of_scope: Iterable[str],
 ) -> IntentReport:
-    """The labels that the model was trained to reject are out of scope here too."""
+    """Score a model on labelled turns. The labels that it rejects count as out of scope."""
     engine = Engine(model, threshold)
     bot = read_bot(paths, reading, [*engine.card.out_of_scope, *out_of_scope])
     return report_on(list(outcomes_of(engine, _to_score(bot, split))))
 
 
 def _to_score(bot: Bot, split: str | None) -> list[Conversation]:
-    """The named split, or else the data's test split, or else all of it."""
+    """Return the named split, or else the data's test split, or else all of it."""
     chosen = of_split(bot, split or "test") or ([] if split else bot.conversations)
     if all(turn.context_only for conversation in chosen for turn in conversation.turns):
         splits = sorted({c.split for c in bot.conversations if c.split})
@@ -97,9 +97,9 @@ def outcomes_of(engine: Engine, conversations: Iterable[Conversation]) -> Iterat
             own.answer(turn.prompt, turn.act)
             gold.answer(turn.prompt, turn.act)
             parse, exchange = engine.understand(turn.text, own)
-            told, known = parse, copy(exchange)
-            if number and card.history:
-                told, known = engine.understand(turn.text, gold)
+            with_gold, known = parse, copy(exchange)
+            if number > 0 and card.history:
+                with_gold, known = engine.understand(turn.text, gold)
             if turn.intent != UNLABELLED:
                 known.intent = intents.get(turn.intent, NO_INTENT)
             if turn.spans is not None:
@@ -108,7 +108,7 @@ def outcomes_of(engine: Engine, conversations: Iterable[Conversation]) -> Iterat
             gold.exchanges.append(known)
             if not turn.context_only:
                 seen = turn.intent in intents or turn.intent in (None, UNLABELLED)
-                yield Outcome(turn, not number, seen, parse, told)
+                yield Outcome(turn, number == 0, seen, parse, with_gold)
 
 
 def report_on(outcomes: Sequence[Outcome]) -> IntentReport:
@@ -119,19 +119,17 @@ def report_on(outcomes: Sequence[Outcome]) -> IntentReport:
     title = "commonest intent, no slots" if labelled else "no slots"
     results = list(_measure(outcomes))
     if labelled:
-        sure, right = zip(
-            *((o.parse.intent_probability, o.right_intent) for o in labelled), strict=True
-        )
-        results.append(
-            Result("intent_calibration_error", calibration_error(sure, right), len(right))
-        )
+        stated = [o.parse.intent_probability for o in labelled]
+        error = calibration_error(stated, [o.right_intent for o in labelled])
+        results.append(Result("intent_calibration_error", error, len(labelled)))
     scores = side_by_side(results, {title: _measure(rule)})
     return IntentReport(scores, _by_intent(labelled), _confusions(labelled))
 
 
 def _measure(outcomes: Sequence[Outcome]) -> Iterator[Result]:
     labelled = [o for o in outcomes if o.turn.intent != UNLABELLED]
-    tagged = [o for o in outcomes if o.turn.spans is not None] * any(o.turn.spans for o in outcomes)
+    tagged = [o for o in outcomes if o.turn.spans is not None]
+    tagged = tagged if any(o.turn.spans for o in tagged) else []
     has_history = not all(o.first for o in outcomes)
 
     def accuracy(name: str, among: Callable[[Outcome], bool]) -> Iterator[Result]:
@@ -146,30 +144,30 @@ def _measure(outcomes: Sequence[Outcome]) -> Iterator[Result]:
         yield from accuracy("in_scope_accuracy", lambda o: o.turn.intent is not None)
         yield from accuracy("out_of_scope_recall", lambda o: o.turn.intent is None)
     if tagged:
-        for name, value in zip(("precision", "recall", "f"), _spans(tagged), strict=True):
+        for name, value in zip(("precision", "recall", "f"), _slot_scores(tagged), strict=True):
             yield Result(f"slot_{name}", value, len(tagged))
-        whole = [_whole(o) for o in tagged]
+        whole = [_is_all_right(o) for o in tagged]
         yield Result("turn_accuracy", share(whole), len(whole))
     if not all(o.seen for o in labelled):
         yield from accuracy("seen_intent_accuracy", lambda o: o.seen)
         if seen := [o for o in tagged if o.seen]:
-            yield Result("seen_slot_f", _spans(seen)[2], len(seen))
+            yield Result("seen_slot_f", _slot_scores(seen)[2], len(seen))
     if has_history:
         yield from accuracy("first_turn_accuracy", lambda o: o.first)
         yield from accuracy("later_turn_accuracy", lambda o: not o.first)
-        told = [o._replace(parse=o.with_gold_history, first=True) for o in outcomes]
-        for name, value, count in _measure(told):
+        with_gold = [o._replace(parse=o.with_gold_history, first=True) for o in outcomes]
+        for name, value, count in _measure(with_gold):
             if name.removeprefix("seen_") in ("intent_accuracy", "slot_f"):
                 yield Result(f"{name}_gold_history", value, count)
 
 
-def _spans(outcomes: Sequence[Outcome]) -> tuple[float, float, float]:
+def _slot_scores(outcomes: Sequence[Outcome]) -> tuple[float, float, float]:
     gold = {(n, *span) for n, o in enumerate(outcomes) for span in o.turn.spans or ()}
     found = {(n, *slot[:3]) for n, o in enumerate(outcomes) for slot in o.parse.slots}
     return precision_recall(gold, found)
 
 
-def _whole(outcome: Outcome) -> bool:
+def _is_all_right(outcome: Outcome) -> bool:
     same_slots = [slot[:3] for slot in outcome.parse.slots] == list(outcome.turn.spans or ())
     return same_slots and (outcome.right_intent or outcome.turn.intent == UNLABELLED)
 

@@ -31,7 +31,7 @@ def precision_recall(gold: Set[Hashable], predicted: Set[Hashable]) -> Precision
 
 
 def scaled_vi(gold: Labels, predicted: Labels) -> float:
-    """100 less the variation of information, as a share of its greatest value."""
+    """Return 100 less the variation of information, as a share of its greatest value."""
     n = len(gold)
     if n < 2:
         return 100.0
@@ -59,7 +59,7 @@ def one_to_one(gold: Labels, predicted: Labels) -> float:
 
 
 def exact_f(gold: Labels, predicted: Labels) -> float:
-    """F over threads with just the same members. Threads of one message are left out."""
+    """Return the F of threads that match exactly. Threads of one message are left out."""
     return precision_recall(_threads(gold), _threads(predicted)).f
 
 
@@ -70,7 +70,7 @@ def share(outcomes: Sequence[bool]) -> float:
 def calibration_error(
     probabilities: Sequence[float], right: Sequence[bool], bins: int = 10
 ) -> float:
-    """The mean gap between stated probability and accuracy, over bins of equal width."""
+    """Return the mean gap between stated probability and accuracy, over bins of equal width."""
     gaps: defaultdict[int, float] = defaultdict(float)
     for probability, outcome in zip(probabilities, right, strict=True):
         gaps[min(int(probability * bins), bins - 1)] += probability - outcome

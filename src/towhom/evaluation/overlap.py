@@ -22,30 +22,30 @@ _UNANIMOUS, _MAJORITY = 1.5, 1.0
 def agreed_sessions(
     chats: Sequence[LabelledChat], annotators: Path, length: int, reading: Reading
 ) -> tuple[Sessions, Array]:
-    """Sessions labelled by the annotators' majority, and each of their lines' weights.
+    """Return sessions labelled by the annotators' majority, and each message's weight.
 
-    A line counts if it names nobody and most annotators give it the same speaker of the session.
+    A message counts if it names nobody and most annotators give it the same speaker of the session.
     """
     transcript = Transcript.of(chat.messages for chat in chats)
     addressed, weights = np.full_like(transcript.addressed, NOBODY), np.zeros(len(transcript.texts))
     for number, chat in enumerate(chats):
-        lines = np.flatnonzero(transcript.chats == number)
-        positions = transcript.positions[lines].tolist()
+        messages = np.flatnonzero(transcript.chats == number)
+        positions = transcript.positions[messages].tolist()
         people = {
-            chat.messages[position].person.key: transcript.people[line]
-            for line, position in zip(lines, positions, strict=True)
+            chat.messages[position].person.key: transcript.people[message]
+            for message, position in zip(messages, positions, strict=True)
         }
         opinions = [
             gold.addressees(replace(chat, links=links, replies={}))
             for links in irc_links.read_annotators(chat, annotators, reading)
         ]
-        for line, position in zip(lines, positions, strict=True):
+        for message, position in zip(messages, positions, strict=True):
             votes = Counter(opinion[position] for opinion in opinions if position in opinion)
             for key, count in votes.most_common(1):
                 agreed = count > max(1, len(opinions) / 2) and key in people
                 if key is not None and agreed and gold.names_nobody(chat, position):
-                    addressed[line] = people[key]
-                    weights[line] = _UNANIMOUS if count == len(opinions) else _MAJORITY
+                    addressed[message] = people[key]
+                    weights[message] = _UNANIMOUS if count == len(opinions) else _MAJORITY
 
     every = Sessions.at(replace(transcript, addressed=addressed), transcript.windows(length))
     sessions = every[(every.labels != NOBODY).any(axis=1)]
@@ -54,14 +54,14 @@ def agreed_sessions(
             f"{annotators}: expected two or more annotators who agree on some line, found none. "
             "For each log NAME, the folder needs files named NAME.annotation.WHO.txt."
         )
-    return sessions, weights[sessions.lines]
+    return sessions, weights[sessions.messages]
 
 
 def overlapping_rate(outcomes: Outcomes, weights: Array, as_printed: bool = False) -> float:
-    """The mean over sessions of the weighted share of lines on which the model agrees.
+    """Return the weighted share of messages that the model gets right, averaged over sessions.
 
-    As printed, each session is also divided by its number of lines, so perfect agreement on five
-    lines gets 20, not 100.
+    As printed, each session is also divided by its number of messages, so perfect agreement on five
+    messages gets 20, not 100.
     """
     weights = weights * outcomes.scored
     rates = (weights * (outcomes.ranks == 0)).sum(axis=1) / weights.sum(axis=1)

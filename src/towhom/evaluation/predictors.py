@@ -16,6 +16,7 @@ from towhom.readers.reading import Reading
 from towhom.runtime.graph import Array
 
 _SESSIONS_AT_ONCE = 1024
+_KEYS = {f"user {number}": number for number in range(100)}
 
 
 def predictor(models: Models) -> Predictor:
@@ -25,54 +26,48 @@ def predictor(models: Models) -> Predictor:
 
 
 def _by_windows(model: AddresseeModel, sessions: Sessions) -> Array:
-    length = sessions.lines.shape[1]
+    length = sessions.messages.shape[1]
     scores = np.zeros((len(sessions), length, length))
     for start in range(0, len(sessions), _SESSIONS_AT_ONCE):
         part = sessions[start : start + _SESSIONS_AT_ONCE]
-        needed, rows = np.unique(part.lines.ravel(), return_inverse=True)
-        vectors = model.encode([words_of(part.transcript.texts[line]) for line in needed])
-        runs = np.arange(part.lines.size).reshape(part.lines.shape)
-        reading = model.read(vectors[rows], part.speakers.ravel(), runs, part.labels)
-        session, line = np.divmod(reading.lines, length)
-        scores[start + session, line, reading.people] = reading.probabilities
+        needed, rows = np.unique(part.messages.ravel(), return_inverse=True)
+        vectors = model.encode([words_of(part.transcript.texts[message]) for message in needed])
+        runs = np.arange(part.messages.size).reshape(part.messages.shape)
+        found = model.read(vectors[rows], part.speakers.ravel(), runs, part.labels)
+        session, message = np.divmod(found.messages, length)
+        scores[start + session, message, found.people] = found.probabilities
     return scores
 
 
 def _by_replies(models: Models, sessions: Sessions) -> Array:
-    """Each person's share of the reply chains, with the room left out."""
-    length = sessions.lines.shape[1]
+    """Score each person by their share of the reply chains, with the room left out."""
+    length = sessions.messages.shape[1]
     scores = np.zeros((len(sessions), length, length))
     messages = _as_channels(sessions)
     for row in analyze_messages(messages, models, top=length, on_repeat=Reading().reject_repeat):
-        session, line = int(row.channel or 0), int(row.id)
+        session, message = int(row.channel or 0), int(row.id)
         speakers, shares = sessions.speakers[session], scores[session]
         for parent, probability in row.reply_candidates or ():
-            if parent is not None and speakers[int(parent)] == speakers[line]:
-                shares[line] += probability * shares[int(parent)]
+            if parent is not None and speakers[int(parent)] == speakers[message]:
+                shares[message] += probability * shares[int(parent)]
             elif parent is not None:
-                shares[line, speakers[int(parent)]] += probability
-        if (
-            row.addressee_source != "model"
-            and row.addressee_ids[:1]
-            and row.addressee_ids[0] in _KEYS
-        ):
-            shares[line] = np.arange(length) == _KEYS[row.addressee_ids[0]]
-    # It has no opinion of those who speak later, so the nearest comes first.
+                shares[message, speakers[int(parent)]] += probability
+        addressee = row.addressee_ids[0] if row.addressee_ids else None
+        if row.addressee_source != "model" and addressee in _KEYS:
+            shares[message] = np.arange(length) == _KEYS[addressee]
+    # The model gives no share to those who speak later. Among them, the nearest comes first.
     tie_break: Array = 1e-7 * (preceding(sessions) + length)
     return scores + tie_break
 
 
-_KEYS = {f"user {number}": number for number in range(100)}
-
-
 def _as_channels(sessions: Sessions) -> Iterator[Message]:
     transcript, keys = sessions.transcript, list(_KEYS)
-    arrays = sessions.lines.tolist(), sessions.speakers.tolist(), sessions.labels.tolist()
+    arrays = sessions.messages.tolist(), sessions.speakers.tolist(), sessions.labels.tolist()
     for session, columns in enumerate(zip(*arrays, strict=True)):
-        for id, (line, speaker, known) in enumerate(zip(*columns, strict=True)):
+        for id, (message, speaker, known) in enumerate(zip(*columns, strict=True)):
             yield Message(
-                transcript.names[line],
-                transcript.texts[line],
+                transcript.names[message],
+                transcript.texts[message],
                 id=str(id),
                 channel=str(session),
                 speaker_id=keys[speaker],

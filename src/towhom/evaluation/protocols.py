@@ -1,8 +1,8 @@
 """The three ways to score addressees on sessions. Their figures cannot be compared.
 
-1. Every line, with all the session's other speakers as candidates, later ones included.
-2. Every line that is for an earlier speaker, with only those as candidates.
-3. The last line alone, with the addressees of the earlier lines known.
+1. Every message, with all the session's other speakers as candidates, later ones included.
+2. Every message that is for an earlier speaker, with only those as candidates.
+3. The last message alone, with the addressees of the earlier messages known.
 """
 
 from collections.abc import Callable
@@ -15,12 +15,12 @@ from towhom.datasets.chats.sessions import Sessions
 from towhom.runtime.graph import Array
 
 Predictor = Callable[[Sessions], Array]
-"""From sessions, whose only labels are the known addressees, to (sessions, lines, users) scores."""
+"""Scores (sessions, messages, users). Its input's only labels are the known addressees."""
 
 
 @dataclass
 class Outcomes:
-    """Two (sessions, lines) arrays."""
+    """Two (sessions, messages) arrays."""
 
     scored: Array
     ranks: Array
@@ -33,13 +33,13 @@ class Outcomes:
         return 100 * float(((self.ranks == 0) | ~self.scored).all(axis=1).mean())
 
     def by_position(self) -> dict[int, tuple[float, int]]:
-        """For each line of a session, from 1: its accuracy, and how many were scored."""
+        """Map each position in a session, from 1, to its accuracy and its number of cases."""
         counts, right = self.scored.sum(axis=0), (self.scored & (self.ranks == 0)).sum(axis=0)
         return {t + 1: (100 * float(right[t] / n), int(n)) for t, n in enumerate(counts) if n}
 
 
 def judge(sessions: Sessions, predict: Predictor, protocol: int) -> Outcomes:
-    """The predictor never sees a label that is scored. Ties go to whoever spoke first."""
+    """Rank the right addressees, hidden from the predictor. Ties go to whoever spoke first."""
     speakers, labels = sessions.speakers, sessions.labels
     length = speakers.shape[1]
     allowed, user = candidates(speakers, length), np.arange(length)
@@ -52,7 +52,7 @@ def judge(sessions: Sessions, predict: Predictor, protocol: int) -> Outcomes:
         known[:, :-1], scored[:, :-1] = labels[:, :-1], False
     scores = predict(replace(sessions, labels=known))
     right = np.take_along_axis(scores, labels[:, :, None], axis=2)
-    tied = np.isclose(scores, right, rtol=1e-5, atol=0)  # rounding must not part equal states
+    tied = np.isclose(scores, right, rtol=1e-5, atol=0)  # Equal scores may differ by rounding.
     ahead = np.where(tied, user < labels[:, :, None], scores > right)
     return Outcomes(scored, (ahead & allowed).sum(axis=2))
 
@@ -62,20 +62,20 @@ def unlabelled(sessions: Sessions) -> Sessions:
 
 
 def preceding(sessions: Sessions) -> Array:
-    """Earlier speakers, the nearest first, and then later ones."""
+    """Rank the earlier speakers, the nearest first, and then the later ones."""
     return _nearness(sessions.speakers)
 
 
 def subsequent(sessions: Sessions) -> Array:
-    """Later speakers, the nearest first, and then earlier ones."""
+    """Rank the later speakers, the nearest first, and then the earlier ones."""
     return _nearness(sessions.speakers[:, ::-1])[:, ::-1]
 
 
 def _nearness(speakers: Array) -> Array:
-    line = np.arange(speakers.shape[1])
-    spoke_at = np.where(speakers[:, :, None] == line, line[:, None], -np.inf)
+    message = np.arange(speakers.shape[1])
+    spoke_at = np.where(speakers[:, :, None] == message, message[:, None], -np.inf)
     latest = np.maximum.accumulate(spoke_at, axis=1)
-    first = np.where(spoke_at >= 0, spoke_at, len(line)).min(axis=1, keepdims=True)
+    first = np.where(spoke_at >= 0, spoke_at, len(message)).min(axis=1, keepdims=True)
     return np.where(latest >= 0, latest, -first)
 
 

@@ -67,9 +67,8 @@ def _links(pairs: Pairs) -> Iterator[Result]:
         for _, n, chat, g in cases
         if g.parent_probabilities and chat.messages[n].kind == "message"
     ]
-    yield from _calibration(
-        "link_calibration_error", [p for p, _ in spoken], [r for _, r in spoken]
-    )
+    stated, right = [p for p, _ in spoken], [is_right for _, is_right in spoken]
+    yield from _calibration("link_calibration_error", stated, right)
 
 
 def _threads(pairs: Pairs) -> Iterator[Result]:
@@ -93,9 +92,12 @@ def _threads(pairs: Pairs) -> Iterator[Result]:
 def _addressees(pairs: Pairs) -> Iterator[Result]:
     right, unnamed, stated = [], [], []
     for chat, guesses in pairs:
-        for n, addressee in gold.addressees(chat).items() if guesses.addressees else ():
+        if not guesses.addressees:
+            continue
+        for n, addressee in gold.addressees(chat).items():
             right.append(guesses.addressees[n] == addressee)
-            stated += guesses.addressee_probabilities[n : n + 1]
+            if guesses.addressee_probabilities:
+                stated.append(guesses.addressee_probabilities[n])
             if gold.names_nobody(chat, n):
                 unnamed.append(right[-1])
     yield from _share("addressee", right)
@@ -104,10 +106,11 @@ def _addressees(pairs: Pairs) -> Iterator[Result]:
 
 
 def _native_replies(pairs: Pairs) -> Iterator[Result]:
-    """Replies to someone else. The share sent to the room shows if threads are started at all."""
+    """Score the replies to someone else, and how many other messages are sent to the room."""
     parents, addressees, to_room = [], [], []
-    has_replies = any(chat.replies for chat, _ in pairs)
-    for chat, guesses in pairs if has_replies else ():
+    if not any(chat.replies for chat, _ in pairs):
+        return
+    for chat, guesses in pairs:
         if not chat.replies and (chat.links or chat.threads or chat.addressees):
             continue  # a chat with another kind of label
         for n, message in enumerate(chat.messages):
@@ -116,8 +119,10 @@ def _native_replies(pairs: Pairs) -> Iterator[Result]:
                 if guesses.addressees and message.kind == "message":
                     to_room.append(guesses.addressees[n] is None)
             elif (author := chat.messages[parent].person.key) != message.person.key:
-                parents += [guessed == parent for guessed in guesses.parents[n : n + 1]]
-                addressees += [guessed == author for guessed in guesses.addressees[n : n + 1]]
+                if guesses.parents:
+                    parents.append(guesses.parents[n] == parent)
+                if guesses.addressees:
+                    addressees.append(guesses.addressees[n] == author)
     yield from _share("native_parent", parents)
     yield from _share("native_addressee", addressees)
     yield from _share("others_to_room", to_room)

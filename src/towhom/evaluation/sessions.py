@@ -1,4 +1,4 @@
-"""Scores a model on sessions, beside Preceding and Subsequent."""
+"""Score a model on sessions, beside Preceding and Subsequent."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from towhom.readers.reading import Reading
 
 @dataclass(frozen=True)
 class SessionOptions:
-    """None is "not asked for". Asking for any of these asks for sessions."""
+    """Giving any of these options makes `evaluate` score on sessions."""
 
     protocol: int | None = None
     length: int | None = None
@@ -36,20 +36,19 @@ class SessionOptions:
             raise TowhomError("The Overlapping Rate needs annotators. Name their folder too.")
 
     @property
-    def asked(self) -> bool:
+    def any_given(self) -> bool:
         return self != SessionOptions()
 
     @property
-    def settled(self) -> tuple[int, int]:
-        """The protocol and the length to use."""
+    def protocol_and_length(self) -> tuple[int, int]:
         return self.protocol or 1, self.length or 10
 
 
 def compare_on_sessions(
     chats: Sequence[LabelledChat], models: Models, options: SessionOptions, reading: Reading
 ) -> dict[str, Score]:
-    """Empty if the chats give no session."""
-    protocol, length = options.settled
+    """Score the model and the rules on sessions. Return nothing if the chats give none."""
+    protocol, length = options.protocol_and_length
     sessions = Transcript.of(chat.messages for chat in chats).sessions(length)
     agreed = options.annotators and agreed_sessions(chats, options.annotators, length, reading)
 
@@ -59,7 +58,7 @@ def compare_on_sessions(
         if agreed:
             outcomes = judge(agreed[0], predict, protocol=1)
             rate = overlapping_rate(outcomes, agreed[1], options.overlap_as_printed)
-            name = "overlapping_rate" + "_as_printed" * options.overlap_as_printed
+            name = f"overlapping_rate{'_as_printed' if options.overlap_as_printed else ''}"
             yield Result(name, rate, int(outcomes.scored.sum()))
 
     rules = {title: results(rule) for title, rule in SESSION_RULES.items()}

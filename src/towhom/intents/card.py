@@ -30,5 +30,5 @@ class IntentCard(Card, kw_only=True):
 
     @property
     def reads_shapes(self) -> bool:
-        """Whether the model knows long numbers and addresses by their shape alone."""
+        """Tell whether the model knows long numbers and addresses by their shape alone."""
         return self.format_version >= 2

@@ -28,7 +28,7 @@ class Grams:
         return len(self._rarities)
 
     def weigh(self, folded: Sequence[str]) -> tuple[Array, Array]:
-        """The features' numbers and values. Words and pieces are each scaled to length 1.
+        """Return the features' numbers and values. Words and pieces are each scaled to length 1.
 
         Unknown features count towards that length, so a text of strange words scores low for
         every intent.

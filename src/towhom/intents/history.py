@@ -13,7 +13,7 @@ NO_INTENT = -1
 
 
 def joined(prompt: str, text: str) -> str:
-    """Turns of the bot's that follow one another are one."""
+    """Join two turns of the bot's that follow one another, and keep the end."""
     return f"{prompt} {text[-MAX_CHARACTERS:]}".strip()[-MAX_CHARACTERS:]
 
 
@@ -26,35 +26,49 @@ class Exchange:
     slots: tuple[int, ...] = ()
     act: str = ""
     prompt: str = ""
+    row: int = -1
+    """In training, the row of the user's turn in its batch, in place of the first three."""
+
+
+_PADDING = Exchange()
 
 
 class DialogueHistory:
     def __init__(self, length: int) -> None:
         self.exchanges: deque[Exchange] = deque(maxlen=length)
-        self.length, self._places = length, max(length, 1)
+        self.length = length
 
     def answer(self, text: str, act: str) -> None:
+        """Add a turn of the bot's to the last exchange. Several in a row count as one."""
         if not self.exchanges and (act or text.strip()):
             self.exchanges.append(Exchange())
         if self.exchanges:
             last = self.exchanges[-1]
             last.act, last.prompt = act or last.act, joined(last.prompt, text)
 
+    def latest_first(self) -> list[Exchange]:
+        """Return the exchanges, padded to the length that the network reads."""
+        padding = [_PADDING] * (max(self.length, 1) - len(self.exchanges))
+        return [*reversed(self.exchanges), *padding]
+
     def arrays(self, vocabulary: Vocabulary, width: int, slots: int) -> dict[str, Array]:
-        """A batch of one, with the latest exchange first."""
-        known = [*reversed(self.exchanges)]
-        padded = known + [Exchange()] * (self._places - len(known))
-        vectors = np.zeros((1, self._places, width), np.float32)
+        """Return the network's inputs, as a batch of one."""
+        exchanges = self.latest_first()
+        vectors = np.zeros((1, len(exchanges), width), np.float32)
         seen = np.zeros((1, max(slots, 1)), np.float32)
-        for place, exchange in enumerate(known):
+        for place, exchange in enumerate(reversed(self.exchanges)):
             if exchange.vector is not None:
                 vectors[0, place] = exchange.vector
             seen[0, list(exchange.slots)] = 1
-        return {
-            "utterances": vectors,
-            "intents": np.array([[exchange.intent for exchange in padded]], np.int64),
-            "slots": seen,
-            "acts": np.array([[vocabulary.acts(exchange.act) for exchange in padded]]),
-            "prompts": np.array([[vocabulary.prompt(exchange.prompt) for exchange in padded]]),
-            "present": np.arange(self._places)[None] < len(known),
-        }
+        intents = np.array([[exchange.intent for exchange in exchanges]], np.int64)
+        bot = bot_inputs([exchanges], vocabulary)
+        return {"utterances": vectors, "intents": intents, "slots": seen, **bot}
+
+
+def bot_inputs(histories: list[list[Exchange]], vocabulary: Vocabulary) -> dict[str, Array]:
+    """Encode the bot's side of several `latest_first` lists, and mark what is not padding."""
+    return {
+        "acts": np.array([[vocabulary.acts(e.act) for e in own] for own in histories]),
+        "prompts": np.array([[vocabulary.prompt(e.prompt) for e in own] for own in histories]),
+        "present": np.array([[e is not _PADDING for e in own] for own in histories]),
+    }

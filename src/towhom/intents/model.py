@@ -1,7 +1,6 @@
 """A trained intent model, and a dialogue with it."""
 
 import os
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,13 @@ from towhom.core.parses import IntentCandidate, Parse, Slot
 from towhom.intents.card import SHORTCUT_GRAPH, TURN_GRAPH, IntentCard
 from towhom.intents.grams import Grams
 from towhom.intents.history import NO_INTENT, DialogueHistory, Exchange
-from towhom.intents.spans import Run, best_tags, runs_of
+from towhom.intents.spans import NumberedSpan, best_tags, spans_of
+from towhom.intents.subwords import MAX_SUBWORDS, subwords_of
 from towhom.intents.vocabulary import StoredVocabulary, Vocabulary
 from towhom.intents.words import MAX_CHARACTERS, Words, phrase_of, words_of
-from towhom.runtime.folder import CARD, TOKENIZER, VOCABULARY, ModelFolder
+from towhom.runtime.folder import CARD, VOCABULARY, ModelFolder
 from towhom.runtime.graph import Array, Graph
+from towhom.runtime.tokenizer import load_tokenizer
 
 RANKED = 5
 
@@ -42,15 +43,15 @@ class Engine:
         self._grams = Grams(stored.grams, stored.rarities)
         self._turn = Graph(folder, TURN_GRAPH)
         self._shortcut = Graph(folder, SHORTCUT_GRAPH) if card.shortcut_weight else None
-        self._subwords = _load_subwords(folder) if card.encoder else None
+        self._tokenizer = load_tokenizer(folder, MAX_SUBWORDS) if card.encoder else None
 
     def understand(self, text: str, history: DialogueHistory) -> Understanding:
         card = self.card
-        read = shapes_only(text[:MAX_CHARACTERS]) if card.reads_shapes else text
-        words = words_of(read)
+        masked = shapes_only(text[:MAX_CHARACTERS]) if card.reads_shapes else text
+        words = words_of(masked)
         inputs = history.arrays(self._vocabulary, card.width, len(card.slots))
-        if self._subwords:
-            subwords, firsts = self._subwords(read, words)
+        if self._tokenizer:
+            subwords, firsts = subwords_of(self._tokenizer, masked, words)
             inputs |= {"tokens": subwords[None], "firsts": firsts[None]}
         else:
             inputs["tokens"] = self._vocabulary.tokens(words)[None]
@@ -58,9 +59,9 @@ class Engine:
         if (scores.shape[1], len(moves)) != (max(len(card.intents), 1), 2 * len(card.slots) + 1):
             raise self._folder.damaged(CARD, "its labels do not fit the weights")
 
-        runs = runs_of(best_tags(tag_scores[0], moves)) if card.slots and words.written[0] else []
-        slots = [self._slot(text, words, run) for run in runs]
-        exchange = Exchange(vector[0], NO_INTENT, tuple(slot for slot, _, _ in runs))
+        spans = spans_of(best_tags(tag_scores[0], moves)) if card.slots and words.written[0] else []
+        slots = [self._slot(text, words, span) for span in spans]
+        exchange = Exchange(vector[0], NO_INTENT, tuple(slot for slot, _, _ in spans))
         if not card.intents:
             return Understanding(Parse(None, 1.0, [], slots), exchange)
         probabilities = self._probabilities(scores[0], words)
@@ -84,8 +85,8 @@ class Engine:
         weights /= weights.sum()
         return weights
 
-    def _slot(self, text: str, words: Words, run: Run) -> Slot:
-        number, first, stop = run
+    def _slot(self, text: str, words: Words, span: NumberedSpan) -> Slot:
+        number, first, stop = span
         name = self.card.slots[number]
         start, end = words.places[first][0], words.places[stop - 1][1]
         value = text[start:end]
@@ -105,18 +106,18 @@ class Dialogue:
         self._engine, self._history = engine, DialogueHistory(engine.card.history)
 
     def user(self, text: str) -> Parse:
-        """Parses a user's turn, and adds it to the history."""
+        """Parse a user's turn, and add it to the history."""
         parse, exchange = self._engine.understand(_text(text, "text"), self._history)
         self._history.exchanges.append(exchange)
         return parse
 
     def bot(self, text: str = "", act: str | None = None) -> None:
-        """Adds what the bot said, its act, or both. An unknown act is passed over."""
+        """Add what the bot said, its act, or both. An unknown act is passed over."""
         self._history.answer(_text(text, "text"), "" if act is None else _text(act, "act"))
 
     def _recall(self, text: str, intent: str | None, slots: list[str]) -> None:
-        """Adds a user's turn with the answers that it once got, from a history that is gone."""
-        card, (_, exchange) = self._engine.card, self._engine.understand(text, self._history)
+        """Add a user's turn to the history, with the intent and slots that it got before."""
+        card, exchange = self._engine.card, self._engine.understand(text, self._history).exchange
         exchange.intent = card.intents.index(intent) if intent in card.intents else NO_INTENT
         exchange.slots = tuple(card.slots.index(slot) for slot in slots if slot in card.slots)
         self._history.exchanges.append(exchange)
@@ -141,16 +142,16 @@ class IntentModel:
         return list(self._engine.card.acts)
 
     def dialogue(self) -> Dialogue:
-        """A new conversation, with an empty history."""
+        """Start a new conversation, with an empty history."""
         return Dialogue(self._engine)
 
     def parse(self, text: str) -> Parse:
-        """Parses a turn that has no history."""
+        """Parse a turn that has no history."""
         return self.dialogue().user(text)
 
 
 def load_intents(folder: str | os.PathLike[str], *, threshold: float | None = None) -> IntentModel:
-    """Loads a folder that `towhom train intents` wrote.
+    """Load a folder that `towhom train intents` wrote.
 
     A turn whose likeliest intent is less likely than `threshold` is out of scope. By default that
     is the model's own, which is 0 unless it was trained with turns that are out of scope.
@@ -165,16 +166,6 @@ def as_intent_model(intents: str | os.PathLike[str] | IntentModel) -> IntentMode
 def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise TowhomError(f"Expected a threshold from 0 to 1, found {threshold}. Write 60% as 0.6.")
-
-
-def _load_subwords(folder: ModelFolder) -> Callable[[str, Words], tuple[Array, Array]]:
-    from towhom.intents.subwords import Subwords  # most models do without its library
-
-    definition = folder.read(TOKENIZER)
-    try:
-        return Subwords(definition.decode("utf-8-sig")).encode
-    except Exception as error:  # the library raises nothing narrower
-        raise folder.damaged(TOKENIZER, error) from None
 
 
 def _text(value: object, name: str) -> str:

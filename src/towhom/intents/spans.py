@@ -8,12 +8,12 @@ from towhom.runtime.graph import Array
 
 OUTSIDE = 0
 FORBIDDEN = -1e4
-Run = tuple[int, int, int]
+NumberedSpan = tuple[int, int, int]
 """A slot's number, and where it starts and ends."""
 
 
-def tags_of(places: Sequence[tuple[int, int]], spans: Iterable[Run]) -> list[int]:
-    """A token belongs to the first span that covers any of its characters."""
+def tags_of(places: Sequence[tuple[int, int]], spans: Iterable[NumberedSpan]) -> list[int]:
+    """Tag each token with the first span that covers any of its characters."""
     tags = [OUTSIDE] * len(places)
     for slot, start, end in spans:
         tag = 2 * slot + 1
@@ -23,28 +23,28 @@ def tags_of(places: Sequence[tuple[int, int]], spans: Iterable[Run]) -> list[int
     return tags
 
 
-def runs_of(tags: Sequence[int]) -> list[Run]:
-    """In tokens. A tag that goes on from nothing starts a span."""
-    runs: list[Run] = []
+def spans_of(tags: Sequence[int]) -> list[NumberedSpan]:
+    """Turn tags into spans of tokens. An inside tag with no start before it starts a span."""
+    spans: list[NumberedSpan] = []
     for token, tag in enumerate(tags):
-        slot, goes_on = divmod(tag - 1, 2)
-        if goes_on and runs and runs[-1][::2] == (slot, token):
-            runs[-1] = (slot, runs[-1][1], token + 1)
+        slot, inside = divmod(tag - 1, 2)
+        if inside and spans and spans[-1][::2] == (slot, token):
+            spans[-1] = (slot, spans[-1][1], token + 1)
         elif tag != OUTSIDE:
-            runs.append((slot, token, token + 1))
-    return runs
+            spans.append((slot, token, token + 1))
+    return spans
 
 
 def allowed_moves(count: int) -> Array:
-    """(from, to): a tag that goes on may only follow its own slot."""
+    """Mark the allowed (from, to) pairs of tags: an inside tag may only follow its own slot."""
     tag = np.arange(count)
-    slot, goes_on = np.divmod(tag - 1, 2)
-    allowed: Array = (tag == OUTSIDE) | (goes_on == 0) | (slot[:, None] == slot)
+    slot, inside = np.divmod(tag - 1, 2)
+    allowed: Array = (tag == OUTSIDE) | (inside == 0) | (slot[:, None] == slot)
     return allowed
 
 
 def best_tags(scores: Array, moves: Array) -> list[int]:
-    """Viterbi, over (tokens, tags) and (from, to). A turn begins and ends outside."""
+    """Run Viterbi over (tokens, tags) and (from, to). A turn begins and ends outside any slot."""
     tags, arriving = np.arange(len(moves)), np.ascontiguousarray(moves.T)
     best, trail = moves[OUTSIDE] + scores[0], []
     for row in scores[1:]:

@@ -1,4 +1,4 @@
-"""Turns a user's words and a bot's turn into a network's inputs."""
+"""Turn a user's words and a bot's turn into a network's inputs."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -40,7 +40,7 @@ class StoredVocabulary(msgspec.Struct):
 
 
 def token_keys(written: str) -> list[str]:
-    """The word, its shape and its pieces."""
+    """Return the keys of a word, its shape and its pieces."""
     word = fold(written)
     return [f"w{word}", f"s{shape_of(written)}", *(f"p{p}" for p in pieces_of(word, 3, 4))]
 
@@ -50,12 +50,12 @@ def list_key(slot: str, first: bool) -> str:
 
 
 def act_keys(act: str) -> list[str]:
-    """An act may be several, with spaces between."""
+    """Return a key for each of the acts, which are separated by spaces."""
     return [f"a{part}" for part in act[:MAX_CHARACTERS].casefold().split()]
 
 
 def prompt_keys(text: str) -> list[str]:
-    """A bot's question comes last, so its text is read from the end."""
+    """Return the keys of a bot's last words, since its question comes at the end."""
     return [f"w{word}" for word in words_of(text[-300:]).folded[-MAX_PROMPT:] if word]
 
 
@@ -69,7 +69,7 @@ class Vocabulary:
         self.acts, self.prompt = lru_cache(1 << 12)(self._acts), lru_cache(1 << 13)(self._prompt)
 
     def tokens(self, words: Words) -> Array:
-        """(tokens, COLUMNS)"""
+        """Number the words, as (tokens, COLUMNS)."""
         table = np.array([self._row(word) for word in words.written])
         if self._listed:
             self._mark_listed(words.folded, table[:, LISTED])
@@ -88,7 +88,7 @@ class Vocabulary:
         return _padded(own + self._tokens.known(pieces), COLUMNS)
 
     def _mark_listed(self, folded: Sequence[str], marks: Array) -> None:
-        """Marks the longest listed phrases, from the left."""
+        """Mark the longest listed phrases, from the left."""
         start = 0
         while start < len(folded):
             for end in range(min(start + LONGEST_PHRASE, len(folded)), start, -1):

@@ -23,19 +23,19 @@ class Words(NamedTuple):
 
 
 def words_of(text: str) -> Words:
-    """A text without words is one empty word."""
+    """Split a text into words. A text with none gives one empty word."""
     found = list(islice(located_tokens(text[:MAX_CHARACTERS]), MAX_TOKENS))
     written = [match[0][:_LONGEST_WORD] for match in found] or [""]
     return Words(written, list(map(fold, written)), [match.span() for match in found] or [(0, 0)])
 
 
 def phrase_of(text: str) -> str:
-    """The same for texts that differ only in case and spacing."""
+    """Normalise a text's case and spacing."""
     return " ".join(fold(match[0]) for match in located_tokens(text))
 
 
 def shape_of(word: str) -> str:
-    """`Xx` for Paris, and `00000` for a postcode."""
+    """Return a word's shape: `Xx` for Paris, and `00000` for a postcode."""
     kinds = (
         "0" if sign.isdigit() else "X" if sign.isupper() else "x" if sign.isalpha() else "."
         for sign in word
@@ -45,12 +45,12 @@ def shape_of(word: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def pieces_of(word: str, shortest: int, longest: int) -> tuple[str, ...]:
-    """Runs of characters, in which a space marks each end of the word."""
+    """Return a word's character n-grams, in which a space marks each end."""
     word = f" {word} "
     sizes = range(shortest, longest + 1)
     return tuple(word[at : at + size] for size in sizes for at in range(len(word) - size + 1))
 
 
 def word_grams(folded: Sequence[str]) -> list[str]:
-    """Single words, and pairs that include the turn's two ends."""
+    """Return the words and their pairs, with an empty word at each end of the turn."""
     return [*folded, *map(" ".join, pairwise(["", *folded, ""]))]

@@ -2,16 +2,17 @@
 
 import re
 from functools import lru_cache
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from towhom.core.errors import ModelError
+from towhom.core.extras import require
 from towhom.names.calls import Naming
 from towhom.names.uses import Use
-from towhom.runtime.folder import INSTALL_ACCURATE, TOKENIZER, ModelFolder
+from towhom.runtime.folder import ModelFolder
 from towhom.runtime.graph import Array, Graph
+from towhom.runtime.tokenizer import load_tokenizer
 
 ENCODER_GRAPH = "encoder.onnx"
 MAX_SUBWORDS = 40
@@ -31,16 +32,6 @@ def sentence_of(naming: Naming) -> str:
     return " ".join(" ".join([*kept, text[done:]]).split())[:_MAX_CHARACTERS]
 
 
-def tokenizer_of(definition: str) -> Any:
-    """`definition` is the content of a `tokenizer.json`."""
-    from tokenizers import Tokenizer  # slow to import, and seldom needed
-
-    tokenizer = Tokenizer.from_str(definition)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_SUBWORDS)
-    return tokenizer
-
-
 class Sentence(msgspec.Struct):
     text: str
     words: int
@@ -52,17 +43,8 @@ class Sentence(msgspec.Struct):
 
 class Encoder:
     def __init__(self, folder: ModelFolder) -> None:
-        definition = folder.read(TOKENIZER)
-        try:
-            self._tokenizer = tokenizer_of(definition.decode("utf-8-sig"))
-            self._tokenizer.encode("\U0001fbf9")  # it needs a subword for what it does not know
-        except ImportError as error:
-            raise ModelError(
-                f"{folder.path}: this model needs the tokenizers library, which cannot be imported "
-                f"({error}). {INSTALL_ACCURATE}"
-            ) from None
-        except Exception as error:  # the library raises no narrower kind
-            raise folder.damaged(TOKENIZER, "it is no tokenizer") from error
+        require("accurate", f"{folder.path}: this model", "tokenizers", error=ModelError)
+        self._tokenizer = load_tokenizer(folder, MAX_SUBWORDS)
         self._graph = Graph(folder, ENCODER_GRAPH)
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
 

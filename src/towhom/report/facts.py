@@ -36,12 +36,12 @@ class Fact(msgspec.Struct, gc=False):
 
 
 class Chat:
-    """Each channel's messages stand together, in their order."""
+    """The facts of a chat's messages, grouped by channel and in order within each."""
 
     def __init__(
         self, rows: Iterable[AnalyzedMessage], questions: Iterable[bool] | None = None
     ) -> None:
-        """`questions` says of each row whether it `asks`, where its text no longer shows that."""
+        """Work out the facts. `questions` gives each row's `asks`, if its text was changed."""
         self.rows = list(rows)
         """In the order of the input, where channels may take turns."""
         channels: dict[str | None, list[tuple[AnalyzedMessage, bool]]] = {}
@@ -89,7 +89,7 @@ class Chat:
 
 
 def asks(row: AnalyzedMessage) -> bool:
-    """A reply to an absent message opens no question: it goes on with an exchange out of sight."""
+    """Tell whether a row opens a question. A reply to an absent message never does."""
     return not row.bot and row.reply_to_missing is None and is_question(row.text)
 
 
@@ -100,14 +100,14 @@ def _link(row: AnalyzedMessage) -> Link:
 
 
 def _find_answers(facts: list[Fact]) -> None:
-    """People often add a line to their question, and the answer then replies to that line."""
-    pursues = [fact.asks for fact in facts]
+    """Mark each question's answers, including replies to what its author added to it."""
+    in_question = [fact.asks for fact in facts]
     replies = [(n, fact, fact.parent) for n, fact in enumerate(facts) if fact.parent is not None]
     for place, fact, parent in replies:
         if fact.speaker == facts[parent].speaker:
-            pursues[place] |= pursues[parent]
+            in_question[place] |= in_question[parent]
         else:
-            fact.answers = pursues[parent]
+            fact.answers = in_question[parent]
     never = len(facts)
     first = [never] * len(facts)
     for place, fact, parent in reversed(replies):
@@ -119,7 +119,7 @@ def _find_answers(facts: list[Fact]) -> None:
 
 
 def _seconds(start: datetime | None, end: datetime | None) -> float | None:
-    """As in the analysis, a step back is no time at all."""
+    """Return the seconds between two times, or 0 if the second is earlier."""
     if start is None or end is None:
         return None
     return round(max(0.0, (zoned(end) - zoned(start)).total_seconds()), 3)

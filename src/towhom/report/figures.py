@@ -57,7 +57,7 @@ def figures(chat: Chat) -> Entry:
 
 
 def people(chat: Chat) -> list[Entry]:
-    """In order of their answers, and then of their messages."""
+    """List each person's counts, sorted by their answers and then by their messages."""
     written = _grouped((fact.speaker, fact) for fact in chat.spoken)
     addressed = Counter(person for fact in chat.facts for person in fact.addressees)
     entries: list[Entry] = []
@@ -79,7 +79,7 @@ def people(chat: Chat) -> list[Entry]:
 
 
 def who_to_whom(chat: Chat) -> list[Entry]:
-    """The busiest pair first."""
+    """List the pairs of speaker and addressee, the busiest first."""
     pairs = _grouped(((fact.speaker, to), fact) for fact in chat.spoken for to in fact.addressees)
     return [
         {
@@ -114,7 +114,7 @@ def _counts(facts: list[Fact]) -> Entry:
 
 
 def _waits(waits: list[float]) -> Entry:
-    """Percentiles are by nearest rank, so each is a wait that somebody had."""
+    """Summarise sorted waits. Percentiles are by nearest rank, so each is a real wait."""
     steps = Counter(bisect_right(WAIT_STEPS, wait) for wait in waits)
     return {
         "questions": len(waits),

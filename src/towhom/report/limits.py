@@ -13,7 +13,7 @@ M = TypeVar("M", Message, AnalyzedMessage)
 
 
 def fitting_a_page(messages: Iterable[M], with_text: bool = True) -> Iterator[M]:
-    """Passes the messages on, and stops at the first that is one too many."""
+    """Yield the messages, and raise as soon as they are too much for one page."""
     characters = 0
     for count, message in enumerate(messages, 1):
         characters += len(message.text) if with_text else 0

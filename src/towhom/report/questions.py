@@ -1,4 +1,4 @@
-"""Tells a question from other messages, by its marks or by wording that leaves no doubt."""
+"""Tell a question from other messages, by its marks or by wording that leaves no doubt."""
 
 import re
 
@@ -41,7 +41,7 @@ _has_word = re.compile(r"[^\W\d_]").search
 
 
 def is_question(text: str) -> bool:
-    """What stands in a URL, in code or in a quotation does not count."""
+    """Tell whether a text asks something, outside its URLs, code and quotations."""
     text = fold(text)
     if may_hold_quotation(text):
         text = NOT_SPEECH.sub("x", text)

@@ -37,7 +37,7 @@ def write_report(
     force: bool = False,
     **options: Unpack[Options],
 ) -> None:
-    """Writes a page to explore a chat, the figures on it, or the graph of who talks to whom.
+    """Write a page to explore a chat, the figures on it, or the graph of who talks to whom.
 
     Args:
         source: As for `analyze`, or what that returned. Analyse with `top=3` for the page to
@@ -113,7 +113,7 @@ def _without_text(rows: list[AnalyzedMessage]) -> list[AnalyzedMessage]:
 
 
 def _anonymous(rows: list[AnalyzedMessage], provenance: Provenance) -> list[AnalyzedMessage]:
-    """A channel that is named after its file is spelled as a path, and so gets a new name too."""
+    """Anonymize the rows. A channel named after its file is marked as a path, to be renamed."""
     from towhom.report.anonymizing.rows import anonymized
 
     inputs = find_inputs(filter(os.path.exists, provenance.paths))
@@ -123,7 +123,7 @@ def _anonymous(rows: list[AnalyzedMessage], provenance: Provenance) -> list[Anal
 
 
 def _title(channels: list[str | None], paths: Sequence[str]) -> str:
-    """The name of the only channel, or of the only file or folder."""
+    """Return the name of the only channel, or of the only file or folder."""
     if len(channels) == 1 and channels[0]:
         return channels[0]
     if len(paths) == 1 and paths[0] != STDIN:

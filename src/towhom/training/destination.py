@@ -79,7 +79,7 @@ class Destination:
         return self._earlier_card() is not None
 
     def folder(self, task: str) -> AbstractContextManager[Path]:
-        """Give a folder to fill, which then takes this place, no more readable than the inputs."""
+        """Give a folder to fill, which then replaces this one. It is as private as the inputs."""
         return whole_folder(self.path, lambda _: self._check_contents(task), self._inputs)
 
     def remove_checkpoints(self) -> None:

@@ -1,4 +1,4 @@
-"""Writes networks as ONNX, and cards as JSON."""
+"""Write networks as ONNX, and cards as JSON."""
 
 import logging
 import warnings
@@ -15,9 +15,9 @@ from towhom.runtime.folder import CARD, Card
 
 
 def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Path) -> None:
-    """`inputs` gives an example of each input, and names for its first axes, whose lengths vary.
+    """Write a module as ONNX. `inputs` has an example of each, and names for its varying axes.
 
-    An axis named `-` is fixed.
+    The names are for the first axes, in order. An axis named `-` is fixed.
     """
     varying = {name for _, names in inputs.values() for name in names.split()} - {"-"}
     axes = {name: torch.export.Dim(name) for name in varying}
@@ -41,20 +41,14 @@ def export(module: nn.Module, inputs: Mapping[str, tuple[Tensor, str]], path: Pa
     model = program.model_proto
     graph = model.graph
     _share_weights(graph)
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
+    values = [*graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in (graph, *graph.node, *values):
         part.ClearField("metadata_props")  # stack traces, with the paths of whoever trained it
     onnx.save(model, path)
 
 
 def _share_weights(graph: onnx.GraphProto) -> None:
-    """The exporter copies a weight for each step of a loop that uses it."""
+    """Merge equal weights, since the exporter copies one for each step of a loop."""
     firsts: dict[tuple[object, ...], str] = {}
     names = {
         weight.name: firsts.setdefault(

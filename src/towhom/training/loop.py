@@ -19,7 +19,7 @@ Report = Callable[[int, float, float], None]
 
 class Task(Protocol[Batch]):
     def epoch(self, number: int) -> tuple[int, Iterable[Batch]]:
-        """How many batches this epoch has, and those batches. It depends on the number alone."""
+        """Return the number of batches and the batches, which depend on `number` alone."""
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor: ...
 
@@ -40,7 +40,7 @@ def fit(
     patience: float = math.inf,
     averaged: bool = True,
 ) -> None:
-    """Leaves the network with the running average of its weights that did best on dev.
+    """Train the network, and leave it with the running average that did best on dev.
 
     `groups` are AdamW's. A checkpoint is used only if it has this `fingerprint` of the job.
     A later epoch is preferred unless it is worse by more than `tolerance`, and training stops after
@@ -63,7 +63,7 @@ def fit(
         torch.manual_seed(seed * 1000 + epoch)
         network.train()
         steps, batches = task.epoch(epoch)
-        share = min(1, (4 if epoch == 0 else 1) / max(steps, 1))  # about the last epoch counts
+        share = min(1, (4 if epoch == 0 else 1) / max(steps, 1))  # averages about one epoch
         total, pull = 0.0, share if averaged else 1
         for step, batch in enumerate(batches):
             progress = (epoch + (step + 1) / steps) / epochs
@@ -92,7 +92,7 @@ def fit(
 
 
 def is_checkpoint(path: Path) -> bool:
-    """Tell by the start of the file, so that one that was cut short still counts."""
+    """Tell whether a file starts like a checkpoint, so that a truncated one counts too."""
     try:
         with path.open("rb") as file:
             start = file.read(1024)

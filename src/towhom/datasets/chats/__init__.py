@@ -21,7 +21,7 @@ def as_list(paths: Paths) -> list[PathLike]:
 
 
 def read_chats(paths: Paths, reading: Reading | None = None) -> list[LabelledChat]:
-    """The chats of these files and folders, with whatever labels they have."""
+    """Read the chats of these files and folders, with whatever labels they have."""
     chats, channels = read_entries(find_inputs(as_list(paths)), reading or Reading())
     return chats + [stated.label(name, messages) for name, messages in channels.items()]
 
@@ -29,7 +29,7 @@ def read_chats(paths: Paths, reading: Reading | None = None) -> list[LabelledCha
 def read_entries(
     inputs: list[Input], reading: Reading
 ) -> tuple[list[LabelledChat], dict[str, list[Message]]]:
-    """The chats that come in a layout for labels, and the channels of all other files."""
+    """Return the chats of annotated corpora, and the channels of all other files."""
     chats: list[LabelledChat] = []
     plain = []
     for entry in irc_links.one_per_log(inputs):
@@ -43,7 +43,7 @@ def read_entries(
 
 
 def read_labelled(paths: Paths, reading: Reading | None = None) -> list[LabelledChat]:
-    """Those of the chats that have labels of any kind."""
+    """Read the chats that have labels of any kind."""
     paths = as_list(paths)
     return labelled_only(read_chats(paths, reading), paths)
 

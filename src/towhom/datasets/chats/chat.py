@@ -42,7 +42,7 @@ class LabelledChat:
 
 
 def connected_threads(links: dict[int, list[int]]) -> dict[int, Hashable]:
-    """The thread of each linked message. Links through unlabelled messages join threads too."""
+    """Return each linked message's thread. Links through unlabelled messages join threads too."""
     root: dict[int, int] = {}
 
     def find(node: int) -> int:

@@ -38,7 +38,7 @@ class _Case(msgspec.Struct):
 def read_bot_chats(
     paths: Paths, reading: Reading, me: Sequence[str] = ()
 ) -> tuple[list[BotChat], list[LabelledChat]]:
-    """The chats with such labels, and the others. `me` is for those that do not name their bot."""
+    """Return the chats with `for_me` labels, and the others. `me` is the bot's name by default."""
     inputs = find_inputs(as_list(paths))
     cases = {path: None for entry in inputs if (path := _case_of(entry))}
     found = [chat for path in cases for chat in _read_case(path, reading, me)]

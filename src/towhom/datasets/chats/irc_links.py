@@ -29,7 +29,7 @@ def recognise(entry: Input) -> bool:
 
 
 def one_per_log(inputs: list[Input]) -> list[Input]:
-    """A log's annotation and its other spellings all stand for the one log."""
+    """Keep one input for each log, in place of its annotation and its other copies."""
     logs: dict[Path | None, Input] = {}
     for entry in inputs:
         key = entry.path
@@ -77,6 +77,6 @@ def read_chat(entry: Input, reading: Reading) -> list[LabelledChat]:
 def read_annotators(
     chat: LabelledChat, folder: Path, reading: Reading
 ) -> list[dict[int, list[int]]]:
-    """Each annotator's own links for a log, from files named `NAME.annotation.WHO.txt`."""
+    """Read each annotator's links for a log, from files named `NAME.annotation.WHO.txt`."""
     pattern = glob.escape(_sibling(Path(chat.name), ".annotation.").name) + "*.txt"
     return [_read_links(path, chat.messages, reading) for path in sorted(folder.glob(pattern))]

@@ -1,1 +1,1 @@
-"""Replaces people's names and ids throughout an analysed chat."""
+"""Replace people's names and ids throughout an analysed chat."""

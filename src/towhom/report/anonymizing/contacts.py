@@ -1,4 +1,4 @@
-"""Finds mail addresses and phone numbers."""
+"""Find mail addresses and phone numbers."""
 
 import re
 from collections.abc import Iterator
@@ -73,7 +73,7 @@ def subscriber(number: str) -> str:
 
 
 def _holds_one(number: str) -> bool:
-    """A phone number may stand beside another number, as in "room 5 612 34 56 78"."""
+    """Tell whether a phone number is among these digits, as in "room 5 612 34 56 78"."""
     groups = re.findall(r"\d+", number)
     if len(groups) == 2:  # far more often a range or a fraction than an area code and the rest
         return bool(re.fullmatch(r"\(?\d{1,3}\)?[ -]?\d{5,}", number)) and _is_national(*groups)
@@ -86,7 +86,7 @@ def _holds_one(number: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_national(*groups: str) -> bool:
-    """Whether some country has this number, and its groups are like those of a phone number."""
+    """Tell whether some country has this number, and it is grouped like a phone number."""
     digits, sizes = "".join(groups), [len(group) for group in groups]
     if not (8 <= len(digits) <= 13 and 2 <= len(groups) <= 6) or 1 in sizes[2:] or sizes[0] > 5:
         return False

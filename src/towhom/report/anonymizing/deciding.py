@@ -1,4 +1,4 @@
-"""The one decision: is this spelling someone's name here, or the word that it looks like?
+"""Decide whether a spelling is someone's name here, or the ordinary word that it looks like.
 
 Each sign of a name scores points. The more ordinary the word, and the less of a name it spells,
 the more points it needs.
@@ -14,7 +14,7 @@ from towhom.report.anonymizing.people import NEAR
 from towhom.report.anonymizing.spellings import Fit, Hit
 from towhom.report.anonymizing.words import Rarity, is_usual_name, plain, rarity
 
-_NEEDED = {  # by Fit: WHOLE, SHORT, BENT, PART, PREFIX
+_NEEDED = {  # by Fit: WHOLE, SHORT, INFLECTED, PART, PREFIX
     Rarity.NO_WORD: (0, 0, 1, 1, 1),
     Rarity.RARE: (1, 1, 3, 1, 4),
     Rarity.COMMON: (3, 3, 4, 4, 5),
@@ -62,8 +62,9 @@ def own_words(messages: Iterable[tuple[str, str, int, list[Hit]]]) -> dict[str, 
             if is_plain and key not in cues.ORDINARY:
                 is_away = all(m.places and m.distance(place) > NEAR for m in owners)
                 is_away |= usual is Rarity.COMMON and is_usual_name(key)  # "long", and a Mr Long
-                far[key] += is_away
-                writers[key].update([speaker] * is_away)
+                if is_away:
+                    far[key] += 1
+                    writers[key].add(speaker)
     return {
         key: Rarity.COMMON if far[key] > _OFTEN else Rarity.RARE
         for key, people in writers.items()
@@ -91,25 +92,31 @@ def is_name(text: str, hit: Hit, fit: Fit, near: bool, addressed: bool, own: Rar
         return _is_unspaced_name(hit, fit, left, right)
     if key in _MONTHS and _is_date(fold(left), right):
         return False
-    needed = _NEEDED[usual][fit] + (len(key) <= 2 and usual is Rarity.RARE)
-    if usual is Rarity.NO_WORD:  # a long spelling is seldom an accident
-        if len(key) >= _DISTINCT[fit] or (
-            fit is Fit.BENT and (key[-1] == "s" or not key.isascii())
-        ):
-            return True
-        needed += 2 * (fit is Fit.PREFIX and len(key) < 4)
-    points = _points(
-        written, key, left, right, near, own is Rarity.COMMON and not is_usual_name(key)
-    )
+    has_ending = fit is Fit.INFLECTED and (key[-1] == "s" or not key.isascii())
+    if usual is Rarity.NO_WORD and (has_ending or len(key) >= _DISTINCT[fit]):
+        return True  # A long spelling is seldom an accident.
+    is_thing = own is Rarity.COMMON and not is_usual_name(key)
+    points = _points(written, key, left, right, near, is_thing)
     if usual is Rarity.NO_WORD:
         points = max(points, 0)
     if addressed and (points > 0 or not (left.strip() or key in cues.ORDINARY)):
         points += 2
-    return points + near >= needed + 2 * (fit is Fit.PREFIX and not near)
+    if near:
+        points += 1
+    return points >= _points_needed(key, usual, fit, near)
+
+
+def _points_needed(key: str, usual: Rarity, fit: Fit, near: bool) -> int:
+    needed = _NEEDED[usual][fit]
+    if usual is Rarity.RARE and len(key) <= 2:
+        needed += 1
+    if fit is Fit.PREFIX and usual is Rarity.NO_WORD and len(key) < 4:
+        needed += 2
+    return needed + 2 if fit is Fit.PREFIX and not near else needed
 
 
 def is_surname(first: str, word: str) -> bool:
-    """Whether the word after a name is likelier the rest of it than the next of the sentence."""
+    """Tell whether the word after a name is likely to be the rest of that name."""
     key, is_first_name = plain(word), is_usual_name(plain(first))
     if key in cues.ORDINARY or key[3:].endswith("day") or not first[:1].isalpha():
         return False
@@ -142,16 +149,23 @@ def _points(written: str, key: str, left: str, right: str, near: bool, is_thing:
     )
     is_subject = is_usual_name(key) and (following in _VERBS or right.startswith(("'s", " and i")))
     is_person = last in _TAKE_A_PERSON or following in _SAYS
-    points = (2 + is_usual_name(key)) * (is_set_off or is_person)
-    points += 2 * bool(following and is_surname(written, following) and is_usual_name(key))
-    points += is_subject and key not in _ORDINARY
+    points = 0
+    if is_set_off or is_person:
+        points += 3 if is_usual_name(key) else 2
+    if following and is_surname(written, following) and is_usual_name(key):
+        points += 2
+    if is_subject and key not in _ORDINARY:
+        points += 1
     if written.istitle() and written[1:] and not is_thing:
-        is_odd = rarity(key) + is_usual_name(key) >= Rarity.NO_WORD
-        points += 3 if in_sentence or is_subject else 2 * (near or is_odd) * (key not in _GRAMMAR)
+        is_odd = rarity(key) >= (Rarity.RARE if is_usual_name(key) else Rarity.NO_WORD)
+        if in_sentence or is_subject:
+            points += 3
+        elif (near or is_odd) and key not in _GRAMMAR:
+            points += 2
     if fold(left).endswith(("/home/", "/users/", "\\users\\", "~")):
-        return points + 4 * (not is_thing and not key.isdigit())
+        return points if is_thing or key.isdigit() else points + 4
     if _JOINED_LEFT.search(left) or _JOINED_RIGHT.match(right):
-        return points - (not is_usual_name(key) and rarity(key) is Rarity.COMMON)
+        return points - 1 if rarity(key) is Rarity.COMMON and not is_usual_name(key) else points
     if last in _DETERMINERS and in_sentence and not (written.istitle() and is_usual_name(key)):
         return points - 3
     if in_sentence and left[-2:-1] != "," and not is_hailed and _is_label(previous, left):
@@ -160,7 +174,7 @@ def _points(written: str, key: str, left: str, right: str, near: bool, is_thing:
 
 
 def _is_label(word: str, left: str) -> bool:
-    """Whether the word before a name is the start of some thing's name."""
+    """Tell whether the word before a name starts the name of a thing."""
     key = plain(word)
     if not word.istitle() or key in cues.ORDINARY or key.endswith(("ly", "ing", "ed", "day")):
         return False
@@ -170,7 +184,7 @@ def _is_label(word: str, left: str) -> bool:
 
 
 def _is_date(left: str, right: str) -> bool:
-    """Whether a month stands beside a day, and not as a person: "tell Jan 2 things"."""
+    """Tell whether a month's name is part of a date, and not a person: "tell Jan 2 things"."""
     if right.startswith("'s") or not _TAKE_A_PERSON.isdisjoint(left.split()[-1:]):
         return False
     acts = right.startswith(" ") and not _VERBS.isdisjoint(right.split()[:1])
@@ -178,7 +192,7 @@ def _is_date(left: str, right: str) -> bool:
 
 
 def _is_unspaced_name(hit: Hit, fit: Fit, left: str, right: str) -> bool:
-    """Without spaces or capitals, a short name shows only by standing apart."""
+    """Decide for a script without spaces or capitals, where a short name must stand apart."""
     if fit is Fit.PREFIX or len(hit.key) == 1:
         is_alone = not (left[-1:].isalnum() or right[:1].isalnum())
         is_call = not left.strip() and right.startswith((":", ",", "、"))

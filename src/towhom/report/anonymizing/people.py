@@ -42,16 +42,16 @@ class People:
         self._keys = {fold(person.name): person.key for person in speakers}
         self._known = {*self.speakers, *listed, *(key for r in rows for key in r.addressee_ids)}
         for row, place in zip(rows, self.places, strict=True):
-            self.meet(person_of(row).key, row.speaker, place)
+            self.add(person_of(row).key, row.speaker, place)
             for key, name in zip(row.addressee_ids, row.addressees, strict=True):
-                self.meet(key, name, place)
+                self.add(key, name, place)
             for mention in row.mentions:
                 if mentioned := self.key_of(mention, row):
-                    self.meet(mentioned, mention.removeprefix("@"), place)
+                    self.add(mentioned, mention.removeprefix("@"), place)
         for key, names in listed.items():
             self._member(key).names.update(names)
 
-    def meet(self, key: str, name: str, place: int) -> Member:
+    def add(self, key: str, name: str, place: int) -> Member:
         member = self._member(key)
         member.names.add(name)
         member.places.insert(bisect_left(member.places, place), place)
@@ -70,7 +70,7 @@ class People:
         return self._keys.get(fold(name), name.casefold())
 
     def pseudonym(self, key: str) -> str:
-        """One word, and all of one length, so that none is taken for a short form of another."""
+        """Return a neutral name. All have one length, so that none is a short form of another."""
         return "Person" + str(self.members[key].number).zfill(len(str(len(self.members))))
 
     def _member(self, key: str) -> Member:
@@ -80,7 +80,7 @@ class People:
 
 
 def _places(rows: Sequence[AnalyzedMessage]) -> list[int]:
-    """Each row's position, as if the channels lay one after another and far apart."""
+    """Return each row's position, as if the channels lay one after another and far apart."""
     following, start = {}, 0
     for channel, count in Counter(row.channel for row in rows).items():
         following[channel] = start

@@ -1,4 +1,4 @@
-"""Learns who is in a chat, and gives the edits that take them out of any of its texts."""
+"""Learn who is in a chat, and give the edits that take them out of any of its texts."""
 
 import re
 from collections import Counter, defaultdict
@@ -43,7 +43,7 @@ _RECENT_LINES, _SIMILAR, _LONGEST_NAME, _OFTEN = 30, 0.75, 100, 2
 
 
 class Redactor:
-    """Reads the whole chat first, since a name may be written long before its owner speaks."""
+    """Learn all the chat's names first, since one may be written before its owner speaks."""
 
     def __init__(
         self, rows: Sequence[AnalyzedMessage], listed: Mapping[str, Iterable[str]]
@@ -57,7 +57,7 @@ class Redactor:
                 for name in sorted(member.names):
                     self._learn(name, member)
         for row, place in zip(rows, self.people.places, strict=True):
-            self._meet_strangers(row, place)
+            self._learn_strangers(row, place)
         found = [list(self._spellings.find(row.text)) for row in rows]
         self._words = own_words(
             (row.speaker, row.text, place, hits)
@@ -86,7 +86,7 @@ class Redactor:
         return [Edit(at[start], at[end], new) for start, end, new in merged(text, edits)]
 
     def names_someone(self, label: str, words_too: bool) -> bool:
-        """Whether an id or a channel's name holds a name or a contact. It has no context."""
+        """Tell whether an id or a channel's name holds a person's name or contact details."""
         label = decoded(label)[0]
         if any(contacts.subscriber(run) in self._wordless for run in re.findall(r"\d{7,}", label)):
             return True
@@ -111,7 +111,7 @@ class Redactor:
         elif around[1].lstrip("@") or around[2].strip(".!? "):
             self._decorations[member].append((around[1].lstrip("@"), around[2]))
 
-    def _meet_strangers(self, row: AnalyzedMessage, place: int) -> None:
+    def _learn_strangers(self, row: AnalyzedMessage, place: int) -> None:
         """Learn the people who appear only in a text: in an event, or after an `@`."""
         names = list(filter(None, map(self._stranger, _HANDLE.finditer(row.text))))
         if row.kind == "event":
@@ -125,14 +125,15 @@ class Redactor:
             key = known[0] if known and " " in name else name.casefold()
             if len(names) == len(silent) == 1:  # the platform gave this one's id
                 key = silent[0]
-            self._learn(name, self.people.meet(key, name, place))
+            self._learn(name, self.people.add(key, name, place))
 
     def _stranger(self, handle: re.Match[str]) -> str | None:
         name, start = handle[1][:_LONGEST_NAME], handle.start(1)
         if fold(name) in cues.ROOM or fold(name) in cues.ANNOTATIONS:
             return None
         hit = next(self._spellings.find(handle.string[start : start + _LONGEST_NAME]), None)
-        is_known = hit and not name[: hit.start].strip("_") and Fit.BENT not in hit.owners.values()
+        is_exact = hit and Fit.INFLECTED not in hit.owners.values()
+        is_known = hit and is_exact and not name[: hit.start].strip("_")
         if hit and is_known and (is_unspaced(name) or not name[hit.end :].strip("_")):
             return None
         return (re.split("|".join(cues.HONORIFICS), name)[0] or name) if is_unspaced(name) else name
@@ -146,9 +147,8 @@ class Redactor:
                 for member, fit in hit.owners.items()
             ]
             near = min((entry for entry in ranked if entry[2] <= NEAR), default=None)
-            for fit, unaddressed, away, _, member in dict.fromkeys(
-                [near or min(ranked), min(ranked)]
-            ):
+            likeliest = dict.fromkeys([near or min(ranked), min(ranked)])
+            for fit, unaddressed, away, _, member in likeliest:
                 signs = fit, away <= NEAR, not unaddressed, self._words.get(hit.key)
                 if self._decoration(text, hit, member) or is_name(text, hit, *signs):
                     yield hit, member
@@ -175,7 +175,7 @@ class Redactor:
             end = match.end()
 
     def _edit(self, text: str, hit: Hit, member: Member) -> Edit:
-        """Take in the name's own signs, a nick's suffix, a handle's server and a surname."""
+        """Replace a name, with its own signs, a nick's suffix, a handle's server and a surname."""
         start, end = self._decoration(text, hit, member) or (hit.start, hit.end)
         rest = [_NICK_SUFFIX.match(text, end), *self._surnames(text, hit)]
         if start and not is_unspaced(hit.key):
@@ -219,7 +219,7 @@ class Redactor:
 
 
 def _unfamiliar_words(event: str) -> Iterator[Edit]:
-    """Events name people in any language and layout, so only the commonest words stay."""
+    """Hide all but the commonest words of an event, which may name people in any layout."""
     for word in _WORD.finditer(event):
         key = plain(word[0])
         is_plain = rarity(key) is Rarity.COMMON and not (word[0].istitle() and is_usual_name(key))

@@ -33,6 +33,7 @@ def anonymized(
         text, speaker = edited(row.text, edits), people.pseudonym(person_of(row).key)
         addressees = [people.pseudonym(key) for key in row.addressee_ids]
         mentioned = [(mention, people.key_of(mention, row)) for mention in row.mentions]
+        mentions = [people.pseudonym(key).lower() if key else room for room, key in mentioned]
         candidates, ranking = row.reply_candidates, row.intent_ranking
         results.append(
             replace(
@@ -42,9 +43,7 @@ def anonymized(
                 speaker=speaker,
                 speaker_id=row.speaker_id and speaker.lower(),
                 text=text,
-                mentions=[
-                    people.pseudonym(key).lower() if key else room for room, key in mentioned
-                ],
+                mentions=mentions,
                 thread_root=row.thread_root and roots[row.thread_root],
                 reply_to=row.reply_to and ids.get(row.reply_to, row.reply_to),
                 reply_to_missing=row.reply_to_missing and ids[row.reply_to_missing],
@@ -64,7 +63,7 @@ def anonymized(
 def _slots(
     row: AnalyzedMessage, text: str, edits: list[Edit], redactor: Redactor, number: int
 ) -> Iterator[Slot]:
-    """A slot that holds part of a name grows to hold all that stands in for it."""
+    """Move the slots to the edited text. One that cuts a name grows to hold its pseudonym."""
     for name, start, end, value in row.slots or ():
         start, end, is_edited = moved(start, end, edits)
         if is_edited:
@@ -75,11 +74,13 @@ def _slots(
 
 
 def _channels(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, str]:
-    """New names for the channels that need one. A chat of two is often named after one of them."""
+    """Rename the channels that may name someone. A chat of two is often named after one."""
     speakers: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
         if row.channel:
-            speakers[row.channel].update([person_of(row).key] * (row.kind == "message"))
+            keys = speakers[row.channel]  # A channel of events alone is listed too.
+            if row.kind == "message":
+                keys.add(person_of(row).key)
 
     def is_private(channel: str) -> bool:
         may_be_direct = len(speakers[channel]) <= 2 and not channel.startswith("#")
@@ -93,7 +94,7 @@ def _channels(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, 
 
 
 def _ids(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, str]:
-    """Return each id's new one. Those change that may name someone."""
+    """Map each id to itself, or to a new one if it may name someone."""
     ids = dict.fromkeys(id for row in rows for id in (row.id, row.reply_to, row.thread) if id)
     missing = dict.fromkeys(row.reply_to_missing for row in rows if row.reply_to_missing)
     # The author of an absent message may be someone whom nothing else names.
@@ -109,7 +110,7 @@ def _ids(rows: Sequence[AnalyzedMessage], redactor: Redactor) -> dict[str, str]:
 def _roots(
     rows: Sequence[AnalyzedMessage], redactor: Redactor, ids: dict[str, str]
 ) -> dict[str, str]:
-    """A root is an id or a topic. Those that differed still do."""
+    """Map each `thread_root`, an id or a topic, to a new one. Distinct roots stay distinct."""
     roots: dict[str, str] = {}
     taken = {*ids.values(), *(row.thread_root for row in rows)}
     for number, row in enumerate(rows):

@@ -1,4 +1,4 @@
-"""Finds every stretch of a text that is spelled like someone's name, whatever it means there.
+"""Find every stretch of a text that is spelled like someone's name, whatever it means there.
 
 What lies between pieces is passed over, so `Ana Ruiz`, `ana_ruiz` and `/home/ana.ruiz` all spell
 `anaruiz`.
@@ -64,7 +64,7 @@ class Fit(IntEnum):
     WHOLE = 0
     SHORT = 1
     """A first name or a surname."""
-    BENT = 2
+    INFLECTED = 2
     """One of those with an ending, or inside a longer word."""
     PART = 3
     """Of a nick: `wren` in `BlueWren_42`."""
@@ -120,7 +120,7 @@ class Spellings:
                 yield Hit(*piece.span(), key, *self._words[key])
 
     def _of_several(self, text: str, found: list[re.Match[str]], first: int) -> Hit | None:
-        """Only its owner's own spelling may run over a comma, or cut a short name with a space."""
+        """Find the longest spelling of several pieces. Only an exact one may span a comma."""
         start, words, hit, gaps = found[first].start(), [plain(found[first][0])], None, ""
         for n in range(first + 1, len(found)):
             if "".join(words) not in self._openings:
@@ -144,23 +144,24 @@ class Spellings:
         return hit
 
     def _of_word(self, word: str) -> tuple[Owners, Rarity]:
-        """Look up one piece. A word-like nick is still a word with an ending: "mesh", "meshy"."""
+        """Look up one piece. A nick that is a word stays one with an ending: "mesh", "meshy"."""
         owners = self.owners.get(word, {})
         if self._is_name(word) or not word[2:].isalpha():
             return owners, rarity(word)
-        names = [*filter(self._is_name, self._bent(word))] if word[3:] or not word.isascii() else []
+        bases = self._uninflected(word) if word[3:] or not word.isascii() else ()
+        names = list(filter(self._is_name, bases))
         if not names and rarity(word) is Rarity.NO_WORD and len(word) <= _LONGEST_NAME:
             names = [n for n in _inside(word) if self._is_name(n) and rarity(n) is Rarity.NO_WORD]
         if not names or (owners and rarity(word) is Rarity.COMMON):
             return owners, rarity(word)
-        bent = {m: Fit.BENT for n in names for m, fit in self.owners[n].items() if fit <= Fit.SHORT}
+        named = (m for n in names for m, fit in self.owners[n].items() if fit <= Fit.SHORT)
         usual = max(Rarity.NO_WORD if is_usual_name(name) else rarity(name) for name in names)
-        return owners | bent, min(rarity(word), usual)
+        return owners | dict.fromkeys(named, Fit.INFLECTED), min(rarity(word), usual)
 
     def _is_name(self, key: str) -> bool:
         return key in self.owners and min(self.owners[key].values()) <= Fit.SHORT
 
-    def _bent(self, word: str) -> Iterator[str]:
+    def _uninflected(self, word: str) -> Iterator[str]:
         for cut in range(max(2, len(word) - 4), len(word)):
             if word[cut:] in _ENDINGS:
                 yield from self._stems.get(word[:cut], ())

@@ -1,4 +1,4 @@
-"""Cuts text into comparable pieces, and says which are ordinary words or usual names.
+"""Cut text into comparable pieces, and say which are ordinary words or usual names.
 
 A piece is a run of letters, a run of digits, or one character of a script without spaces.
 recipes/word_list.py builds the lists.
@@ -50,7 +50,7 @@ def rarity(word: str) -> Rarity:
 
 
 def is_usual_name(word: str) -> bool:
-    """Whether a plain word is a first name or a surname somewhere."""
+    """Tell whether a plain word is a first name or a surname somewhere."""
     return word in _lists()["names"]
 
 

@@ -1,4 +1,4 @@
-"""The parts that the addressee networks share. L lines, W words, D features."""
+"""The parts that the addressee networks share. M messages, W words, D features."""
 
 import torch
 from torch import Tensor, nn
@@ -7,7 +7,7 @@ from towhom.runtime.word_index import PADDING
 
 
 class UtteranceEncoder(nn.Module):
-    """A line is the last state of a GRU over its words."""
+    """Encode a message as the last state of a GRU over its words."""
 
     def __init__(self, words: int, size: int) -> None:
         super().__init__()
@@ -20,13 +20,13 @@ class UtteranceEncoder(nn.Module):
         lengths = (words != PADDING).sum(dim=1)
         if not self.training:
             return self._last_state(words, lengths)
-        # The same, in less time: lines of a like length go together, with little padding.
+        # The same, in less time: messages of a like length go together, with little padding.
         order = lengths.argsort()
         groups = [(words[g, : int(lengths[g].max())], lengths[g]) for g in order.chunk(3)]
         return torch.cat([self._last_state(*group) for group in groups])[order.argsort()]
 
     def _last_state(self, words: Tensor, lengths: Tensor) -> Tensor:
-        states: Tensor = self.gru(self.embed(words))[0]  # (L, W) -> (L, W, D)
+        states: Tensor = self.gru(self.embed(words))[0]  # (M, W) -> (M, W, D)
         is_last = torch.arange(words.shape[1]) == lengths[:, None] - 1
         return (is_last.float()[:, None, :] @ states)[:, 0]
 
@@ -46,7 +46,7 @@ class Cell(nn.Module):
         self.gates_other, self.new_other = _linear(size, 3 * size), _linear(size, size)
 
     def forward(self, own: Tensor, other: Tensor, x: Tensor, scale: Tensor | None = None) -> Tensor:
-        """With `scale`, this is Cell(own, scale * other, scale * x).
+        """Update `own`. With `scale`, this is Cell(own, scale * other, scale * x).
 
         The cell has no biases, so many listeners can share one product with `other` and `x`.
         """
@@ -64,7 +64,7 @@ class GRU(nn.Module):
         self.from_x, self.from_own = nn.Linear(inputs, 3 * size), nn.Linear(size, 3 * size)
 
     def forward(self, own: Tensor, x: Tensor, hears: Tensor | None = None) -> Tensor:
-        """A user for whom `hears` is false is fed zeros."""
+        """Update each user's state. A user for whom `hears` is false is fed zeros."""
         fed = self.from_x(x)
         fed = fed if hears is None else torch.where(hears, fed, self.from_x.bias)
         (r, z, new), (own_r, own_z, own_new) = fed.chunk(3, -1), self.from_own(own).chunk(3, -1)
@@ -73,33 +73,33 @@ class GRU(nn.Module):
 
 
 class TargetHead(nn.Module):
-    """The baselines' scores, before the sigmoid: [speaker; max-pool of users; line]^T W user."""
+    """The baselines' scores, before the sigmoid: [speaker; max-pool of users; message]^T W user."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.project = _linear(3 * size, size)
 
-    def forward(self, users: Tensor, present: Tensor, speaker: Tensor, line: Tensor) -> Tensor:
-        """(B, T, N), from `users` (B, N, D) and T lines with their speakers' states (B, T, D)."""
-        pooled = max_pool(users, present).expand_as(line)
-        query = self.project(torch.cat([speaker, pooled, line], dim=-1))
+    def forward(self, users: Tensor, present: Tensor, speaker: Tensor, message: Tensor) -> Tensor:
+        """Return (B, T, N) scores, from `users` (B, N, D), `speaker` and `message` (B, T, D)."""
+        pooled = max_pool(users, present).expand_as(message)
+        query = self.project(torch.cat([speaker, pooled, message], dim=-1))
         scores: Tensor = query @ users.transpose(1, 2)
         return scores
 
 
 def marks(people: Tensor, present: Tensor) -> Tensor:
-    """(B, T, N, 1): true for the one user whom each line has in `people`, if any."""
+    """Mark, as (B, T, N, 1), the one user whom each message has in `people`, if any."""
     user = present.long().cumsum(dim=1) - 1  # 0, 1, 2 and so on, without fixing N in an export
     return ((people[:, :, None] == user[:, None, :]) & present[:, None, :])[..., None]
 
 
 def pick(users: Tensor, marked: Tensor) -> Tensor:
-    """(B, 1, D): the state of the marked user, or zeros."""
+    """Return the marked user's state (B, 1, D), or zeros."""
     return marked.float().transpose(1, 2) @ users
 
 
 def max_pool(users: Tensor, present: Tensor) -> Tensor:
-    """(B, 1, D), leaving out padding."""
+    """Return the maximum over users (B, 1, D), leaving out padding."""
     return users.masked_fill(~present[:, :, None], -1e4).amax(dim=1, keepdim=True)
 
 

@@ -1,4 +1,4 @@
-"""Trains an addressee model, from any chats to a model folder."""
+"""Train an addressee model, from any chats to a model folder."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -46,7 +46,7 @@ def train(
     report: Report,
     sources: Sequence[str] = (),
 ) -> dict[str, Score]:
-    """Writes the model to `out`, and returns its scores on dev under protocol 1.
+    """Write the model to `out`, and return its scores on dev under protocol 1.
 
     Without `dev`, the last tenth of the sessions is held out. `sources` credits public data.
     """
@@ -59,9 +59,9 @@ def train(
         held_out = Transcript.of(chat.messages for chat in dev).sessions(longest)
         _need_labels(held_out, 1, "in the dev data")
     else:
-        cut = sessions[-1].lines[len(sessions[-1]) * 9 // 10, -1]
-        held_out = _from_line(sessions[-1], cut)
-        sessions = [part[part.lines[:, -1] < cut] for part in sessions]
+        cut = sessions[-1].messages[len(sessions[-1]) * 9 // 10, -1]
+        held_out = _from_message(sessions[-1], cut)
+        sessions = [part[part.messages[:, -1] < cut] for part in sessions]
     out.check("addressees")
 
     task = AddresseeTask(sessions, held_out, settings)
@@ -117,7 +117,7 @@ def _check(settings: Settings) -> None:
 
 def _need_labels(sessions: Sessions, least: int, purpose: str) -> None:
     if len(sessions) < least:
-        length = sessions.lines.shape[1]
+        length = sessions.messages.shape[1]
         raise ChatFormatError(
             f"Expected at least {least} usable labels {purpose}, found {len(sessions)}. {RULE}; "
             f"the label is usable if that person is another speaker of the last {length} lines. "
@@ -125,10 +125,10 @@ def _need_labels(sessions: Sessions, least: int, purpose: str) -> None:
         )
 
 
-def _from_line(sessions: Sessions, cut: int) -> Sessions:
-    """The sessions that end at or after a line, without the labels that come before it."""
-    later = sessions[sessions.lines[:, -1] >= cut]
-    later.labels = np.where(later.lines >= cut, later.labels, NOBODY)
+def _from_message(sessions: Sessions, cut: int) -> Sessions:
+    """Return the sessions that end at or after `cut`, without the labels before it."""
+    later = sessions[sessions.messages[:, -1] >= cut]
+    later.labels = np.where(later.messages >= cut, later.labels, NOBODY)
     return later
 
 

@@ -24,9 +24,9 @@ from towhom.training.loop import Report, fit
 
 Network = Literal["w2w", "sirnn", "drnn"]
 Loss = Literal["binary", "hardest", "softmax"]
-_RUN = 4  # neighbouring sessions share most of their lines, so they are batched together
+_RUN = 4  # neighbouring sessions share most of their messages, so they are batched together
 _MASKED = -1e4
-_TOLD = 0.2
+_TOLD = 0.2  # the share of sessions in which SIRNN is given the earlier addressees
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class Settings:
     vocabulary: int = 10_000
     batch: int = 128
     rate: float = 1e-2
-    """The highest. It falls steadily to nothing."""
+    """The peak learning rate, which then decays linearly."""
 
 
 class Batch(NamedTuple):
     words: Tensor
-    """(L, W): each line that the sessions need, once."""
-    lines: Tensor
+    """(M, W): each message that the sessions need, once."""
+    messages: Tensor
     """(B, T): rows of `words`."""
     speakers: Tensor
     known: Tensor
@@ -72,15 +72,15 @@ class AddresseeNetwork(nn.Module):
             self.session = SIRNN(s.size) if s.network == "sirnn" else DRNN(s.size)
 
     def forward(self, batch: Batch) -> Tensor:
-        """(B, T, N) scores, masked for the speaker and for padding."""
-        lines = nn.functional.embedding(batch.lines, self.text(batch.words))
-        scores: Tensor = self.session(lines, batch.speakers, batch.known, batch.present)[..., 0]
+        """Return (B, T, N) scores, masked for the speaker and for padding."""
+        messages = nn.functional.embedding(batch.messages, self.text(batch.words))
+        scores: Tensor = self.session(messages, batch.speakers, batch.known, batch.present)[..., 0]
         return scores.masked_fill(~batch.allowed, _MASKED)
 
 
 def loss_of(scores: Tensor, labels: Tensor, kind: Loss) -> Tensor:
-    """The mean over labelled lines."""
-    scores, labels = scores[labels != NOBODY], labels[labels != NOBODY]  # (lines, N)
+    """Return the mean loss of the labelled messages."""
+    scores, labels = scores[labels != NOBODY], labels[labels != NOBODY]  # (messages, N)
     if kind == "softmax":
         return nn.functional.cross_entropy(scores, labels)
     is_right = torch.arange(scores.shape[1]) == labels[:, None]
@@ -91,7 +91,7 @@ def loss_of(scores: Tensor, labels: Tensor, kind: Loss) -> Tensor:
 
 class AddresseeTask:
     def __init__(self, train: Sequence[Sessions], dev: Sessions, settings: Settings) -> None:
-        """`train` has the sessions of each length, all from one transcript."""
+        """Learn the vocabulary. `train` has the sessions of each length, from one transcript."""
         self._train, self.dev, self.settings = train, dev, settings
         transcript = train[0].transcript
         public = (words_of(blanked(text)) for text in transcript.texts)
@@ -99,12 +99,12 @@ class AddresseeTask:
         self._encoded: list[tuple[Transcript, Array]] = []
 
     def batch(self, sessions: Sessions, known: Array) -> Batch:
-        needed, lines = np.unique(sessions.lines, return_inverse=True)
+        needed, messages = np.unique(sessions.messages, return_inverse=True)
         counts = sessions.speakers.max(axis=1, keepdims=True) + 1
         users = int(counts.max())
         arrays = (
             self._table(sessions.transcript)[needed],
-            lines.reshape(sessions.lines.shape),
+            messages.reshape(sessions.messages.shape),
             sessions.speakers,
             known,
             np.arange(users) < counts,
@@ -121,7 +121,7 @@ class AddresseeTask:
         def batches() -> Iterator[Batch]:
             for step in rng.permutation(len(plan)):
                 sessions = plan[step][0][plan[step][1]]
-                # SIRNN also learns protocol 3. What it is told, it is not asked.
+                # SIRNN also learns protocol 3: an addressee that it is given is not scored.
                 told = np.zeros(sessions.labels.shape, bool)
                 if self.settings.network == "sirnn":
                     told[:, :-1] = rng.random((len(sessions), 1)) < _TOLD
@@ -134,13 +134,15 @@ class AddresseeTask:
         return loss_of(network(batch), batch.labels, self.settings.loss)
 
     def dev_loss(self, network: nn.Module) -> float:
-        """The share of lines that are wrong under protocol 1, which compares across losses."""
+        """Return the share of wrong addressees under protocol 1, which compares across losses."""
         return 1 - judge(self.dev, self.predictor(network), protocol=1).precision_at(1) / 100
 
     def predictor(self, network: nn.Module) -> Predictor:
         @torch.no_grad()
         def predict(sessions: Sessions) -> Array:
-            scores = np.full((*sessions.lines.shape, sessions.lines.shape[1]), _MASKED, np.float32)
+            scores = np.full(
+                (*sessions.messages.shape, sessions.messages.shape[1]), _MASKED, np.float32
+            )
             for start in range(0, len(sessions), 256):
                 part = sessions[start : start + 256]
                 found = network(self.batch(part, part.labels)).numpy()
@@ -160,16 +162,12 @@ class AddresseeTask:
         for known, table in self._encoded:
             if known is transcript:
                 return table
-        self._encoded.append((transcript, self.index.encode(_words(transcript))))
+        self._encoded.append((transcript, self.index.encode([*map(words_of, transcript.texts)])))
         return self._encoded[-1][1]
 
 
-def _words(transcript: Transcript) -> list[list[str]]:
-    return [words_of(text) for text in transcript.texts]
-
-
 def _shuffled(sessions: Sessions, size: int, rng: np.random.Generator) -> list[Array]:
-    """Batches whose sessions have about as many users, so that little is spent on padding."""
+    """Batch sessions that have about as many users, so that little is spent on padding."""
     run = (np.arange(len(sessions)) + rng.integers(_RUN)) // _RUN
     users = np.zeros(run[-1] + 1)
     np.maximum.at(users, run, sessions.speakers.max(axis=1))
@@ -178,7 +176,7 @@ def _shuffled(sessions: Sessions, size: int, rng: np.random.Generator) -> list[A
 
 
 def fit_network(task: AddresseeTask, checkpoint: Path, report: Report) -> AddresseeNetwork:
-    """A trained network. It goes on from the checkpoint, if that is of the same job."""
+    """Train a network, going on from the checkpoint if that is of the same job."""
     settings = task.settings
     torch.manual_seed(settings.seed)
     network = AddresseeNetwork(len(task.index), settings)

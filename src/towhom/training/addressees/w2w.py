@@ -1,7 +1,7 @@
-"""W2W (Le et al. 2019), which finds the addressee of every line of a session at once.
+"""W2W (Le et al. 2019), which finds the addressee of every message of a session at once.
 
-B sessions, T lines, N users, D features. docs/w2w.md has the equations, and says which of them are
-published and which are rebuilt.
+B sessions, T messages, N users, D features. docs/research/w2w.md has the equations, and says which
+of them are published and which are rebuilt.
 """
 
 from collections.abc import Iterable
@@ -13,45 +13,45 @@ from towhom.training.addressees.cells import Cell, marks, max_pool, pick
 
 
 class Scan(nn.Module):
-    """Reads a session in one direction, keeping a state for each user and one for the lines."""
+    """Reads a session in one direction, keeping a state for each user and one for the messages."""
 
     def __init__(self, size: int, most_users: int, pam: bool, position: bool) -> None:
         super().__init__()
         start = torch.randn(most_users, size) * 0.1  # row k is for the k-th user to speak
-        self.start = nn.Parameter(start * position, requires_grad=position)
+        self.start = nn.Parameter(start if position else start.zero_(), requires_grad=position)
         self.pam = nn.Linear(2 * size, size, bias=False) if pam else None
         self.speaker_cell = Cell(size, size)
         self.listener_cell = Cell(size, size)
         self.utterance_cell = Cell(size, size)
 
     def attend(
-        self, users: Tensor, line: Tensor, speaker: Tensor, listening: Tensor
+        self, users: Tensor, message: Tensor, speaker: Tensor, listening: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """PAM: how much the line concerns each listener, and the pseudo-addressee that makes."""
+        """Return PAM's weight for each listener, and the pseudo-addressee that they average to."""
         if self.pam is None:
             return listening.float(), torch.zeros_like(speaker)
-        query = self.pam(torch.cat([line, speaker], dim=-1))  # (B, 1, D)
+        query = self.pam(torch.cat([message, speaker], dim=-1))  # (B, 1, D)
         beta = (users @ query.transpose(1, 2)).sigmoid() * listening  # (B, N, 1)
         return beta, pick(users, beta) / beta.sum(dim=1, keepdim=True).clamp(min=1e-6)
 
     def forward(
-        self, lines: Tensor, speaks: Tensor, present: Tensor, order: Iterable[int]
+        self, messages: Tensor, speaks: Tensor, present: Tensor, order: Iterable[int]
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The final users (B, N, D), the lines' states (B, T, D) and PAM's weights (B, T, N)."""
+        """Return the users (B, N, D), the messages' states (B, T, D) and PAM (B, T, N)."""
         users = self.start[present.long().cumsum(dim=1) - 1]
-        state = torch.zeros_like(lines[:, :1])
+        state = torch.zeros_like(messages[:, :1])
         real = speaks.any(dim=2, keepdim=True)  # (B, T, 1, 1): false for padding
         listens = present[:, None, :, None] & real & ~speaks
-        each_line, states, weights = lines.chunk(lines.shape[1], dim=1), {}, {}
+        each_message, states, weights = messages.chunk(messages.shape[1], dim=1), {}, {}
         for t in order:
-            line, speaking, listening = each_line[t], speaks[:, t], listens[:, t]
+            message, speaking, listening = each_message[t], speaks[:, t], listens[:, t]
             speaker = pick(users, speaking)
-            beta, pseudo_addressee = self.attend(users, line, speaker, listening)
-            as_speaker = self.speaker_cell(speaker, pseudo_addressee, line)
-            as_listener = self.listener_cell(users, speaker, line, scale=beta)
+            beta, pseudo_addressee = self.attend(users, message, speaker, listening)
+            as_speaker = self.speaker_cell(speaker, pseudo_addressee, message)
+            as_listener = self.listener_cell(users, speaker, message, scale=beta)
             users = torch.where(speaking, as_speaker, torch.where(listening, as_listener, users))
-            told = self.utterance_cell(line, max_pool(users, present), state)
-            states[t] = state = torch.where(real[:, t], told, state)
+            updated = self.utterance_cell(message, max_pool(users, present), state)
+            states[t] = state = torch.where(real[:, t], updated, state)
             weights[t] = beta[:, :, 0]
         in_order = sorted(states)
         return (
@@ -62,27 +62,28 @@ class Scan(nn.Module):
 
 
 class W2W(nn.Module):
-    """Each switch that is turned off is one of the paper's ablations."""
+    """The whole network. Each switch that is turned off is one of the paper's ablations."""
 
     def __init__(
         self, size: int, length: int, pam: bool = True, backward: bool = True, position: bool = True
     ) -> None:
         super().__init__()
-        self.scans = nn.ModuleList(Scan(size, length, pam, position) for _ in range(1 + backward))
-        joined = size * len(self.scans)
+        directions = 2 if backward else 1
+        self.scans = nn.ModuleList(Scan(size, length, pam, position) for _ in range(directions))
+        joined = size * directions
         self.as_speaker = nn.Linear(joined, size, bias=False)
         self.as_line = nn.Linear(joined, size, bias=False)
         self.match = nn.Linear(size, joined, bias=False)
 
-    def forward(self, lines: Tensor, speakers: Tensor, known: Tensor, present: Tensor) -> Tensor:
-        """(B, T, N, 1 + scans): each user's score as each line's addressee, then PAM's weights.
+    def forward(self, messages: Tensor, speakers: Tensor, known: Tensor, present: Tensor) -> Tensor:
+        """Return each user's score as addressee and then PAM's weights, as (B, T, N, 1 + scans).
 
-        `lines` is (B, T, D), `speakers` (B, T) and `present` (B, N). W2W does not read `known`.
+        `messages` is (B, T, D), `speakers` (B, T) and `present` (B, N). W2W does not read `known`.
         """
         speaks = marks(speakers, present)  # (B, T, N, 1)
-        steps = range(lines.shape[1])
+        steps = range(messages.shape[1])
         scanned = [
-            scan(lines, speaks, present, order)
+            scan(messages, speaks, present, order)
             for scan, order in zip(self.scans, (steps, reversed(steps)), strict=False)
         ]
         users = torch.cat([found[0] for found in scanned], dim=-1)  # (B, N, scans * D)

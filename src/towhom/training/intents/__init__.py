@@ -1,1 +1,1 @@
-"""Trains intent models: CASA-NLU, its baselines, and the default preset round them."""
+"""Train intent models: CASA-NLU, its baselines, and the default preset round them."""

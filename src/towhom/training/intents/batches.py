@@ -1,7 +1,7 @@
 """Runs of turns as tensors. N turns, T tokens, K earlier turns with the latest first."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from towhom.datasets.intents.bot import Example
-from towhom.intents.history import NO_INTENT
-from towhom.intents.spans import runs_of, tags_of
-from towhom.intents.subwords import Subwords
+from towhom.intents.history import NO_INTENT, DialogueHistory, Exchange, bot_inputs
+from towhom.intents.spans import spans_of, tags_of
+from towhom.intents.subwords import subwords_of
 from towhom.intents.vocabulary import Vocabulary
 from towhom.intents.words import words_of
 from towhom.runtime.graph import Array
@@ -31,10 +31,10 @@ class Batch(NamedTuple):
     """(N, T)"""
     earlier: Tensor
     """(N, K): the rows of the earlier turns, or -1."""
-    answers: Tensor
-    """(N, K): the rows whose `acts` and `prompts` are the bot's answers to those turns."""
     acts: Tensor
+    """(N, K, acts): how the bot answered each of those turns."""
     prompts: Tensor
+    present: Tensor
     intents: Tensor
     slots: Tensor
     tags: Tensor
@@ -44,13 +44,13 @@ class Batch(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, lexicon: Lexicon, history: int, subwords: Subwords | None) -> None:
+    def __init__(self, lexicon: Lexicon, history: int, tokenizer: Any) -> None:
         self.history = history
-        self._vocabulary, self._subwords = Vocabulary(lexicon.stored), subwords
+        self._vocabulary, self._tokenizer = Vocabulary(lexicon.stored), tokenizer
         self._intents, self._slots = lexicon.intent_numbers, lexicon.slot_numbers
 
     def runs(self, conversations: Iterable[Run]) -> Iterator[Run]:
-        """A long conversation is cut into runs, each with the turns that its first one needs."""
+        """Cut long conversations into runs, each led by the history that its first turn needs."""
         size = _LONGEST_RUN if self.history else 1
         for turns in conversations:
             for start in range(0, len(turns), size):
@@ -64,18 +64,20 @@ class Batcher:
         tokens, firsts, tags = zip(*map(self._encoded, turns), strict=True)
         filled = np.zeros((len(turns), max(len(self._slots), 1)), np.float32)
         for row, own in zip(filled, tags, strict=True):
-            row[[slot for slot, _, _ in runs_of(own.tolist())]] = 1
+            row[[slot for slot, _, _ in spans_of(own.tolist())]] = 1
         intents = torch.tensor([self._intents.get(turn.intent, NO_INTENT) for turn in turns])
         scored = torch.tensor([not turn.context_only for turn in turns])
-        prompts = np.array([self._vocabulary.prompt(turn.prompt) for turn in turns])
+        histories = list(self._histories(runs))
+        acts, prompts, present = bot_inputs(histories, self._vocabulary).values()
         return Batch(
             _padded(tokens),
             torch.tensor([len(own) for own in tokens]),
-            _padded(firsts) if self._subwords else None,
+            _padded(firsts) if self._tokenizer else None,
             _padded([np.ones(len(own), bool) for own in tags]),
-            *self._rows_before(runs),
-            torch.from_numpy(np.array([self._vocabulary.acts(turn.act) for turn in turns])),
-            torch.from_numpy(prompts[:, : max(1, (prompts > 0).sum(axis=1).max())]),
+            torch.tensor([[exchange.row for exchange in own] for own in histories]),
+            torch.from_numpy(acts),
+            torch.from_numpy(prompts[..., : max(1, (prompts > 0).sum(axis=2).max())]),
+            torch.from_numpy(present),
             intents,
             torch.from_numpy(filled),
             _padded(tags),
@@ -88,23 +90,24 @@ class Batcher:
         known = (span for span in turn.spans or () if span.name in self._slots)
         spans = [(self._slots[name], start, end) for name, start, end in known]
         tags = np.array(tags_of(words.places, spans))
-        if self._subwords:
-            return *self._subwords.encode(turn.text, words), tags
+        if self._tokenizer:
+            return *subwords_of(self._tokenizer, turn.text, words), tags
         return self._vocabulary.tokens(words), None, tags
 
-    def _rows_before(self, runs: Sequence[Run]) -> tuple[Tensor, Tensor]:
-        """A turn holds what the bot did before it, which answers the turn before that."""
-        sizes = np.array([len(run) for run in runs])
-        first = np.repeat(sizes.cumsum() - sizes, sizes)[:, None]
-        bot_opens = np.repeat([bool(run[0].act or run[0].prompt) for run in runs], sizes)[:, None]
-        answers = np.arange(sizes.sum())[:, None] - np.arange(max(self.history, 1))
-        earlier = np.where(answers > first, answers - 1, -1)
-        answers = np.where(answers > first - bot_opens, answers, -1)
-        return torch.from_numpy(earlier), torch.from_numpy(answers)
+    def _histories(self, runs: Sequence[Run]) -> Iterator[list[Exchange]]:
+        """Yield each turn's history, built as it is in prediction."""
+        row = 0
+        for run in runs:
+            history = DialogueHistory(self.history)
+            for turn in run:
+                history.answer(turn.prompt, turn.act)
+                yield history.latest_first()
+                history.exchanges.append(Exchange(row=row))
+                row += 1
 
 
 def grouped(runs: Iterable[Run], size: int) -> list[list[Run]]:
-    """Groups of runs, with about `size` scored turns in each."""
+    """Group the runs, with about `size` scored turns in each group."""
     groups: list[list[Run]] = []
     count = size
     for run in runs:
@@ -117,9 +120,11 @@ def grouped(runs: Iterable[Run], size: int) -> list[list[Run]]:
 
 
 def _cost(turn: Example) -> int:
-    """Attention's memory grows as the square of the length, so a long turn counts as several."""
+    """Count a long turn as several, since attention's memory grows as the square of the length."""
     is_long = len(turn.text) > _LONG and len(words_of(turn.text).written) > _LONG
-    return 8 if is_long else int(not turn.context_only)
+    if is_long:
+        return 8
+    return 0 if turn.context_only else 1
 
 
 def _padded(rows: Sequence[Array]) -> Tensor:

@@ -1,4 +1,4 @@
-"""Turns scores into probabilities that hold on turns the model has not seen."""
+"""Turn scores into probabilities that hold on turns the model has not seen."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Calibration(NamedTuple):
 
 
 def calibrate(scores: list[Array], labels: Array, out_of_scope: int | None) -> Calibration:
-    """`scores` has the network's (turns, intents) and, if there is one, the shortcut's."""
+    """Fit the weights and threshold to the network's (turns, intents) and any shortcut's."""
     stacked, usual = np.stack(scores, axis=-1).astype(np.float64), np.log(_USUAL[len(scores)])
     rows = np.arange(len(labels))
 
@@ -39,7 +39,7 @@ def calibrate(scores: list[Array], labels: Array, out_of_scope: int | None) -> C
 
 
 def _threshold(probabilities: Array, labels: Array, out_of_scope: int) -> float:
-    """The one that gets the most turns right. Neighbours are averaged, as few turns decide it."""
+    """Return the threshold that gets the most turns right, smoothed over its neighbours."""
     best, sure = probabilities.argmax(axis=1), probabilities.max(axis=1)
     steps = np.arange(0, 0.8, 0.01)
     outside = labels == out_of_scope

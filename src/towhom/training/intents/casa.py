@@ -1,7 +1,7 @@
 """CASA-NLU (Gupta et al. 2019): a turn's intent and slots, in the light of the K turns before it.
 
 B turns, K earlier turns with the latest first, T tokens, D features. NC-NLU is this with K = 0.
-docs/casa.md has the equations, and says which are published and which are rebuilt.
+docs/research/casa.md has the equations, and says which are published and which are rebuilt.
 """
 
 from typing import NamedTuple
@@ -43,16 +43,16 @@ class Earlier(NamedTuple):
 class CASA(nn.Module):
     def __init__(self, sizes: Sizes, settings: Settings) -> None:
         super().__init__()
-        width, size, self.plain = sizes.width, settings.size, settings.plain
+        width, size, self.is_paper = sizes.width, settings.size, settings.is_paper
         self.history, self.without, self.size = sizes.history, settings.without, size
         self.drop = nn.Dropout(settings.dropout)
-        turn = width + (2 if self.plain else 3) * size if self.history else 0
+        turn = width + (2 if self.is_paper else 3) * size if self.history else 0
         if self.history:
             self.of_intent = _embedding(sizes.intents + 1, size)
             self.of_cue = _embedding(sizes.cues, size)
             self.of_slot = nn.Linear(max(sizes.slots, 1), size, bias=False)
             self.of_place = nn.Parameter(torch.randn(self.history, turn) * 0.1)
-            self.prompt_pool = None if self.plain else Pool(size, as_printed=False)
+            self.prompt_pool = None if self.is_paper else Pool(size, as_printed=False)
             self.summarise = self.summariser(turn)
         self.fuse = nn.Linear(turn + width, width)
         self.intent = nn.Linear(width, max(sizes.intents, 1))
@@ -60,29 +60,29 @@ class CASA(nn.Module):
         self.leans_on_alone = bool(settings.encoder)
         self.gate = Gate(width)
         seen = size if self.history else 0
-        inputs = 3 * width + seen if self.plain else 2 * width + seen
+        inputs = 3 * width + seen if self.is_paper else 2 * width + seen
         self.tagger = Tagger(inputs, 2 * sizes.slots + 1, settings) if sizes.slots else None
 
     def summariser(self, size: int) -> nn.Module:
-        """What makes one vector of the earlier turns."""
-        return Pool(size, self.plain)
+        """Build the layer that makes one vector of the earlier turns."""
+        return Pool(size, self.is_paper)
 
     def intents(self, utterance: Tensor, earlier: Earlier) -> tuple[Tensor, Tensor, Tensor]:
-        """The intent's scores, the secondary scores that see no context, and the fused vector."""
+        """Return the intent's scores, its scores without context, and the fused vector."""
         parts = [self._context(earlier), utterance] if self.history else [utterance]
         fused = elu(self.fuse(self.drop(torch.cat(parts, dim=-1))))
         scores, alone = self.intent(self.drop(fused)), self.intent_alone(self.drop(utterance))
         if self.leans_on_alone:  # the fused vector is needed only for what the history adds
-            scores = alone + scores * bool(self.history)
+            scores = alone + scores if self.history else alone
         return scores, alone, fused
 
     def slots(
         self, states: Tensor, real: Tensor, utterance: Tensor, fused: Tensor, earlier: Earlier
     ) -> Tensor:
-        """(B, T, tags). The paper reads a window of three tokens; the default reads both ways."""
+        """Score (B, T, tags). The paper reads a window of three tokens; the default, both ways."""
         assert self.tagger is not None
         gated = self.gate(states, utterance[:, None]) * real[..., None]
-        if self.plain:
+        if self.is_paper:
             padded = pad(gated, (0, 0, 1, 1))
             parts = [padded[:, :-2], gated, padded[:, 2:]]
         else:

@@ -13,7 +13,7 @@ class Recurrence(nn.Module):
         self.cell = GRU(size, size)
 
     def forward(self, turns: Tensor, present: Tensor) -> Tensor:
-        """The state after (B, K, D) turns, read from the earliest. Zeros if there are none."""
+        """Return the state after (B, K, D) turns, read from the earliest, or zeros for none."""
         state = torch.zeros_like(turns[:, 0])
         for place in reversed(range(turns.shape[1])):
             state = torch.where(present[:, place, None], self.cell(state, turns[:, place]), state)

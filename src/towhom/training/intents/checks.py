@@ -1,4 +1,4 @@
-"""What is wrong with a bot's data, said before any training."""
+"""Report what is wrong with a bot's data, before any training."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def _refuse_unusable(
 
 
 def _warn_of_clashes(conversations: Sequence[Conversation], bot: Bot) -> None:
-    """The same words may have different intents, but not after the same turn."""
+    """Warn of texts that have different intents after the same earlier turn."""
     in_stories = defaultdict[str | None, set[object]](set)
     for story in bot.stories:
         for number, step in enumerate(story):

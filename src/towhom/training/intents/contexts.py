@@ -1,4 +1,4 @@
-"""Puts examples that came without a dialogue into one, from the bot's stories or at random."""
+"""Put examples that came without a dialogue into one, from the bot's stories or at random."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from towhom.intents.words import phrase_of
 
 _IN_STORY, _ANYWHERE = 0.4, 0.3
 _OFF_SCRIPT = 0.4
-"""How often a story keeps only its question, so that this outweighs what led up to it."""
+"""How often a story keeps only the bot's last turn, after turns from somewhere else."""
 
 
 class Contexts:
@@ -39,12 +39,12 @@ class Contexts:
     def placed(
         self, conversations: Sequence[Conversation], rng: Random
     ) -> Iterator[Sequence[Example]]:
-        """Each conversation's turns, where a model with history has its lone examples placed."""
+        """Yield each conversation's turns. A model with history gets lone examples in context."""
         for turns, alone, _ in conversations:
             yield self.around(turns[0], rng) if alone and self._history else turns
 
     def around(self, example: Example, rng: Random) -> list[Example]:
-        """The example, after some earlier turns or none.
+        """Return the example after some earlier turns, or alone.
 
         A text that has several intents is only shown where a story has this one. Any other may be
         said anywhere, so that a user can leave the script.
@@ -59,17 +59,19 @@ class Contexts:
             *before, last = rng.choice(self._anywhere)
         else:
             return [example]
-        turns = [self._said(step, rng) for step in before[rng.randint(0, len(before)) // 2 :]]
+        turns = [
+            self._example_for(step, rng) for step in before[rng.randint(0, len(before)) // 2 :]
+        ]
         return [*filter(None, turns), replace(example, act=last.act, prompt=last.prompt)]
 
     def where_needed(self, conversation: Conversation) -> Conversation:
-        """For scoring: an example stays alone, unless its words cannot show its intent."""
+        """Give a lone example a context for scoring, if its words cannot show its intent."""
         example = conversation.turns[0]
         if conversation.alone and phrase_of(example.text) in self._ambiguous:
             return conversation._replace(turns=self.around(example, Random(0)))
         return conversation
 
-    def _said(self, step: Step, rng: Random) -> Example | None:
+    def _example_for(self, step: Step, rng: Random) -> Example | None:
         if not (known := [name for name in step.intents if name in self._examples]):
             return None
         example = rng.choice(self._examples[rng.choice(known)])
@@ -77,5 +79,5 @@ class Contexts:
 
 
 def _names(intent: str | None) -> list[str | None]:
-    """Rasa's stories call `faq/price` by the name `faq`."""
+    """Return an intent's names in stories, where Rasa also calls `faq/price` just `faq`."""
     return [intent, intent.partition("/")[0]] if intent and "/" in intent else [intent]

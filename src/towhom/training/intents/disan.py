@@ -37,7 +37,7 @@ class Pool(nn.Module):
         self.score = nn.Sequential(nn.Linear(size, size), squash, nn.Linear(size, size))
 
     def forward(self, states: Tensor, real: Tensor) -> Tensor:
-        """Zeros where nothing is `real`."""
+        """Return the weighted sum of the `real` states, or zeros if there are none."""
         real = real[..., None]
         weights: Tensor = self.score(states).masked_fill(~real, _MASKED).softmax(dim=-2) * real
         return (weights * states).sum(dim=-2)
@@ -53,7 +53,7 @@ class Direction(nn.Module):
         self.gate = Gate(size)
 
     def attend(self, states: Tensor, allowed: Tensor) -> Tensor:
-        """`allowed` is (B, T, T). A token with nothing to attend to gets zeros."""
+        """Attend where `allowed` (B, T, T). A token with nothing to attend to gets zeros."""
         own, other = self.of_own(states) / _BOUND, self.of_other(states) / _BOUND
         if torch.compiler.is_exporting():
             weights = _weights(own[:, :, None], other[:, None]) * allowed[..., None]  # (B, T, T, D)
@@ -89,7 +89,7 @@ class DiSAN(nn.Module):
         self.pool = Pool(self.width, as_printed)
 
     def forward(self, tokens: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        """The tokens' states (B, T, 2D) and the utterance's vector (B, 2D)."""
+        """Return the tokens' states (B, T, 2D) and the utterance's vector (B, 2D)."""
         place = torch.arange(tokens.shape[1])
         inputs = self.drop(self._embedded(tokens) + self.position[place])
         earlier, later = place < place[:, None], place > place[:, None]
@@ -102,7 +102,7 @@ class DiSAN(nn.Module):
         return states, self.pool(states, real)
 
     def _embedded(self, tokens: Tensor) -> Tensor:
-        """The sum of a token's word, shape, list and pieces, the last scaled by their count."""
+        """Sum a token's word, shape, list and pieces, the last scaled by their count."""
         used = (tokens != PADDING).float()
         pieces = (
             used[..., PIECES:] / used[..., PIECES:].sum(dim=-1, keepdim=True).clamp(min=1).sqrt()
@@ -125,7 +125,7 @@ class DiSAN(nn.Module):
 
 
 def _weights(own: Tensor, other: Tensor) -> Tensor:
-    """The scores are bounded, so their softmax needs no shift."""
+    """Return the softmax's numerators. The scores are bounded, so they need no shift."""
     return (_BOUND * (own + other).tanh()).exp()
 
 

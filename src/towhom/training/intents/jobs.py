@@ -1,4 +1,4 @@
-"""Trains a bot's model into a folder, or cross-validates it."""
+"""Train a bot's model into a folder, or cross-validate it."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -41,7 +41,7 @@ def train(
     progress: Progress,
     force: bool = False,
 ) -> dict[str, Score]:
-    """Writes the model to `out`. Returns its scores on `dev_data`, or on the data's own dev split.
+    """Write the model to `out`. Return its scores on `dev_data`, or on the data's dev split.
 
     Without either, it chooses on some of the data and then learns that too, so there are no scores.
     """
@@ -56,7 +56,7 @@ def train(
     warn_of_private_synonyms(bot)
     destination = Destination(out, [*data, *dev_data, *filter(None, [settings.encoder])], force)
     destination.check("intents")
-    learner = _learned(own, dev, bot, settings, destination.checkpoints, progress)
+    learner = _fit(own, dev, bot, settings, destination.checkpoints, progress)
     training = {"turns": sum(len(conversation.turns) for conversation in own)}
     with destination.folder("intents") as folder:
         card = save(learner, training, folder)
@@ -76,7 +76,7 @@ def cross_validate(
     threshold: float | None,
     announce: Callable[[int], None],
 ) -> IntentReport:
-    """Each turn outside the test split is scored by a model that was trained without it."""
+    """Score each turn outside the test split by a model that was trained without it."""
     check_threshold(threshold)
     bot = read_bot(data, reading, settings.out_of_scope)
     every = of_split(bot, "", "train", "dev")
@@ -93,13 +93,13 @@ def cross_validate(
         rest = [c for other in parts if other is not part for c in other]
         with tempfile.TemporaryDirectory() as name:
             checkpoints = [Path(name, "first"), Path(name, "second")]
-            learner = _learned(rest, [], bot, settings, checkpoints, lambda *_: None)
+            learner = _fit(rest, [], bot, settings, checkpoints, lambda *_: None)
             save(learner, {}, Path(name))
             outcomes += outcomes_of(Engine(name, threshold), map(contexts.where_needed, part))
     return report_on(outcomes)
 
 
-def _learned(
+def _fit(
     own: Sequence[Conversation],
     dev: Sequence[Conversation],
     bot: Bot,
@@ -109,7 +109,7 @@ def _learned(
 ) -> Learner:
     own, dev, bot = masked_conversations(own), masked_conversations(dev), masked_bot(bot)
     with _threads(torch.get_num_threads() if settings.encoder else 1):
-        names = [] if settings.plain else names_as_examples(own)
+        names = [] if settings.is_paper else names_as_examples(own)
         learner = Learner([*own, *names], bot, settings)
         first, held_out = (own, dev) if dev else hold_out(own, settings.seed)
         learner.learn([*first, *names], held_out, checkpoints, progress, then_on_dev=not dev)
@@ -118,7 +118,7 @@ def _learned(
 
 @contextmanager
 def _threads(count: int) -> Iterator[None]:
-    """A small network gains little from a second thread, and loses much if the core is busy."""
+    """Set torch's threads. A small network gains little from two, and loses on a busy core."""
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:

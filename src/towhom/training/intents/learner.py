@@ -1,4 +1,4 @@
-"""Fits the network and the shortcut to a bot's data."""
+"""Fit the network and the shortcut to a bot's data."""
 
 import hashlib
 import math
@@ -12,7 +12,6 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 from towhom.datasets.intents.bot import Bot, Conversation, Example
-from towhom.intents.subwords import Subwords
 from towhom.training.intents.batches import Batcher, grouped
 from towhom.training.intents.calibration import Calibration, calibrate
 from towhom.training.intents.casa import CASA, Sizes
@@ -33,7 +32,7 @@ _SAMPLE = 20
 
 class Learner:
     def __init__(self, conversations: Sequence[Conversation], bot: Bot, settings: Settings) -> None:
-        """`conversations` is all that it may be trained on."""
+        """Build the vocabulary and network. `conversations` is all that it may be trained on."""
         self.settings, self._bot = settings, bot
         turns = [turn for conversation in conversations for turn in conversation.turns]
         self.lexicon = lexicon = Lexicon(turns, bot, settings)
@@ -44,20 +43,20 @@ class Learner:
         self.history = settings.history if has_context else 0
 
         torch.manual_seed(settings.seed)
-        self.subwords: Subwords | None = None
+        self.tokenizer: Any = None
         encoder: DiSAN | Pretrained
         if settings.encoder:
-            encoder, self.subwords = load_pretrained(settings.encoder)
+            encoder, self.tokenizer = load_pretrained(settings.encoder)
         else:
             encoder = DiSAN(
-                len(lexicon.stored.tokens) + 2, settings.size, settings.dropout, settings.plain
+                len(lexicon.stored.tokens) + 2, settings.size, settings.dropout, settings.is_paper
             )
         counts = len(lexicon.intents), len(lexicon.slots), len(lexicon.stored.cues) + 2
         layers = CGRU if settings.network == "cgru" else CASA
         self.network = IntentNetwork(
             encoder, layers(Sizes(encoder.width, self.history, *counts), settings)
         )
-        self.batcher = Batcher(lexicon, self.history, self.subwords)
+        self.batcher = Batcher(lexicon, self.history, self.tokenizer)
         self.shortcut: Shortcut | None = None
         self.calibration = Calibration()
         self._numbers = lexicon.intent_numbers
@@ -70,7 +69,7 @@ class Learner:
         progress: Progress,
         then_on_dev: bool,
     ) -> None:
-        """Chooses the epoch and calibrates on `dev`, and may then learn from that too."""
+        """Train, choose the epoch and calibrate on `dev`, and then optionally train on that too."""
         schedule = self.settings.schedule(
             sum(len(c.turns) for c in train), not (self.history or self.lexicon.slots)
         )
@@ -118,7 +117,7 @@ class Learner:
         return task
 
     def _groups(self, schedule: Schedule) -> list[dict[str, Any]]:
-        decay = 0 if self.settings.plain else 0.05
+        decay = 0 if self.settings.is_paper else 0.05
         rate, share = schedule.rate, schedule.encoder_share
         fitted, fresh = list[torch.Tensor](), list[torch.Tensor]()
         for name, weight in self.network.named_parameters():
@@ -135,23 +134,23 @@ class Learner:
 
     def _fit_shortcut(self, conversations: Sequence[Conversation]) -> None:
         turns = [turn for conversation in conversations for turn in conversation.turns]
-        if (chosen := [turns[n] for n in self._labelled(turns)]) and not self.settings.plain:
+        if (chosen := [turns[n] for n in self._labelled(turns)]) and not self.settings.is_paper:
             labels = [self._numbers[turn.intent] for turn in chosen]
             self.shortcut = Shortcut([turn.text for turn in chosen], labels, len(self._numbers))
 
     def _calibrate(self, task: IntentTask) -> None:
         rows = self._labelled(task.dev_turns)
         turns = [task.dev_turns[row] for row in rows]
-        scores = [np.zeros((0, 1))] * (2 if self.shortcut else 1)
-        if rows:
-            scores = [task.dev_scores(self.network).numpy()[rows]]
-            scores += [self.shortcut.scores([turn.text for turn in turns])] if self.shortcut else []
+        empty = np.zeros((0, 1))
+        scores = [task.dev_scores(self.network).numpy()[rows] if rows else empty]
+        if self.shortcut:
+            scores.append(self.shortcut.scores([turn.text for turn in turns]) if rows else empty)
         labels = np.array([self._numbers[turn.intent] for turn in turns], np.int64)
         self.calibration = calibrate(scores, labels, self._numbers.get(None))
 
     @torch.no_grad()
     def _start_from_regression(self, conversations: Sequence[Conversation]) -> None:
-        """Fits the secondary scores to the encoder as it is. A random head would unlearn much."""
+        """Fit the secondary scores to the encoder as it is. A random head would unlearn much."""
         casa, turns = self.network.eval().casa, [turn for c in conversations for turn in c.turns]
         counts, sample = Counter[str | None](), []
         for turn in (turns[n] for n in self._labelled(turns)):

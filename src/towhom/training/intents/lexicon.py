@@ -20,8 +20,8 @@ _MOST_KEYS, _MOST_CUES = 24_000, 4_000
 
 class Lexicon:
     def __init__(self, turns: Sequence[Example], bot: Bot, settings: Settings) -> None:
-        """The paper's network has whole words alone, and no lists. An encoder needs neither."""
-        plain, own_words = settings.plain, not settings.encoder
+        """Count labels and keys. The paper's preset keeps only whole words; an encoder, none."""
+        is_paper, own_words = settings.is_paper, not settings.encoder
         labels = {turn.intent for turn in turns if not turn.context_only} - {UNLABELLED}
         self.intents = sorted(labels, key=lambda label: (label is None, label))
         self.slots = sorted({span.name for turn in turns for span in turn.spans or ()})
@@ -33,24 +33,22 @@ class Lexicon:
         written = Counter(word for t in turns if own_words for word in words_of(t.text).written)
         keys = Counter[str]()
         for word, count in written.items():
-            for key in token_keys(word)[: 1 if plain else None]:
+            for key in token_keys(word)[: 1 if is_paper else None]:
                 keys[key] += count
-        known = [key for key, count in keys.most_common(_MOST_KEYS) if count > plain]
+        least = 2 if is_paper else 1
+        known = [key for key, count in keys.most_common(_MOST_KEYS) if count >= least]
         self.counts = [keys[key] for key in known]
-        lists = {s: bot.lists[s] for s in self.slots if s in bot.lists and own_words and not plain}
+        lists = {
+            s: bot.lists[s] for s in self.slots if s in bot.lists and own_words and not is_paper
+        }
         cues = Counter(key for turn in cued for key in act_keys(turn.act))
-        cues.update(key for turn in cued if not plain for key in set(prompt_keys(turn.prompt)))
+        cues.update(key for turn in cued if not is_paper for key in set(prompt_keys(turn.prompt)))
+        list_keys = [list_key(slot, first) for slot in lists for first in (False, True)]
         self.stored = StoredVocabulary(
-            _hashes(
-                [*known, *(list_key(slot, first) for slot in lists for first in (False, True))]
-            ),
+            _hashes(known + list_keys),
             _hashes(key for key, _ in cues.most_common(_MOST_CUES)),
             {slot: _hashes(_short(map(phrase_of, values))) for slot, values in lists.items()},
-            {
-                slot: dict(known)
-                for slot, known in bot.synonyms.items()
-                if slot in ("", *self.slots)
-            },
+            {s: dict(values) for s, values in bot.synonyms.items() if s in ("", *self.slots)},
         )
 
 

@@ -28,7 +28,7 @@ class IntentNetwork(nn.Module):
         self.encoder, self.casa = encoder, casa
 
     def encode(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Turns of a like length go together, so that little is padding."""
+        """Return each turn's states and vector, encoding turns of similar length together."""
         order, states, vectors = batch.lengths.argsort(), [], []
         sizes = _group_sizes(batch.lengths[order].tolist(), self.encoder.setup)
         for group in torch.split(order, sizes):
@@ -40,7 +40,7 @@ class IntentNetwork(nn.Module):
         return _at(torch.cat(states).index_select(0, back), batch.firsts), torch.cat(vectors)[back]
 
     def forward(self, batch: Batch, own_history: float = 0, tag: bool = True) -> Output:
-        """A share `own_history` of the earlier intents are the network's own guesses."""
+        """Score a batch. A share `own_history` of the earlier intents are its own guesses."""
         states, utterances = self.encode(batch)
         earlier = _earlier(batch, utterances, batch.intents)
         if own_history and self.casa.history:
@@ -85,7 +85,7 @@ class OneTurn(nn.Module):
 
 
 def _group_sizes(lengths: list[int], setup: int) -> list[int]:
-    """A group of these sorted lengths ends where its padding would cost more than a new one."""
+    """Split sorted lengths into groups, wherever padding would cost more than a new group."""
     sizes, padding = [0], 0
     for before, length in pairwise([0, *lengths]):
         padding += sizes[-1] * (length - before)
@@ -102,17 +102,9 @@ def _at(states: Tensor, firsts: Tensor | None) -> Tensor:
 
 
 def _earlier(batch: Batch, utterances: Tensor, intents: Tensor) -> Earlier:
-    """Row -1, which stands for no turn, is added to each table."""
-
-    def rows(table: Tensor, numbers: Tensor, nothing: int = 0) -> Tensor:
-        return torch.cat([table, torch.full_like(table[:1], nothing)])[numbers]
-
-    vectors = embedding(batch.earlier + 1, pad(utterances, (0, 0, 1, 0)))
-    return Earlier(
-        vectors,
-        rows(intents, batch.earlier, NO_INTENT),
-        rows(batch.slots, batch.earlier).amax(dim=1),
-        rows(batch.acts, batch.answers),
-        rows(batch.prompts, batch.answers),
-        (batch.earlier >= 0) | (batch.answers >= 0),
-    )
+    """Gather each turn's history. A first row is added to each table, to stand for no turn."""
+    rows = batch.earlier + 1
+    vectors = embedding(rows, pad(utterances, (0, 0, 1, 0)))
+    intents = pad(intents, (1, 0), value=NO_INTENT)[rows]
+    slots = pad(batch.slots, (0, 0, 1, 0))[rows].amax(dim=1)
+    return Earlier(vectors, intents, slots, batch.acts, batch.prompts, batch.present)

@@ -1,4 +1,4 @@
-"""Writes a trained intent model's folder."""
+"""Write a trained intent model's folder."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,10 +21,10 @@ def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentC
     width = learner.network.encoder.width
     earlier = DialogueHistory(learner.history).arrays(Vocabulary(stored), width, len(lexicon.slots))
     inputs = {name: (torch.from_numpy(array), "") for name, array in earlier.items()}
-    if learner.subwords:
+    if learner.tokenizer:
         inputs["tokens"] = torch.ones(1, 7, dtype=torch.int64), "- subwords"
         inputs["firsts"] = torch.ones(1, 5, dtype=torch.int64), "- words"
-        (folder / TOKENIZER).write_text(learner.subwords.definition, "utf-8")
+        (folder / TOKENIZER).write_text(learner.tokenizer.to_str(), "utf-8")
     else:
         inputs["tokens"] = torch.ones(1, 5, COLUMNS, dtype=torch.int64), "- words"
     export(OneTurn(learner.network), inputs, folder / TURN_GRAPH)

@@ -1,4 +1,4 @@
-"""What a user can choose, and what follows from that."""
+"""The options of intent training, and the sizes and schedule that follow from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,32 +61,32 @@ class Settings:
             )
         if self.epochs is not None and self.epochs < 1:
             raise ModelError(f"Expected at least 1 epoch, found {self.epochs}.")
-        if self.encoder and self.plain:
+        if self.encoder and self.is_paper:
             raise ModelError("The paper's preset has its own encoder. Leave out one of the two.")
 
     @property
-    def plain(self) -> bool:
+    def is_paper(self) -> bool:
         return self.preset == "paper"
 
     @property
     def size(self) -> int:
-        return 56 if self.plain else 64
+        return 56 if self.is_paper else 64
 
     @property
     def dropout(self) -> float:
         return 0.1 if self.encoder else 0.3
 
     def schedule(self, turns: int, intents_alone: bool) -> Schedule:
-        """Less data gets more epochs and smaller batches.
+        """Choose the epochs, batch and rate. Less data gets more epochs and smaller batches.
 
         With no slots and no history to learn, a pretrained encoder has less to change, and more
         epochs only make it forget.
         """
-        base = 6 if self.encoder else 8 if self.plain else 14
+        base = 6 if self.encoder else 8 if self.is_paper else 14
         epochs = self.epochs or min(80, max(base // 2, round(base * (15_000 / turns) ** 0.25)))
         batch = min(32 if self.encoder else 64, max(8, turns // 25))
         if not self.encoder:
-            return Schedule(epochs, batch, 1e-2 if self.plain else 6e-3)
+            return Schedule(epochs, batch, 1e-2 if self.is_paper else 6e-3)
         if intents_alone and turns > 3000:
             return Schedule(self.epochs or 4, batch, 2e-3, 0.05)
         return Schedule(self.epochs or (base if intents_alone else epochs), batch, 2e-3, 0.1)

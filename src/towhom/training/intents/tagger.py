@@ -11,18 +11,18 @@ from towhom.training.intents.settings import Settings
 class Tagger(nn.Module):
     def __init__(self, inputs: int, tags: int, settings: Settings) -> None:
         super().__init__()
-        self.plain = settings.plain
-        size = settings.size if self.plain else settings.size * 3 // 2
-        self.gru = nn.GRU(inputs, size, batch_first=True, bidirectional=not self.plain)
+        self.is_paper = settings.is_paper
+        size = settings.size if self.is_paper else settings.size * 3 // 2
+        self.gru = nn.GRU(inputs, size, batch_first=True, bidirectional=not self.is_paper)
         self.drop = nn.Dropout(settings.dropout)
-        self.score = nn.Linear(size * (1 + self.gru.bidirectional), tags)
-        self.learned_moves = nn.Parameter(torch.zeros(tags, tags), requires_grad=not self.plain)
+        self.score = nn.Linear(size if self.is_paper else 2 * size, tags)
+        self.learned_moves = nn.Parameter(torch.zeros(tags, tags), requires_grad=not self.is_paper)
         self._forbidden = ~torch.from_numpy(allowed_moves(tags))
 
     @property
     def moves(self) -> Tensor:
-        """(from, to). The plain network has none, and so takes each token's best tag."""
-        if self.plain:
+        """Return the (from, to) scores. The paper's are all 0, so each token takes its best tag."""
+        if self.is_paper:
             return self.learned_moves + 0
         return self.learned_moves.masked_fill(self._forbidden, FORBIDDEN)
 
@@ -35,8 +35,8 @@ class Tagger(nn.Module):
         return pad_packed_sequence(scores, True, total_length=real.shape[1])[0]
 
     def loss(self, scores: Tensor, tags: Tensor, real: Tensor) -> Tensor:
-        """The negative log-likelihood of the tags, summed over the turns."""
-        if self.plain:
+        """Return the negative log-likelihood of the tags, summed over the turns."""
+        if self.is_paper:
             return nn.functional.cross_entropy(scores[real], tags[real], reduction="sum")
         moves, scores = self.moves, scores.log_softmax(dim=-1)
         path = nn.functional.pad(tags * real, (1, 1), value=OUTSIDE)
@@ -55,15 +55,15 @@ class Tagger(nn.Module):
 
 
 def _as_onnx(gru: nn.GRU, inputs: Tensor) -> Tensor:
-    """ONNX's own GRU, since the exporter would fix the number of tokens."""
+    """Run ONNX's own GRU, since the exporter would fix the number of tokens."""
 
     def stacked(name: str) -> Tensor:
-        """With the gates in ONNX's order."""
+        """Stack both directions' parameters, with the gates in ONNX's order."""
         own: list[Tensor] = [value for key, value in gru.named_parameters() if key.startswith(name)]
         reset, update, new = torch.stack(own).chunk(3, dim=1)
         return torch.cat([update, reset, new], dim=1)
 
-    ways, size = 1 + gru.bidirectional, gru.hidden_size
+    ways, size = 2 if gru.bidirectional else 1, gru.hidden_size
     biases = torch.cat([stacked("bias_ih"), stacked("bias_hh")], dim=1)
     states = torch.onnx.ops.symbolic(
         "GRU",

@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from towhom.datasets.intents.bot import Bot, Conversation
 from towhom.evaluation.measures import precision_recall
-from towhom.intents.spans import best_tags, runs_of
+from towhom.intents.spans import best_tags, spans_of
 from towhom.training.intents.batches import Batch, Batcher, Run, grouped
 from towhom.training.intents.contexts import Contexts
 from towhom.training.intents.lexicon import Lexicon
@@ -56,10 +56,10 @@ class IntentTask:
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         assert isinstance(network, IntentNetwork)
-        plain = self._settings.plain
-        output = network(batch, own_history=0 if plain else _OWN_HISTORY)
+        is_paper = self._settings.is_paper
+        output = network(batch, own_history=0 if is_paper else _OWN_HISTORY)
         # Smoothing would wear away what a pretrained encoder knows of which intents are alike.
-        rows, smoothing = batch.has_intent, 0 if plain or self._settings.encoder else 0.1
+        rows, smoothing = batch.has_intent, 0 if is_paper or self._settings.encoder else 0.1
         main, alone = (
             cross_entropy(
                 scores[rows], batch.intents[rows], reduction="sum", label_smoothing=smoothing
@@ -69,12 +69,12 @@ class IntentTask:
         loss = main + _SECONDARY * alone
         if (tagger := network.casa.tagger) and (rows := batch.has_tags).any():
             slots = tagger.loss(output.tags[rows], batch.tags[rows], batch.real[rows])
-            loss = loss + _SECONDARY * slots * (1 if plain else 0.5)
+            loss = loss + _SECONDARY * slots * (1 if is_paper else 0.5)
         return loss / self._size
 
     @torch.no_grad()
     def dev_loss(self, network: nn.Module) -> float:
-        """The share of wrong intents, plus what the slots' F falls short of 1."""
+        """Return the share of wrong intents, plus 1 less the slots' F."""
         assert isinstance(network, IntentNetwork)
         wrong, gold, found = [], set(), set()
         for number, batch in enumerate(self._dev):
@@ -84,20 +84,19 @@ class IntentTask:
                 moves, scores = tagger.moves.detach().numpy(), output.tags.numpy()
                 for row in batch.has_tags.nonzero()[:, 0].tolist():
                     size = int(batch.real[row].sum())
-                    gold |= {(number, row, run) for run in runs_of(batch.tags[row].tolist())}
-                    found |= {
-                        (number, row, run) for run in runs_of(best_tags(scores[row, :size], moves))
-                    }
+                    gold |= {(number, row, span) for span in spans_of(batch.tags[row].tolist())}
+                    tags = best_tags(scores[row, :size], moves)
+                    found |= {(number, row, span) for span in spans_of(tags)}
         missed = 1 - precision_recall(gold, found).f / 100 if gold else 0
         return float(sum(wrong) / max(len(wrong), 1) + missed)
 
     @torch.no_grad()
     def dev_scores(self, network: IntentNetwork) -> Tensor:
-        """The intents' scores for `dev_turns`."""
+        """Return the intents' scores for `dev_turns`."""
         return torch.cat([network(b, own_history=1, tag=False).intents for b in self._dev])
 
     def _batch(self, runs: Sequence[Run], rng: Random) -> Batch:
-        if self._settings.plain:
+        if self._settings.is_paper:
             return self._batcher.batch(runs)
         batch = self._batcher.batch([self._variations.vary(run, rng) for run in runs])
         if not self._settings.encoder:
