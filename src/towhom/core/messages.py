@@ -18,6 +18,8 @@ ForMe = Literal["yes", "no", "unsure"]
 GATE_FIELDS = ("for_me", "for_me_probability", "for_me_reason")
 HAS_ZONE = "time_has_zone"
 """The column that tells which times had a zone, in a table whose times are all UTC."""
+REACTIONS = "reactions"
+"""The field of counts by emoji. It is kept in `extra`, so a message with none pays nothing."""
 DOUBTFUL = 0.6
 """A guess less likely than this is shown as doubtful."""
 
@@ -60,6 +62,16 @@ class Message(msgspec.Struct, array_like=True):
         if self.time is None:
             return float("nan")
         return (self.time - (_EPOCH if self.time.tzinfo is None else _EPOCH_UTC)).total_seconds()
+
+
+def as_counts(value: object) -> dict[str, int] | None:
+    """Return counts by emoji from a dict or its JSON, or None for any other value."""
+    try:
+        if isinstance(value, str):
+            return msgspec.json.decode(value, type=dict[str, int])
+        return msgspec.convert(value, dict[str, int])
+    except (msgspec.MsgspecError, UnicodeError):
+        return None
 
 
 def zoned(time: datetime) -> datetime:
@@ -112,7 +124,7 @@ class AnalyzedMessage(msgspec.Struct):
     reply_candidates: list[ReplyCandidate] | None
     """The likeliest parents, best first. None unless `top` was asked for."""
     extra: dict[str, Any]
-    """The fields of the input that towhom does not know."""
+    """The fields that pass through: `reactions`, and those that towhom does not know."""
     reply_to_missing: str | None = None
     """The id of a stated parent that is not in the chat. `reply_to` is then None."""
     intent: str | None = None
@@ -120,6 +132,11 @@ class AnalyzedMessage(msgspec.Struct):
     intent_ranking: list[IntentCandidate] | None = None
     slots: list[Slot] | None = None
     """All four are None without an intent model. The two lists are empty for a bot or an event."""
+
+    @property
+    def reactions(self) -> dict[str, int]:
+        """Return the counts by emoji. A `reactions` field of another shape stays in `extra`."""
+        return as_counts(self.extra.get(REACTIONS)) or {}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the row as `towhom analyze` writes it in JSON."""

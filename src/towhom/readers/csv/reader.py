@@ -1,10 +1,13 @@
 """Read CSV and TSV, as programs and spreadsheets save them."""
 
+import csv
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from towhom.core.csv_escape import restore
 from towhom.core.errors import ChatFormatError, excerpt
+from towhom.core.messages import REACTIONS, as_counts
 from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
 from towhom.readers.csv.spreadsheet import Repair
 from towhom.readers.files.source import NotAChat, Record, Source
@@ -35,14 +38,25 @@ def read(source: Source) -> Iterator[Record]:
     needed = max(names.index(found[f]) for f in ("speaker", "speaker_id", "text") if f in found)
     repair = Repair(key_of, source)
     own_output = "reply_source" in keys
+    has_counts = own_output and REACTIONS in keys and _has_counts(source, header)
     for origin, cells in full_rows(source, header, needed):
-        record = dict(zip(keys, map(restore, cells) if own_output else cells, strict=False))
+        record: dict[str, Any] = dict(
+            zip(keys, map(restore, cells) if own_output else cells, strict=False)
+        )
+        if has_counts and (cell := record.pop(REACTIONS)):
+            record[REACTIONS] = as_counts(cell) or cell
         try:
             repair.apply(record, own_output)
         except ValueError as problem:
             source.reading.reject(origin, problem)
         else:
             yield origin, record
+
+
+def _has_counts(source: Source, header: Header) -> bool:
+    """Return whether the first rows' `reactions` are towhom's, and not a column of the user's."""
+    rows = csv.DictReader(source.head_lines[header.line - 1 : -1], delimiter=header.delimiter)
+    return all(as_counts(cell) for row in rows if (cell := row.get(REACTIONS)))
 
 
 def _find_header(source: Source) -> Header:
