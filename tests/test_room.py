@@ -33,9 +33,9 @@ def filled(*lines, **options):
 def test_one_lines_features_are_those_of_the_arrays(seed):
     spoken = [message for message in read(untidy_chat(220, seed)) if message.kind == "message"]
     lines = make_lines(read_names(spoken, 0), load_models("default").replies.vocabulary)
-    every = describe(lines, 0, len(lines), 0)
+    every = describe(lines, 0, len(lines), Horizon().live())
     for n in range(len(lines)):
-        one = describe_newest(lines[: n + 1])
+        one = describe_newest(lines[: n + 1], Horizon().reach)
         own, other = one.allowed[0], every.allowed[n]
         assert one.parents[0, own].tolist() == every.parents[n, other].tolist()
         np.testing.assert_allclose(one.pairs[0, own], every.pairs[n, other], atol=1e-4)
