@@ -94,7 +94,7 @@ def no_export(monkeypatch):
         return sessions.get(weights) or real_session(weights, *options)
 
     monkeypatch.setattr(onnxruntime, "InferenceSession", session)
-    for module in ("replies", "addressees", "intents.saving"):
+    for module in ("replies.job", "addressees.job", "intents.saving"):
         monkeypatch.setattr(f"towhom.training.{module}.export", export)
 
 

@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 from towhom import ChatFormatError, ModelError, load_intents
 from towhom.cli import app
 from towhom.datasets.intents import read_bot
+from towhom.datasets.intents.bot import Example
 from towhom.readers.reading import Reading
+from towhom.runtime.word_index import hash_of
 
 pytest.importorskip("torch", reason="needs the train extra")
 
@@ -19,6 +21,7 @@ from towhom.training.intents.calibration import calibrate
 from towhom.training.intents.checks import check
 from towhom.training.intents.folds import deal, hold_out
 from towhom.training.intents.learner import Learner
+from towhom.training.intents.lexicon import Lexicon
 from towhom.training.intents.settings import Schedule, Settings
 from towhom.training.intents.task import IntentTask
 from towhom.training.intents.variations import names_as_examples
@@ -134,6 +137,13 @@ def test_dev_turns_are_never_history_in_training(save):
     for epoch in range(30):
         list(task.epoch(epoch)[1])
     assert shown == {turn.text for conversation in train for turn in conversation.turns}
+
+
+def test_the_bots_words_are_numbered_alike_in_every_process(save):
+    """Or the job's fingerprint would change, and its checkpoint be thrown away."""
+    bot, prompt = read_bot([save("bot.csv", TWO)], Reading()), " ".join(THINGS)
+    lexicon = Lexicon([Example("hello", "on", prompt=prompt)], bot, Settings())
+    assert lexicon.stored.cues == [hash_of(f"w{word}") for word in THINGS]
 
 
 def test_a_small_bots_intent_names_are_examples_too(save):

@@ -22,7 +22,7 @@ from towhom.training.intents import jobs
 from towhom.training.intents import settings as intent_settings
 from towhom.training.loop import Report
 from towhom.training.replies import adapting
-from towhom.training.replies import job as replies
+from towhom.training.replies import job as reply_job
 from towhom.training.replies import task as reply_task
 from towhom.training.replies.base_model import BaseModel
 from towhom.training.replies.before_after import Comparison
@@ -133,7 +133,7 @@ def train_with(
     destination = Destination(out, [*as_list(data), *as_list(dev or ())], force)
     given = read(data, reading), read(dev, reading) if dev else [], destination
     if isinstance(settings, reply_task.Settings):
-        return replies.train(*given, settings, report=report)
+        return reply_job.train(*given, settings, report=report)
     return job.train(*given, settings, report=report)
 
 

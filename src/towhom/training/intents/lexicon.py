@@ -42,7 +42,8 @@ class Lexicon:
             s: bot.lists[s] for s in self.slots if s in bot.lists and own_words and not is_paper
         }
         cues = Counter(key for turn in cued for key in act_keys(turn.act))
-        cues.update(key for turn in cued if not is_paper for key in set(prompt_keys(turn.prompt)))
+        if not is_paper:  # Not a set, whose order would differ in a process that resumes this one.
+            cues.update(key for turn in cued for key in dict.fromkeys(prompt_keys(turn.prompt)))
         list_keys = [list_key(slot, first) for slot in lists for first in (False, True)]
         self.stored = StoredVocabulary(
             _hashes(known + list_keys),
