@@ -29,6 +29,7 @@ from towhom.training.loop import Report, fit
 Examples = tuple[Tensor, Tensor]
 """(N, signals) and (N,)"""
 _AS_WRITTEN, _VARIATIONS = 6, 12  # copies of each bot's chat
+_COMMON = 5000  # the reply model's commonest pieces; rarer ones may be names
 _BATCH, _EPOCHS = 256, 16
 
 
@@ -45,7 +46,7 @@ def train(
 ) -> None:
     """In the chats of `people`, one of them plays the bot. Those of `bots` are varied."""
     models, rng = load_models(folder), Random(0)
-    common = Index(sorted({*map(hash_of, words), *models.replies.vocabulary.hashes}))
+    common = Index(sorted({*map(hash_of, words), *models.replies.vocabulary.hashes[:_COMMON]}))
     varied = (vary(chat, bots, common, rng) for chat in bots for _ in range(_VARIATIONS))
     pairs = (vary(chat, bots, common, rng) for _ in range(3) for chat in contrasts(bots, rng))
     task = GateTask(

@@ -2,11 +2,13 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 import torch
 from msgspec.structs import replace as edited
@@ -15,6 +17,7 @@ from torch import Tensor, nn
 from towhom.core.errors import ChatFormatError
 from towhom.core.horizon import Horizon
 from towhom.core.masking import blanked
+from towhom.core.text import fold
 from towhom.datasets.chats import LabelledChat
 from towhom.names.reader import read_names
 from towhom.replies.groups import LATEST, Group
@@ -63,7 +66,7 @@ class ReplyTask:
         self._excerpts, self.fingerprint = excerpts, fingerprint(settings, chats, dev, excerpts)
         self._chats = with_starts([trim(chat) for chat in chats])
         self.settings = settings
-        self.vocabulary = Vocabulary.learn(map(public_words, chats), settings.vocabulary)
+        self.vocabulary = Vocabulary.learn(_without_names(chats), settings.vocabulary)
         self.dev = Examples(
             ((trim(chat).as_used(), True) for chat in dev),
             self.vocabulary,
@@ -78,6 +81,12 @@ class ReplyTask:
         sample = next(self.dev.batches(1))
         widths = (tensor.shape[-1] for tensor in (sample.traits, sample.pairs, sample.context))
         self.shape = Shape(len(self.vocabulary), *widths, **settings.shape)
+
+    def with_seed(self, seed: int) -> Self:
+        task = copy(self)
+        task.settings = replace(self.settings, seed=seed)
+        task.fingerprint = f"{self.fingerprint} {seed}"
+        return task
 
     def examples(self, number: int) -> tuple[Examples, torch.Generator]:
         """An epoch's, and what to shuffle them with."""
@@ -140,6 +149,15 @@ def fingerprint(settings: object, *splits: Sequence[LabelledChat]) -> str:
             addressees = {n: sorted(keys) for n, keys in chat.addressees.items()}
             digest.update(repr((said, chat.links, chat.replies, chat.threads, addressees)).encode())
     return digest.hexdigest()
+
+
+def _without_names(chats: Sequence[LabelledChat]) -> list[list[list[str]]]:
+    """Return each chat's words. A speaker's name stays only if many chats use it as a word."""
+    words = list(map(public_words, chats))
+    in_chats = Counter(word for chat in words for word in set(chain.from_iterable(chat)))
+    names = {fold(message.speaker) for chat in chats for message in chat.messages}
+    names = {name for name in names if in_chats[name] < len(chats) / 10}
+    return [[[word for word in line if word not in names] for line in chat] for chat in words]
 
 
 def public_words(chat: LabelledChat) -> list[list[str]]:
