@@ -1,0 +1,1 @@
+"""Read LINE's chat histories."""

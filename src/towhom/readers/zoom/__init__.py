@@ -1,0 +1,1 @@
+"""Read Zoom's meeting chats."""
