@@ -36,9 +36,8 @@ benchmarks: $(VENV)/.dev  ## Accuracy, speed and memory; needs the data of docs/
 
 model: $(VENV)/.dev  ## Rebuild the shipped models; needs the same data
 	$(BIN)/python recipes/w2w_model.py
-	$(BIN)/python recipes/default_model.py
+	$(BIN)/python recipes/reply_models.py
 	$(BIN)/python recipes/gate_model.py
-	$(BIN)/python recipes/accurate_model.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -48,5 +47,5 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[train,server,parquet,dask,dev]' --editable packages/accurate
+	$(INSTALL) --editable '.[train,server,parquet,dask,dev]'
 	touch $@

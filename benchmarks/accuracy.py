@@ -6,18 +6,20 @@ from towhom.evaluation import evaluate
 from towhom.evaluation.scores import MEASURES
 
 IRC = "irc-disentanglement/data"
-THREADS = ["vi", "one_to_one", "exact_f"]
-LINKS = ["link_f", *THREADS, "addressee", "addressee_nobody_named"]
+THREADS = ["one_to_one", "exact_f"]
+LINKS = ["link_f", *THREADS, "addressee_nobody_named"]
 CALIBRATION = ["link_calibration_error", "addressee_calibration_error"]
 GITTER_TEST = [f"gitter/manual/{room}.txt" for room in ("Gitter", "angular", "docker", "nodejs")]
 NATIVE = ["native_addressee", "native_parent", "others_to_room"]
 
+AS_USED = ["parent", "start_f", "addressee_nobody_named", "one_to_one", "exact_f", *CALIBRATION]
+
 SETS = [
-    ("Ubuntu dev", [f"{IRC}/dev"], LINKS + CALIBRATION, False),
-    ("Ubuntu test", [f"{IRC}/test"], LINKS + CALIBRATION, False),
-    ("Ubuntu test, no times", [f"{IRC}/test"], LINKS, True),
-    ("Other IRC channels", [f"{IRC}/new-domains"], LINKS + CALIBRATION, False),
-    ("Channel two", [f"{IRC}/channel-two/channel-two.all.ascii.txt"], LINKS + CALIBRATION, False),
+    ("As used, model-labelled dev", ["model-labelled/dev"], AS_USED, False),
+    ("Ubuntu test", [f"{IRC}/test"], LINKS, False),
+    ("Ubuntu test, no times", [f"{IRC}/test"], ["link_f"], True),
+    ("Other IRC channels", [f"{IRC}/new-domains"], LINKS, False),
+    ("Channel two", [f"{IRC}/channel-two/channel-two.all.ascii.txt"], LINKS, False),
     ("Gitter test", GITTER_TEST, THREADS, False),
     ("Discord dev", ["discord-replies/dev"], NATIVE, False),
     ("Japanese chats", ["japanese-chat/dialogues.tar.gz"], ["hidden_mention"], False),

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -14,6 +15,7 @@ from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.features import describe
+from towhom.replies.groups import LATEST, extend, traits_of
 from towhom.replies.lines import make_lines
 from towhom.runtime.folder import SHIPPED
 
@@ -39,6 +41,7 @@ from towhom.training.replies.network import (
 from towhom.training.replies.stretches import as_links
 
 DEFAULT = SHIPPED / "default"
+FORMAT_1 = Path(__file__).parent / "fixtures" / "released" / "replies"
 REMARKS = ["it works for me", "that was slow", "try it again", "i have the old one", "no idea"]
 
 
@@ -65,8 +68,9 @@ def card(folder):
 def scores_of(model, network):
     """By the graphs and by torch."""
     lines = make_lines(read_names(read_chat().messages, MAX_AHEAD), model.vocabulary)
-    features = describe(lines, 0, len(lines), Horizon())
-    inputs = (lines["pieces"], lines["traits"], np.arange(len(lines)), *features)
+    groups = model.card.features
+    features = extend(describe(lines, 0, len(lines), Horizon()), lines, 0, groups)
+    inputs = (lines["pieces"], traits_of(lines, groups), np.arange(len(lines)), *features)
     by_torch = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
     return model.score(model.encode(lines), 0, features), by_torch
 
@@ -75,15 +79,21 @@ def read_chat():
     return LabelledChat("chat", list(read(busy_chat(60))), links={0: [0], 9: [9]})
 
 
-def test_the_recovered_network_scores_as_the_graphs_do():
-    base = BaseModel("default")
+@pytest.mark.parametrize("name", ["default", FORMAT_1])
+def test_the_recovered_network_scores_as_the_graphs_do(name):
+    base = BaseModel(name)
     np.testing.assert_allclose(*scores_of(base.models.replies, base.network()), atol=1e-3)
 
 
 def test_other_widths_are_recovered_and_written_back(tmp_path):
     model = load_models("default").replies
-    batch = next(Examples([(read_chat(), True)], model.vocabulary).batches(2))
-    sizes = len(model.vocabulary), batch.pairs.shape[2], batch.context.shape[1]
+    batch = next(Examples([(read_chat(), True)], model.vocabulary, LATEST, Horizon()).batches(2))
+    sizes = (
+        len(model.vocabulary),
+        batch.traits.shape[1],
+        batch.pairs.shape[2],
+        batch.context.shape[1],
+    )
     shape = Shape(*sizes, embedding=6, text=10, match=4, hidden=104, meaning=5)
     torch.manual_seed(0)
     first, second = ReplyNetwork(shape).eval(), ReplyNetwork(shape).eval()
@@ -205,9 +215,10 @@ def test_the_three_parts_follow_each_other_and_keep_their_labels(save, seed):
         assert all(found == {chat[n].get("reply_to") or f"m{n}"} for (_, n), found in part.items())
 
 
-def test_an_untidy_chat_with_its_own_dev_is_adapted(save, tmp_path):
+@pytest.mark.parametrize("base", ["default", FORMAT_1])
+def test_an_untidy_chat_with_its_own_dev_is_adapted(save, tmp_path, base):
     data, dev = save("a.jsonl", untidy_chat(300, 1)), save("b.jsonl", untidy_chat(100, 2))
-    scores = train_replies(data, tmp_path / "model", dev=dev, base_model="default", epochs=1)
+    scores = train_replies(data, tmp_path / "model", dev=dev, base_model=base, epochs=1)
     assert 0 < scores["parent"].messages < card(tmp_path / "model")["training"]["labels"]
 
 
@@ -256,6 +267,11 @@ def test_other_kinds_of_model_are_refused(tmp_path, fields, words):
     (folder / "model.json").write_text(json.dumps(card(folder) | fields))
     with pytest.raises(ModelError, match=words):
         train_replies("unread.jsonl", tmp_path / "model", base_model=folder)
+
+
+def test_a_vote_is_refused(save, tmp_path):
+    with pytest.raises(ModelError, match="cannot be adapted"):
+        train_replies(save("club.jsonl", club(20)), tmp_path / "model", base_model="accurate")
 
 
 def test_graphs_of_another_network_are_refused(save, tmp_path):

@@ -1,6 +1,6 @@
 """Stored models keep opening. Each `fixtures/*-vN` is a tiny one of format version N.
 
-It was trained on a chat of these tests or on the example bot, and the file beside it holds what it
+Its weights are random or from a chat of these tests, and the file beside it holds what it
 answered then. Never make it again: a change that alters its answers needs a new format version.
 `reranker-v1` has all that a reply model may add: senses, a reranker, and the first shipped gate.
 """
@@ -13,7 +13,7 @@ import pytest
 from chats import busy_chat
 
 from towhom import ModelError, Room, analyze, load_intents
-from towhom.runtime.folder import FORMAT_VERSIONS, SHIPPED
+from towhom.runtime.folder import FORMAT_VERSIONS, SHIPPED, ModelFolder
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -24,17 +24,21 @@ def folder(tmp_path):
 
 
 def test_every_format_has_its_fixtures():
-    for kind in ("model", "reranker", "addressees", "intents"):
-        for version in range(1, FORMAT_VERSIONS.get(kind, FORMAT_VERSIONS["replies"]) + 1):
+    for kind, task in {
+        "model": "replies",
+        "addressees": "addressees",
+        "intents": "intents",
+    }.items():
+        for version in range(1, FORMAT_VERSIONS[task] + 1):
             card = json.loads((FIXTURES / f"{kind}-v{version}/model.json").read_text())
             assert card["format_version"] == version
 
 
 @pytest.mark.parametrize(
     ("name", "margin"),
-    [("model-v1", 1e-3), ("reranker-v1", 5e-3)],  # 8 bits round differently between CPUs
+    [("model-v1", 1e-3), ("model-v2", 1e-3), ("reranker-v1", 5e-3)],  # 8 bits differ by CPU
 )
-def test_a_model_of_format_1_gives_its_stored_answers(name, margin):
+def test_a_reply_model_gives_its_stored_answers(name, margin):
     stored = json.loads((FIXTURES / f"{name}.expected.json").read_text())
     rows = analyze(stored["chat"], model=FIXTURES / name)
     assert [[row.reply_to, row.addressees] for row in rows] == stored["answers"]
@@ -74,7 +78,7 @@ def test_an_intent_model_gives_its_stored_answers(name):
     ("change", "words"),
     [
         ({"format_version": 99, "task": 5}, "found 99. Upgrade"),
-        ({"format_version": 2}, "version 1 or lower, found 2"),
+        ({"format_version": 3}, "version 2 or lower, found 3"),
         ({"format_version": 0}, "damaged"),
         ({"task": "intents"}, "expected a model of replies"),
         ({"temperature": 0}, "damaged"),
@@ -101,6 +105,11 @@ def test_files_of_two_models_do_not_mix(folder):
         analyze(busy_chat(3), model=folder)
 
 
-@pytest.mark.parametrize("name", ["default", "w2w"])
-def test_a_shipped_model_is_under_five_megabytes(name):
-    assert 0 < sum(file.stat().st_size for file in (SHIPPED / name).iterdir()) < 5_000_000
+@pytest.mark.parametrize(("name", "megabytes"), [("default", 5), ("accurate", 12), ("w2w", 5)])
+def test_a_shipped_model_is_small(name, megabytes):
+    assert 0 < sum(file.stat().st_size for file in (SHIPPED / name).iterdir()) < megabytes * 1e6
+
+
+def test_a_damaged_install_is_to_be_reinstalled():
+    with pytest.raises(ModelError, match="Reinstall towhom"):
+        ModelFolder("accurate", ["replies"]).read("lost.onnx")

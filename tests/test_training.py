@@ -11,6 +11,7 @@ from towhom.datasets.chats import read_labelled
 from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.replies.features import describe
+from towhom.replies.groups import LATEST, extend
 from towhom.replies.lines import make_lines
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
@@ -29,6 +30,7 @@ from towhom.training.replies.variations import (
     Chances,
     vary,
 )
+from towhom.training.replies.vote import Vote
 
 
 @pytest.fixture
@@ -36,27 +38,23 @@ def labelled(save):
     return save("chat.jsonl", busy_chat(400, labelled=True))
 
 
-def test_exported_scores_match_torch_at_any_size(labelled, tmp_path):
-    chats = read_labelled(labelled)
+@pytest.mark.parametrize("members", [1, 2])
+def test_exported_scores_match_torch_at_any_size(labelled, tmp_path, members):
+    chats, card = read_labelled(labelled), load_models("default").replies.card
     task = reply_task.ReplyTask(chats, chats, reply_task.Settings())
     torch.manual_seed(0)
-    network = ReplyNetwork(task.shape).eval()
-    job.save(
-        network,
-        task.vocabulary,
-        load_models("default").replies.card,
-        next(task.dev.batches(8)),
-        tmp_path,
-    )
+    networks = [ReplyNetwork(task.shape).eval() for _ in range(members)]
+    network = Vote(networks) if members > 1 else networks[0]
+    job.save(network, task.vocabulary, card, next(task.dev.batches(8)), tmp_path)
     model = load_models(tmp_path).replies
     for count in (1, 2, 150):
         lines = make_lines(read_names(chats[0].messages[:count], MAX_AHEAD), task.vocabulary)
-        features = describe(lines, 0, count, Horizon())
+        features = extend(describe(lines, 0, count, Horizon()), lines, 0, card.features)
         inputs = (lines["pieces"], lines["traits"], np.arange(count), *features)
-        expected = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
-        np.testing.assert_allclose(
-            model.score(model.encode(lines), 0, features), expected, atol=1e-5
-        )
+        scores = [each(*(torch.tensor(array.copy()) for array in inputs)) for each in networks]
+        expected = torch.stack(scores).mean(dim=0).detach().numpy()
+        found = model.score(model.encode(lines), 0, features)
+        np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-5)
     assert np.ptp(expected[-1]) > 1e-3
     assert os.getcwd().encode() not in (tmp_path / "links.onnx").read_bytes()
 
@@ -157,9 +155,8 @@ def test_variations_keep_each_label_on_its_message(labelled, seed):
 def test_a_native_reply_does_not_teach_against_starting(save):
     chat = [m | {"reply_source": "native"} for m in busy_chat(50, labelled=True)]
     chats = read_labelled(save("chat.jsonl", chat))
-    batch = next(
-        Examples([(chats[0], True)], load_models("default").replies.vocabulary).batches(99)
-    )
+    vocabulary = load_models("default").replies.vocabulary
+    batch = next(Examples([(chats[0], True)], vocabulary, LATEST, Horizon()).batches(99))
     scores = torch.zeros(batch.right.shape, requires_grad=True)
     losses(scores, batch)[0].sum().backward()
     assert not scores.grad[:, 0].any() and scores.grad[:, 1:].any()

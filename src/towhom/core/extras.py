@@ -4,11 +4,6 @@ from importlib.util import find_spec
 
 from towhom.core.errors import TowhomError
 
-_PIP_ARGUMENTS = {
-    "train": "-c constraints.txt '.[train]'",
-    "accurate": "'.[accurate]' ./packages/accurate",
-}
-
 
 def require(extra: str, task: str, *modules: str, error: type[TowhomError] = TowhomError) -> None:
     """Raise `error` with the command that installs `extra`, unless all the modules are found."""
@@ -19,9 +14,8 @@ def require(extra: str, task: str, *modules: str, error: type[TowhomError] = Tow
         except ImportError:  # the package that holds it is missing or broken
             pass
         library = module.partition(".")[0]
-        raise error(f"{task} needs the {library} library. {how_to_install(extra)}")
-
-
-def how_to_install(extra: str) -> str:
-    arguments = _PIP_ARGUMENTS.get(extra, f"'.[{extra}]'")
-    return f"In a clone of towhom, run: pip install {arguments}"
+        pins = "-c constraints.txt " if extra == "train" else ""
+        raise error(
+            f"{task} needs the {library} library. "
+            f"In a clone of towhom, run: pip install {pins}'.[{extra}]'"
+        )

@@ -18,7 +18,7 @@ _AFRESH, _GOING_ON = 10, 5  # taken off a candidate's score
 
 
 def penalties(lines: Lines, start: int, parents: Array, reach: int) -> Array | None:
-    """(N, K) for `lines[start:]` and their candidates, or None where no bot has spoken."""
+    """Return (N, K) penalties for `lines[start:]`, or None where no bot has spoken."""
     if not lines["bot"].any():
         return None
     chat, found = _Exchanges(lines, reach), np.zeros(parents.shape, np.float32)
@@ -57,7 +57,7 @@ class _Exchanges:
         return [penalty * (partner not in (0, me)) for partner in partners]
 
     def _partner(self, line: int, first: int, bots: set[int]) -> int:
-        """Whose exchange with a bot the line is part of, or 0."""
+        """Return the person whose exchange with a bot the line is part of, or 0."""
         if self._by_bot[line]:
             prompt = None if self._calls[line] else self._prompt(line, first)
             return int(self._calls[line] if prompt is None else self._speakers[prompt])
@@ -66,7 +66,7 @@ class _Exchanges:
         return int(self._speakers[line]) if answered or self._calls[line] in bots else 0
 
     def _prompt(self, line: int, first: int) -> int | None:
-        """What a bot's nameless line answers at once: a call to it, or else the line before."""
+        """Find what a bot's nameless line answers: a call to it, or else the line before."""
         before = range(line - 1, max(first, line - 3) - 1, -1)
         recent = list(takewhile(lambda n: not self._by_bot[n], before))
         calls = [n for n in recent if self._calls[n] == self._speakers[line]]

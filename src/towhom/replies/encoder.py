@@ -6,8 +6,6 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
-from towhom.core.errors import ModelError
-from towhom.core.extras import require
 from towhom.names.calls import Naming
 from towhom.names.uses import Use
 from towhom.runtime.folder import ModelFolder
@@ -23,7 +21,7 @@ _WORD = re.compile(r"[^\W\d_]{2,12}")  # so a script without spaces counts as ma
 
 
 def sentence_of(naming: Naming) -> str:
-    """A message's text without the names that it calls, which would only look like a subject."""
+    """Return the text without the names that it calls, which would look like a subject."""
     text, done, kept = naming.folded, 0, []
     for span, use in naming.uses:
         if use is Use.CALL or (use is Use.HINT and span.people):
@@ -43,7 +41,6 @@ class Sentence(msgspec.Struct):
 
 class Encoder:
     def __init__(self, folder: ModelFolder) -> None:
-        require("accurate", f"{folder.path}: this model", "tokenizers", error=ModelError)
         self._tokenizer = load_tokenizer(folder, MAX_SUBWORDS)
         self._graph = Graph(folder, ENCODER_GRAPH)
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
@@ -55,6 +52,6 @@ class Encoder:
         return Sentence(text, len(words), known)
 
     def _meaning(self, sentence: str) -> Array:
-        """One at a time: in 8 bits, a sentence's vector would depend on the rest of its batch."""
+        """Encode one sentence alone, since in 8 bits its vector would depend on its batch."""
         subwords = np.array([self._tokenizer.encode(sentence).ids], np.int64)
         return self._graph.run(subwords=subwords).reshape(-1).astype(np.float16)

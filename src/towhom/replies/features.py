@@ -33,19 +33,21 @@ class Features(NamedTuple):
 
 def describe(lines: Lines, start: int, stop: int, horizon: Horizon) -> Features:
     """Return the features of `lines[start:stop]`."""
-    scene = _Scene(Window(lines, start, stop, horizon))
+    candidates = _Candidates(Window(lines, start, stop, horizon))
     groups = [_order, _timing, _names, _partners, _words, _sequel]
-    pairs = [feature for group in groups for feature in group(scene)]
-    table = np.empty((len(pairs), *scene.parents.shape), np.float32)
+    pairs = [feature for group in groups for feature in group(candidates)]
+    table = np.empty((len(pairs), *candidates.parents.shape), np.float32)
     for plane, feature in zip(table, pairs, strict=True):
         plane[...] = feature
-    if not scene.allowed.all():
-        table *= scene.allowed
-    context = np.concatenate(_context(scene), axis=1, dtype=np.float32)
-    return Features(scene.parents, scene.allowed, scene.them, table.transpose(1, 2, 0), context)
+    if not candidates.allowed.all():
+        table *= candidates.allowed
+    context = np.concatenate(_context(candidates), axis=1, dtype=np.float32)
+    return Features(
+        candidates.parents, candidates.allowed, candidates.them, table.transpose(1, 2, 0), context
+    )
 
 
-class _Scene:
+class _Candidates:
     """The relations that several features need, and the candidates chosen by them."""
 
     def __init__(self, window: Window) -> None:
@@ -76,7 +78,7 @@ class _Scene:
         self._people = w.rows * w.people + self.them
 
     def _choose(self) -> tuple[Array, Array]:
-        """The nearest K lines, where one that has to do with me counts as nearer than it is."""
+        """Choose the nearest K lines. One that has to do with me counts as nearer than it is."""
         w = self.window
         involved = self.mine | self.calls_me
         for named in (w.called[:, 0], w.called[:, 1], w.hinted[:, 0]):
@@ -95,20 +97,20 @@ class _Scene:
         return back, allowed.ravel().take(w.rows * w.reach + back)
 
     def pick(self, view: Array) -> Array:
-        """The candidates' cells of a view of the past."""
+        """Pick the candidates' cells from a view of the past."""
         return view.ravel().take(self._cells)
 
     def theirs(self, tally: Array) -> Array:
-        """The candidates' speakers' cells of a tally."""
+        """Pick the cells of the candidates' speakers from a tally."""
         return tally.ravel().take(self._people)
 
     def first(self, view: Array, where: Array) -> Array:
-        """(N, 1): the value in the nearest marked cell, or 0."""
+        """Return (N, 1): the value in the nearest marked cell, or 0."""
         column = where.argmax(axis=1)[:, None]
         return view[self.window.rows, column] * where[self.window.rows, column]
 
     def nearness(self, where: Array) -> Array:
-        """(N, 1): 1 if the nearest marked cell is the first, falling to 0 if there is none."""
+        """Return (N, 1): 1 if the first cell is marked, less for later ones, and 0 for none."""
         return self.first(
             np.broadcast_to(self.window.distance[: where.shape[1]] ** -0.5, where.shape), where
         )
@@ -119,7 +121,7 @@ def _log(counts: Array) -> Array:
 
 
 def log_seconds(gaps: Array) -> Array:
-    """0 for no gap or a negative one, 1 at 2.5 minutes, 2 at 6 hours. NaN stays NaN."""
+    """Scale gaps to 0 for none, 1 at 2.5 minutes and 2 at 6 hours. NaN stays NaN."""
     return np.log1p(np.minimum(np.maximum(gaps, 0), _NEVER).astype(np.float32)) / 5
 
 
@@ -132,7 +134,7 @@ def _among(people: Array, person: Array) -> Array:
     return (people[..., 0] == person) | (people[..., 1] == person)
 
 
-def _order(s: _Scene) -> list[Array]:
+def _order(s: _Candidates) -> list[Array]:
     w = s.window
     distance = (s.back + 1).astype(np.float32)
     mine_since = s.pick(np.cumsum(s.mine, axis=1, dtype=np.int16)) - (s.them == s.me)
@@ -161,7 +163,7 @@ def _order(s: _Scene) -> list[Array]:
     ]
 
 
-def _timing(s: _Scene) -> list[Array]:
+def _timing(s: _Candidates) -> list[Array]:
     w = s.window
     time = w.lines["time"]
     gap = log_seconds(w.now(time) - time[s.parents])
@@ -178,7 +180,7 @@ def _timing(s: _Scene) -> list[Array]:
     ]
 
 
-def _names(s: _Scene) -> list[Array]:
+def _names(s: _Candidates) -> list[Array]:
     w = s.window
     my_call, their_call = w.now(w.called[:, 0]), w.called[:, 0][s.parents]
     i_call, they_call = _among(w.now(w.called), s.them), s.pick(s.calls_me)
@@ -196,8 +198,8 @@ def _names(s: _Scene) -> list[Array]:
     ]
 
 
-def _partners(s: _Scene) -> list[Array]:
-    """Who has been talking with whom."""
+def _partners(s: _Candidates) -> list[Array]:
+    """Describe who has been talking with whom."""
     w = s.window
     calling = s.calls > 0
     my_calls = s.mine & calling
@@ -229,7 +231,7 @@ def _partners(s: _Scene) -> list[Array]:
     ]
 
 
-def _words(s: _Scene) -> list[Array]:
+def _words(s: _Candidates) -> list[Array]:
     w = s.window
     by_model, by_window, by_both = map(s.pick, s.shared)
     weight = np.sqrt((w.lines["rarities"] ** 2).sum(axis=1) + 0.5)
@@ -243,8 +245,8 @@ def _words(s: _Scene) -> list[Array]:
     ]
 
 
-def _sequel(s: _Scene) -> list[Array]:
-    """What the next few lines give away."""
+def _sequel(s: _Candidates) -> list[Array]:
+    """Describe what the next few lines give away."""
     w = s.window
     fade = np.broadcast_to(1 / w.distance[:MAX_AHEAD], s.next_speakers.shape)
     mine = s.next_speakers == s.me
@@ -259,7 +261,7 @@ def _sequel(s: _Scene) -> list[Array]:
     ]
 
 
-def _context(s: _Scene) -> list[Array]:
+def _context(s: _Candidates) -> list[Array]:
     w = s.window
     time = w.lines["time"]
     away = log_seconds(w.now(time) - s.first(w.past(time), s.mine)) * s.mine.any(axis=1)[:, None]

@@ -42,31 +42,31 @@ _CHARACTERS = [log1p(count) / 4 for count in range(1001)]
 _WORDS = [log1p(count) / 3 for count in range(201)]
 
 
-def make_lines(turns: Sequence[SpokenMessage], vocabulary: Vocabulary) -> Lines:
-    lines = np.frombuffer(bytearray().join(map(_packed, turns)), LINE)
-    vocabulary.encode_into(lines, [turn.naming.words for turn in turns])
+def make_lines(messages: Sequence[SpokenMessage], vocabulary: Vocabulary) -> Lines:
+    lines = np.frombuffer(bytearray().join(map(_packed, messages)), LINE)
+    vocabulary.encode_into(lines, [spoken.naming.words for spoken in messages])
     return lines
 
 
 def joined(earlier: Lines, later: Lines) -> Lines:
-    """As `np.concatenate`, which would copy field by field."""
+    """Concatenate lines as bytes, since `np.concatenate` would copy field by field."""
     return np.frombuffer(b"".join([earlier.view(np.uint8).data, later.view(np.uint8).data]), LINE)
 
 
-def _packed(turn: SpokenMessage) -> bytes:
-    """A line, with zeros for its stems, rarities and pieces."""
-    message, naming = turn.message, turn.naming
-    called = _called(turn) if turn.answered or turn.mentioned else naming.called
+def _packed(spoken: SpokenMessage) -> bytes:
+    """Pack a message as a line, with zeros for its stems, rarities and pieces."""
+    message, naming = spoken.message, spoken.naming
+    called = _called(spoken) if spoken.answered or spoken.mentioned else naming.called
     text, words = message.text.strip(), naming.words
     last = words[-1] if words else " "
     return _pack(
-        hash(turn.speaker.key),
+        hash(spoken.speaker.key),
         hash(message.id),
         0 if message.reply_to is None else hash(message.reply_to),
         0 if message.thread_root is None else _topic(message),
         hash(message.text),
-        turn.seconds,
-        turn.by_bot,
+        spoken.seconds,
+        spoken.by_bot,
         bool(called) and _refers_back(naming),
         _hashes(called) if called else b"",
         _hashes(naming.hinted) if naming.hinted else b"",
@@ -87,7 +87,7 @@ def _packed(turn: SpokenMessage) -> bytes:
         len(naming.passing) > 0,
         bool(words) and words[0] in "!/.",  # a command for a bot
         # The kinds: what today's platforms add to a line.
-        turn.by_bot,
+        spoken.by_bot,
         message.reply_to is not None,
         message.thread_root not in (None, message.id),
         not text or (text[0] == "[" and "]" in text[:20]),  # an attachment, as in [photo]
@@ -105,24 +105,24 @@ def _packed(turn: SpokenMessage) -> bytes:
     )
 
 
-def _called(turn: SpokenMessage) -> list[Person]:
-    """A native reply or mention tells the messages around it as much as a name in the text."""
-    stated = [*turn.mentioned, *filter(None, [turn.answered]), *turn.naming.called]
-    return list({p.key: p for p in stated if p.key != turn.speaker.key}.values())
+def _called(spoken: SpokenMessage) -> list[Person]:
+    """List those whom a message calls by a native mention, a native reply or a name."""
+    stated = [*spoken.mentioned, *filter(None, [spoken.answered]), *spoken.naming.called]
+    return list({p.key: p for p in stated if p.key != spoken.speaker.key}.values())
 
 
 def _refers_back(naming: Naming) -> bool:
-    """`@bot is that right?`, `@bot and Friday?`, or a call that names someone else too."""
+    """Tell whether a call builds on earlier talk, as `@bot is that right?` does."""
     words = naming.words[:6]
     goes_on = words[:1] == ["and"] or words[1:2] == ["about"]
     return goes_on or len(naming.uses) > 1 or not REFERS_BACK.isdisjoint(words)
 
 
 def _topic(message: Message) -> int:
-    """A thread's root is seen in the channel too, so it may be answered from there."""
+    """Hash a message's topic. A root has none, since it may be answered from the channel."""
     return 0 if message.thread_root == message.id else hash(message.thread_root)
 
 
 def _hashes(people: list[Person]) -> bytes:
-    """Of the first two."""
+    """Pack the hashed keys of the first two people."""
     return _pack_two(hash(people[0].key), hash(people[1].key) if len(people) > 1 else 0)

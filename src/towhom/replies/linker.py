@@ -1,4 +1,4 @@
-"""Ranks the possible parents of a channel's lines, keeping the ones that are still in reach."""
+"""Rank the possible parents of a channel's lines, keeping the ones that are still in reach."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -27,12 +27,16 @@ class Linker:
         self._start = 0
 
     def rank(
-        self, model: ReplyModel, turns: Sequence[SpokenMessage], may_start: Sequence[bool], top: int
+        self,
+        model: ReplyModel,
+        messages: Sequence[SpokenMessage],
+        may_start: Sequence[bool],
+        top: int,
     ) -> list[Ranking]:
-        """`turns` are all that are not ranked yet. One is ranked for each entry of `may_start`."""
+        """Rank the first of these unranked messages, one for each entry of `may_start`."""
         lines, vectors, start = self._lines, self._vectors, self._start
         stop, reach = start + len(may_start), self._horizon.reach
-        unseen = turns[len(lines) - start :]
+        unseen = messages[len(lines) - start :]
         if len(fresh := make_lines(unseen, model.vocabulary)):
             lines, encoded = joined(lines, fresh), model.encode(fresh)
             vectors = encoded if vectors is None else np.concatenate([vectors, encoded])
@@ -44,7 +48,7 @@ class Linker:
         groups, rescore = model.card.features, None
         features = extend(features, lines, start, groups)
         if reranker := model.reranker:
-            self._sentences += [reranker.encoder.read(turn.naming) for turn in unseen]
+            self._sentences += [reranker.encoder.read(spoken.naming) for spoken in unseen]
             rescore = partial(reranker.rescore, lines, self._sentences, start, features)
         marked_down = (
             penalties(lines, start, features.parents, reach) if "bot_exchanges" in groups else None

@@ -51,11 +51,11 @@ class ReplyModel:
         self.reranker = self.card.reranker and Reranker(folder, self.card.reranker)
 
     def encode(self, lines: Lines) -> Array:
-        """(lines, D): each line's text as a vector. It depends on no other line."""
+        """Encode each line's text as a vector, which depends on no other line."""
         return self._text.run(pieces=lines["pieces"], traits=traits_of(lines, self.card.features))
 
     def score(self, vectors: Array, start: int, features: Features) -> Array:
-        """(N, 1 + K): the score of starting a thread, then of each candidate."""
+        """Return (N, 1 + K) scores: of starting a thread, then of each candidate."""
         count = len(features.context)
         if count == 1:  # the network projects every vector that it is given
             needed = vectors.take(np.concatenate([[start], features.parents[0]]), axis=0)
@@ -80,7 +80,7 @@ class ReplyModel:
         top: int,
         rescore: Callable[[Array], Iterable[tuple[Array, Array]]] | None = None,
     ) -> list[Ranking]:
-        """Each line's parents that are not negligible, and at least `top` where it has so many.
+        """Rank each line's parents that are not negligible, and at least `top` of them.
 
         `rescore` is given the probabilities, and gives better scores for some of the lines.
         """
@@ -104,7 +104,7 @@ def _softmax(scores: Array) -> Array:
 
 
 def _rankings(chances: Array, distances: Array, possible: Array, top: int) -> list[Ranking]:
-    """The arrays are (N, 1 + K). Of two that are as likely, the nearer comes first."""
+    """Sort each row of these (N, 1 + K) arrays. Of two equals, the nearer comes first."""
     kept = possible if top else possible & (chances >= NEGLIGIBLE)
     lines, chances = kept.nonzero()[0], chances[kept]
     order = np.lexsort((-chances, lines))

@@ -9,7 +9,7 @@ COUNT = 6
 
 
 def native_links(lines: Lines, own: Array, parents: Array, allowed: Array) -> Array:
-    """(N, K, COUNT): how the platform links each candidate to the other candidates."""
+    """Return (N, K, COUNT): how the platform links each candidate to the other candidates."""
     found = np.zeros((*parents.shape, COUNT), np.float32)
     answers = lines["answers"][parents] * allowed  # (N, K)
     if not len(rows := answers.any(axis=1).nonzero()[0]):

@@ -30,7 +30,7 @@ _pack_words = struct.Struct("6f24x").pack  # then zeros for the sequel, which is
 
 
 def describe_newest(lines: Lines, reach: int) -> Features:
-    """As `describe` for the last line, with any missing candidates at the end."""
+    """Describe the last line as `describe` does, with any missing candidates at the end."""
     past = _Past(lines[: -reach - 2 : -1])
     chosen = past.choose()
     missing = [0] * (CANDIDATES - len(chosen))
@@ -106,7 +106,7 @@ class _Past:
         return sorted([d for _, d in ranks[:CANDIDATES]])
 
     def pairs(self, chosen: list[int]) -> Iterator[bytes]:
-        """Each candidate's features, in the order of `features.describe`'s groups."""
+        """Yield each candidate's features, in the order of `features.describe`'s groups."""
         me, speakers, calls, mine = self.me, [*self.speakers, 0], self.calls, self.mine
         gaps, pauses, pace, shared = self.gaps, self.pauses, self.pace, self.shared
         my_target = calls[0] or self.hinted[0]
@@ -151,7 +151,7 @@ class _Past:
                 yield _pack_words(0.0, 0.0, 0.0, 0.0, in_common, same_text[d])
 
     def _people(self, people: set[int]) -> dict[int, tuple[list[int], bytes, bytes, float]]:
-        """What is the same for all the lines of one speaker."""
+        """Compute the features that all the lines of one speaker share."""
         me, speakers, calls = self.me, self.speakers, self.calls
         my_calls, near = (calls[0], self.second_calls[0]), speakers[1 : NEAR + 1]
         my_last_call = calls[self.mine[0]] if self.mine else 0
@@ -175,7 +175,7 @@ class _Past:
         return found
 
     def _tallies(self) -> tuple[dict[int, float], ...]:
-        """For each person: others' calls to them; my lines after and before theirs; our words."""
+        """Count by person: others' calls, my lines after and before theirs, and our words."""
         wanted, i_followed, they_followed, in_common = tallies = tuple(
             defaultdict[int, float](float) for _ in range(4)
         )

@@ -36,7 +36,7 @@ class Reranker:
         features: Features,
         chances: Array,
     ) -> Iterator[tuple[Array, Array]]:
-        """Rows of the features of `lines[start:]`, with calibrated (rows, 1 + K) scores for them.
+        """Yield some rows of `lines[start:]`, with calibrated (rows, 1 + K) scores for them.
 
         They are those in doubt by `chances`, unless the line and its candidates are in a language
         that the encoder cannot read. There its opinion would be the worse one.

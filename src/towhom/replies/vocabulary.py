@@ -1,4 +1,4 @@
-"""Turns a message's words into the numbers of the pieces that the network has learned."""
+"""Turn a message's words into the numbers of the pieces that the network has learned."""
 
 import math
 import struct
@@ -41,7 +41,7 @@ def _trigrams(word: str) -> list[str]:
 
 
 def _edges(words: Sequence[str]) -> list[str]:
-    """How a message opens and closes says most about its role."""
+    """Return a message's first and last words, which say most about its role."""
     if len(words) < 2:
         words = [*words, *words] or ["", ""]
     return [f"^ {words[0]}", f"^ {words[0]} {words[1]}", f"$ {words[-1]}"]
@@ -65,7 +65,7 @@ class Vocabulary:
 
     @classmethod
     def learn(cls, chats: Iterable[Iterable[Sequence[str]]], size: int) -> "Vocabulary":
-        """Keeps the commonest pieces. One that few chats use is likely a name, and is dropped."""
+        """Keep the commonest pieces. One that few chats use is likely a name, and is dropped."""
         in_messages: Counter[str] = Counter()
         in_chats: Counter[str] = Counter()
         message_count = chat_count = 0
@@ -87,7 +87,7 @@ class Vocabulary:
         return cls([_hash(piece) for piece in kept], rarities)
 
     def encode(self, message: list[str]) -> tuple[list[int], list[int], list[float]]:
-        """A message's pieces, the stems that it may share with others, and their rarities."""
+        """Return a message's pieces, the stems that it may share, and their rarities."""
         if len(message) > _MAX_WORDS:
             message = [*message[: _MAX_WORDS - 1], message[-1]]
         pieces = [self._numbers.get(crc32(edge.encode()), 0) for edge in _edges(message)]
@@ -105,7 +105,7 @@ class Vocabulary:
         return pieces[:MAX_PIECES], list(rarities), list(rarities.values())
 
     def encode_into(self, lines: Array, messages: Sequence[list[str]]) -> None:
-        """Fills the `pieces`, `stems` and `rarities` of empty lines, as `encode` gives them."""
+        """Fill the `pieces`, `stems` and `rarities` of empty lines, as `encode` gives them."""
         rest = range(len(messages)) if len(messages) <= _FEW else self._encode_most(lines, messages)
         for line in rest:
             pieces, stems, rarities = self.encode(messages[line])
@@ -114,7 +114,7 @@ class Vocabulary:
             lines["rarities"][line, : len(stems)] = rarities
 
     def _encode_most(self, lines: Array, messages: Sequence[list[str]]) -> list[int]:
-        """All at once. Returns those left empty: the long, and those in scripts without spaces."""
+        """Encode in one pass, and return the lines left out: long ones and unspaced scripts."""
         records = b"".join(map(self._records.__getitem__, chain.from_iterable(messages)))
         words, lengths = np.frombuffer(records, _RECORD), np.array(list(map(len, messages)))
         line = np.repeat(np.arange(len(messages)), lengths)  # of each word
@@ -160,7 +160,7 @@ class Vocabulary:
 
 
 def _places(lines: Array) -> Array:
-    """For each of these rising numbers, how many before it are the same."""
+    """Count, for each of these rising numbers, how many before it are the same."""
     counts = np.bincount(lines)
     places: Array = np.arange(len(lines)) - (counts.cumsum() - counts)[lines]
     return places

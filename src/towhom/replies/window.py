@@ -36,7 +36,7 @@ class Window:
         self.called, self.hinted, self.passing = numbers[:, 1:3], numbers[:, 3:5], numbers[:, 5:]
 
     def now(self, column: Array) -> Array:
-        """(N, 1): the lines' own values."""
+        """Return (N, 1): the lines' own values."""
         return column[self.start : self.stop, None]
 
     def past(self, column: Array, fill: float = 0) -> Array:
@@ -46,7 +46,7 @@ class Window:
         return self._slide(backwards, self.reach)[::-1]
 
     def from_now(self, column: Array, fill: float = 0) -> Array:
-        """As `past`, but column d holds the line d back."""
+        """Return a view like `past`, in which column d holds the line d back."""
         known = column[max(0, self.start - self.reach + 1) : self.stop]
         padding = np.full(self.size + self.reach - 1 - len(known), fill, column.dtype)
         return self._slide(np.concatenate([known[::-1], padding]), self.reach)[::-1]
@@ -60,7 +60,7 @@ class Window:
         return np.where(np.arange(MAX_AHEAD) < self._ahead, view, np.array(fill, column.dtype))
 
     def tally(self, people: Array, where: Array, weights: Array | None = None) -> Array:
-        """(N, people): for each line, how often each person is in the marked cells of a view."""
+        """Count (N, people): how often each person is in the marked cells of a view."""
         marked = np.flatnonzero(where)
         rows = marked // where.shape[1]
         columns = marked - rows * where.shape[1]
@@ -70,7 +70,7 @@ class Window:
         return counts.reshape(self.size, self.people)
 
     def neighbours(self, among: Array | None = None) -> tuple[Array, Array]:
-        """For every line, how far back and ahead its speaker's nearest lines (among these) are."""
+        """Find how far back and ahead each line's speaker has their nearest line among these."""
         chosen = np.arange(len(self.lines)) if among is None else np.flatnonzero(among)
         order = chosen[np.argsort(self.speaker[chosen] * np.int64(len(self.lines)) + chosen)]
         same = self.speaker[order[1:]] == self.speaker[order[:-1]]
@@ -80,7 +80,7 @@ class Window:
         return previous, following
 
     def shared_words(self) -> tuple[Array, Array, Array]:
-        """Views of the past: the stems shared with each line, weighed three ways.
+        """Return three views of the past: the stems shared with each line, weighed three ways.
 
         By rarity in the training data; by rarity in the window, which serves any language; and by
         both. Sorting brings the uses of a stem together, so no pair of lines is ever compared.

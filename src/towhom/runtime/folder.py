@@ -3,21 +3,18 @@
 import os
 from collections.abc import Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import msgspec
 
 from towhom.core.errors import ModelError
-from towhom.core.extras import how_to_install
 
 FORMAT_VERSIONS = {"replies": 2, "addressees": 1, "intents": 2}
 """For each task, the format that training writes. All earlier ones are read."""
 CARD, VOCABULARY, TOKENIZER = "model.json", "vocabulary.json", "tokenizer.json"
 GATE_WORDS = "gate-words.json"
 SHIPPED = Path(__file__).parent.parent / "models"
-_ACCURATE = "accurate"
 
 T = TypeVar("T")
 
@@ -31,19 +28,7 @@ class Card(msgspec.Struct, kw_only=True):
 
 @cache
 def shipped_names() -> list[str]:
-    return sorted([_ACCURATE, *(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))])
-
-
-def _shipped_path(name: str) -> Path:
-    """Find a shipped model. The accurate one is large, so it has a distribution of its own."""
-    if name != _ACCURATE:
-        return SHIPPED / name
-    package = find_spec("towhom_accurate")
-    path = Path(package.origin).with_name("model") if package and package.origin else None
-    if path is None or not os.path.isfile(path / CARD):
-        fix = how_to_install(_ACCURATE)
-        raise ModelError(f"The weights of the accurate model are not installed. {fix}")
-    return path
+    return sorted(card.parent.name for card in SHIPPED.glob(f"*/{CARD}"))
 
 
 class ModelFolder:
@@ -52,7 +37,7 @@ class ModelFolder:
     def __init__(self, name: str | os.PathLike[str], tasks: Sequence[str]) -> None:
         shipped = shipped_names()
         self._is_shipped = name in shipped
-        self.path = _shipped_path(str(name)) if self._is_shipped else Path(name)
+        self.path = SHIPPED / name if self._is_shipped else Path(name)
         if not os.path.isfile(self.path / CARD):
             found = "a folder without one" if os.path.isdir(self.path) else "no such folder"
             others = f", or the name of a shipped model: {', '.join(shipped)}"
@@ -88,7 +73,7 @@ class ModelFolder:
             raise self.damaged(name, error) from None
 
     def damaged(self, name: str, cause: object) -> ModelError:
-        fix = "Reinstall its package" if self._is_shipped else "Copy or train it again"
+        fix = "Reinstall towhom" if self._is_shipped else "Copy or train it again"
         return ModelError(f"{self.path / name}: the model is damaged ({cause}). {fix}.")
 
 

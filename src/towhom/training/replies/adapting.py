@@ -1,4 +1,4 @@
-"""Adapts a reply model to one community's native replies and corrections."""
+"""Adapt a reply model to one community's native replies and corrections."""
 
 import tempfile
 from collections.abc import Sequence
@@ -99,7 +99,7 @@ def _hold_private_pieces(embedding: Tensor, stretches: Sequence[Stretch], base: 
 def split(
     chats: Sequence[LabelledChat], dev: Sequence[LabelledChat], seed: int
 ) -> list[list[Stretch]]:
-    """What to learn from, to choose the epoch on and to report on, in the order of each chat."""
+    """Split each chat in order: to learn from, to choose the epoch on, and to report on."""
     linked, choosing = [as_links(chat) for chat in chats], [as_links(chat) for chat in dev]
     if (labels := sum(chat.label_count for chat in linked)) < job.MIN_LABELS:
         fix = (

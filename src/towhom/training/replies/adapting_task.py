@@ -105,7 +105,7 @@ class AdaptingTask:
 
     @torch.no_grad()
     def dev_loss(self, network: nn.Module) -> float:
-        """0 without labels to choose by, so that the last epoch is taken."""
+        """Return 0 without labels to choose by, so that the last epoch is taken."""
         if not self._dev:
             return 0.0
         total = sum(self._label_losses(network, b).sum().item() for b in self._dev.batches(512))
@@ -119,7 +119,7 @@ class AdaptingTask:
         return losses(self._scores(network, batch) + _kinds(batch) @ self._leanings, batch)[0]
 
     def _fit_leanings(self, network: nn.Module) -> Tensor:
-        """How much likelier a native reply is to have each kind of parent than the base expects.
+        """Fit how much native replies favour each kind of parent, beyond what the base expects.
 
         People seldom reply natively to their own message, or to the one just above. That is a
         fact about the button, so it is allowed for in the loss, and the network does not learn it.
@@ -143,14 +143,14 @@ class AdaptingTask:
 
 
 def _kinds(batch: Batch) -> Tensor:
-    """(N, 1 + K, 2): for native replies, the message just above, and one's own messages."""
+    """Mark (N, 1 + K, 2) a native reply's options: the message just above, and one's own."""
     above, own = batch.pairs[:, :, 1] == 1, batch.pairs[:, :, 2] == 1  # see `features._order`
     kinds = torch.stack([above, own], dim=2) & batch.native[:, None, None]
     return nn.functional.pad(kinds.float(), (0, 0, 1, 0))
 
 
 def _drift(scores: Tensor, answers: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean divergence from the base's answers: on starting or going on, and on the parent."""
+    """Measure the divergence from the base's answers: on starting, and on the parent."""
 
     def start_or_not(scores: Tensor) -> Tensor:
         return torch.stack([scores[:, 0], scores[:, 1:].logsumexp(dim=1)], dim=1)

@@ -62,7 +62,7 @@ class BaseModel:
         return {"training": public(self.card.get("training", {}))}
 
     def network(self) -> ReplyNetwork:
-        """Without dropout, so that it starts with the very answers that it is held to."""
+        """Rebuild the network without dropout, so that it starts with the graphs' answers."""
         try:
             weights = {}
             for name, stored in _weights(self._graphs()).items():
@@ -76,7 +76,7 @@ class BaseModel:
 
     @torch.no_grad()
     def check(self, network: ReplyNetwork, batch: Batch) -> None:
-        """Refuses graphs that do something other than this network does."""
+        """Refuse graphs that do something other than this network does."""
         model, lines = self.models.replies, torch.cat([batch.own[:1], batch.parents[0]])
         pieces, traits = batch.pieces[lines], batch.traits[lines]
         rest = torch.arange(1, len(lines))[None], *(tensor[:1] for tensor in batch.inputs[4:])
@@ -88,7 +88,7 @@ class BaseModel:
             raise self._unknown()
 
     def write(self, folder: Path, network: ReplyNetwork | None, **fields: object) -> None:
-        """The model with this network's weights, or its own, and these fields in its card."""
+        """Write the model with this network's weights, or its own, and these card fields."""
         files = dict(self._files)
         if network is not None:
             graphs, weights = self._graphs(), network.state_dict()
@@ -111,7 +111,7 @@ class BaseModel:
 
 
 def _weights(graphs: dict[str, onnx.ModelProto]) -> dict[str, onnx.TensorProto]:
-    """The graphs' weights, by their names in the network."""
+    """Return the graphs' weights, by their names in the network."""
     named, nameless = {}, []
     for part, model in graphs.items():
         stored = {weight.name: weight for weight in model.graph.initializer}

@@ -1,4 +1,4 @@
-"""Scores a model before and after adapting on held-out stretches, and says whether it helped."""
+"""Score a model on held-out stretches before and after adapting, and say whether it helped."""
 
 import math
 from collections import defaultdict
@@ -37,7 +37,7 @@ class Comparison(NamedTuple):
 
 
 def compare(stretches: Sequence[Stretch], base: Models, adapted: Models) -> Comparison:
-    """As in `towhom evaluate`, native replies are in view for links, and hidden for themselves."""
+    """Score links with native replies in view, and those replies hidden, as `evaluate` does."""
     before, after = (_outcomes(stretches, partial(by_model, models=m)) for m in (base, adapted))
     rivals = {BASE: before} | {title: _outcomes(stretches, rule) for title, rule in RULES.items()}
     scores = {
@@ -53,7 +53,7 @@ def compare(stretches: Sequence[Stretch], base: Models, adapted: Models) -> Comp
 
 
 def judge(before: _Outcomes, after: _Outcomes, links: int, scores: dict[str, Score]) -> Comparison:
-    """By a sign test on the parents. Few `links` cannot show that fewer starts are right."""
+    """Judge by a sign test on the parents. Few `links` cannot show that fewer starts are right."""
     changes = [new - old for old, new in zip(before["parent"], after["parent"], strict=True)]
     gained, lost, count = changes.count(1), changes.count(-1), len(changes)
     grounds = f"{gained:,} became right and {lost:,} became wrong, of {count:,} held-out parents"

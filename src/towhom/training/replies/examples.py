@@ -50,7 +50,7 @@ class Batch(NamedTuple):
 
 
 def losses(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-    """(N,) twice: the loss of the link, and of the thread."""
+    """Return each example's loss on the link, and its loss on the thread."""
 
     def total(among: Tensor) -> Tensor:
         return scores.masked_fill(~among, MASKED).logsumexp(dim=1)
@@ -88,7 +88,7 @@ class Examples:
         return len(self._columns[0]) if self._columns else 0
 
     def batch(self, chosen: Tensor) -> Batch:
-        """These examples, with only the lines that they need."""
+        """Gather these examples, with only the lines that they need."""
         own, parents, allowed, speakers, pairs, *rest = (c[chosen] for c in self._columns)
         needed, places = torch.unique(torch.column_stack([own, parents]), return_inverse=True)
         text = self.pieces[needed], self._traits[needed]
@@ -98,7 +98,7 @@ class Examples:
     def batches(
         self, size: int, shuffle: torch.Generator | None = None, run: int = 4
     ) -> Iterator[Batch]:
-        """Shuffles short runs of lines, since neighbours share most of their candidates."""
+        """Shuffle short runs of lines, since neighbours share most of their candidates."""
         order = torch.arange(len(self))
         if shuffle is not None:
             runs = torch.split(order, run)

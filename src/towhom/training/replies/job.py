@@ -1,4 +1,4 @@
-"""Trains a reply model, from labelled chats to a model folder."""
+"""Train a reply model, from labelled chats to a model folder."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -110,7 +110,7 @@ def write_model(
 
 
 def doubled(sample: Batch) -> Batch:
-    """For exporting, which would take a length of 1 to be fixed."""
+    """Repeat a sample, since the exporter would take a length of 1 to be fixed."""
     return Batch(*(torch.cat([tensor] * 2) for tensor in sample))
 
 
@@ -133,12 +133,12 @@ def save(
 
 
 def _mention_probability(chats: Sequence[LabelledChat]) -> float:
-    """How often the first person called is the gold addressee, starting from 19 right in 20."""
+    """Estimate how often the first person called is the addressee, with a prior of 19 in 20."""
     right, calls = 19, 20
     for chat in map(trim, chats):
-        turns = read_names(chat.messages)
+        spoken = read_names(chat.messages)
         for position, addressee in gold.addressees(chat).items():
-            if called := turns[position].naming.called:
+            if called := spoken[position].naming.called:
                 calls += 1
                 right += called[0].key == addressee
     return round(right / calls, 3)

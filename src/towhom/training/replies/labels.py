@@ -1,4 +1,4 @@
-"""Makes up for what a user's labelled chats often lack: a dev split, and starts of threads."""
+"""Make up for what a user's labelled chats often lack: a dev split, and starts of threads."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ _LONG_PAUSES = 0.05  # the share of messages taken for starts, where none is lab
 def hold_out(
     chats: Sequence[LabelledChat], share: float = _HELD_OUT
 ) -> tuple[list[LabelledChat], list[LabelledChat]]:
-    """Splits off the latest share of each chat's labels. Short chats take turns to give one."""
+    """Split off the latest share of each chat's labels. Short chats take turns to give one."""
     train, dev = [], []
     owed = 0.5
     for chat in chats:
@@ -29,7 +29,7 @@ def hold_out(
 
 
 def _between(chat: LabelledChat, start: int, stop: int) -> LabelledChat:
-    """The chat up to `stop`, with only the labels from `start` on."""
+    """Return the chat up to `stop`, with only the labels from `start` on."""
     return LabelledChat(
         chat.name,
         chat.messages[:stop],
@@ -40,7 +40,7 @@ def _between(chat: LabelledChat, start: int, stop: int) -> LabelledChat:
 
 
 def with_starts(chats: Sequence[LabelledChat]) -> list[LabelledChat]:
-    """Native replies never show a start. If little else does, long pauses stand in for starts.
+    """Take long pauses for starts if nearly all labels are native replies, which show none.
 
     The replies then become plain links, since they are the only examples of not starting.
     """

@@ -121,14 +121,14 @@ class LinkScorer(nn.Module):
 
 
 def _like_the_line(theirs: Tensor, mine: Tensor, real: Tensor) -> list[Tensor]:
-    """(N, K) twice: how like the line each candidate is, and how much more so than the rest."""
+    """Return how like the line each candidate is, and how much more so than the rest."""
     likeness = (mine[:, None] @ theirs.mT)[:, 0] * real
     mean = likeness.sum(dim=1, keepdim=True) / real.sum(dim=1, keepdim=True).clamp(min=1)
     return [likeness, (likeness - mean) * 4 / 3]
 
 
 def _layer(linear: nn.Linear, x: Tensor, added: Tensor) -> Tensor:
-    """relu(linear(x) + added), written so that ONNX Runtime does it in one pass."""
+    """Compute relu(linear(x) + added), so that ONNX Runtime does it in one pass."""
     flat = torch.addmm(added.flatten(0, 1), x.flatten(0, 1), linear.weight.T).relu()
     return flat.reshape(-1, *added.shape[1:])
 
@@ -139,6 +139,6 @@ class ReplyNetwork(nn.Module):
         self.text, self.links = TextEncoder(shape), LinkScorer(shape)
 
     def forward(self, pieces: Tensor, traits: Tensor, *features: Tensor) -> Tensor:
-        """(N, 1 + K) scores."""
+        """Return (N, 1 + K) scores."""
         scores: Tensor = self.links(self.text(pieces, traits), *features)
         return scores

@@ -1,4 +1,4 @@
-"""Cuts labelled chats into stretches, so that a sample of them bounds the work of adapting."""
+"""Cut labelled chats into stretches, so that a sample of them bounds the work of adapting."""
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
 
 
 def as_links(chat: LabelledChat) -> LabelledChat:
-    """The spoken messages, with each thread label as links, which hold wherever the chat is cut."""
+    """Turn the spoken messages' thread labels into links, which hold wherever the chat is cut."""
     chat, links = trim(chat), {}
     latest: dict[Hashable, deque[int]] = defaultdict(lambda: deque(maxlen=CANDIDATES))
     for position, thread in sorted(chat.threads.items()):
@@ -37,7 +37,7 @@ def as_links(chat: LabelledChat) -> LabelledChat:
 
 
 def sample(chats: Sequence[LabelledChat], limit: int, rng: Random) -> tuple[list[Stretch], bool]:
-    """Stretches of about `limit` messages in all, and whether any labels had to be left out.
+    """Draw stretches of about `limit` messages in all, and say whether labels were left out.
 
     Those with corrections come first, since they are few and somebody took trouble over them.
     """
@@ -58,7 +58,7 @@ def sample(chats: Sequence[LabelledChat], limit: int, rng: Random) -> tuple[list
 
 
 def _spans(chat: LabelledChat) -> list[tuple[int, int]]:
-    """Each begins at a label, and ends where there has been none for a while, or it is full."""
+    """Find spans that begin at a label, and end when they are full or the labels pause."""
     spans: list[tuple[int, int]] = []
     for position in sorted({*chat.links, *chat.replies}):
         start = spans.pop()[0] if spans and position < spans[-1][1] else position

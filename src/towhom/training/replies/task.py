@@ -89,7 +89,7 @@ class ReplyTask:
         return task
 
     def examples(self, number: int) -> tuple[Examples, torch.Generator]:
-        """An epoch's, and what to shuffle them with."""
+        """Return an epoch's examples, and a generator to shuffle them with."""
         settings = self.settings
         rng = Random(f"{settings.seed} {number}")
         varied = (
@@ -163,4 +163,4 @@ def _without_names(chats: Sequence[LabelledChat]) -> list[list[list[str]]]:
 def public_words(chat: LabelledChat) -> list[list[str]]:
     """Return each spoken message's words, without its long numbers and addresses."""
     spoken = (edited(m, text=blanked(m.text)) for m in chat.messages if m.kind == "message")
-    return [turn.naming.words for turn in read_names(spoken)]
+    return [message.naming.words for message in read_names(spoken)]

@@ -38,7 +38,7 @@ class Chances:
 
 
 def vary(chat: LabelledChat, chances: Chances, rng: Random) -> list[LabelledChat]:
-    """One or more chats that between them hold the labels of this one."""
+    """Return one or more changed chats that between them hold the labels of this one."""
     chat = trim(chat)
     parts = (
         _few_threads(chat, rng)
@@ -65,7 +65,7 @@ def vary(chat: LabelledChat, chances: Chances, rng: Random) -> list[LabelledChat
 
 
 def trim(chat: LabelledChat) -> LabelledChat:
-    """Leaves out events, which the network never sees, and what lies long before any label."""
+    """Leave out events, which the network never sees, and what lies long before any label."""
     first = min([*chat.links, *chat.replies, *chat.threads], default=0)
     spoken = [n for n, message in enumerate(chat.messages) if message.kind == "message"]
     before = sum(n < first for n in spoken)
@@ -73,7 +73,7 @@ def trim(chat: LabelledChat) -> LabelledChat:
 
 
 def select(chat: LabelledChat, positions: Sequence[int]) -> LabelledChat:
-    """These messages alone. A label whose parents are all left out goes too."""
+    """Keep these messages alone. A label whose parents are all left out goes too."""
     new = {old: n for n, old in enumerate(positions)}
     links = {new[n]: [new[p] for p in ps if p in new] for n, ps in chat.links.items() if n in new}
     return LabelledChat(
@@ -88,7 +88,7 @@ def select(chat: LabelledChat, positions: Sequence[int]) -> LabelledChat:
 
 
 def _few_threads(chat: LabelledChat, rng: Random) -> list[LabelledChat]:
-    """Deals a busy chat's threads out to quieter rooms. People stay in one room where they can."""
+    """Deal a busy chat's threads out to quieter rooms. People stay in one room where they can."""
     rooms: list[list[int]] = [[] for _ in range(rng.choice((2, 3, 5, 8)))]
     room_of: dict[object, list[int]] = {}
     for position, thread in sorted(chat.threads.items()):
@@ -100,7 +100,7 @@ def _few_threads(chat: LabelledChat, rng: Random) -> list[LabelledChat]:
 
 
 def _retime(messages: Sequence[Message], rng: Random, slow: bool) -> list[Message]:
-    """Stretches time, and changes its grain between minutes and seconds."""
+    """Stretch time, and change its grain between minutes and seconds."""
     seconds = [m.seconds for m in messages if m.time is not None]
     if len(seconds) < len(messages) or len(seconds) < 2:
         return list(messages)
@@ -120,7 +120,7 @@ def _retime(messages: Sequence[Message], rng: Random, slow: bool) -> list[Messag
 
 
 def _spread(minutes: Sequence[float], rng: Random) -> list[float]:
-    """Gives the messages of each minute random seconds, in order."""
+    """Give the messages of each minute random seconds, in order."""
     seconds: list[float] = []
     first = 0
     for n in range(1, len(minutes) + 1):
@@ -131,7 +131,7 @@ def _spread(minutes: Sequence[float], rng: Random) -> list[float]:
 
 
 def _drop_names(messages: Sequence[Message], rng: Random) -> list[Message]:
-    """Outside IRC, few people open a reply with a name."""
+    """Remove leading names, with which few people open a reply outside IRC."""
     names = {message.speaker.casefold() for message in messages}
     chance = rng.uniform(0.5, 1.2)
     changed = []
@@ -145,7 +145,7 @@ def _drop_names(messages: Sequence[Message], rng: Random) -> list[Message]:
 
 
 def _encipher(messages: Sequence[Message], rng: Random) -> list[Message]:
-    """Shifted letters make a language that the model knows no word of."""
+    """Shift the letters, to make a language that the model knows no word of."""
     shift = rng.choice((4, 10, 20))
     lower, upper = string.ascii_lowercase, string.ascii_uppercase
     table = str.maketrans(

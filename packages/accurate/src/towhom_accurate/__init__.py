@@ -1,1 +1,0 @@
-"""Data only: towhom finds its `accurate` model in the folder `model`, beside this file."""

@@ -1,0 +1,65 @@
+"""Labels in users' chats are scored, and learned from, with the native replies in view."""
+
+import numpy as np
+import pytest
+from chats import said
+
+from towhom import ChatFormatError, analyze
+from towhom.core.horizon import Horizon
+from towhom.datasets.chats import read_labelled
+from towhom.evaluation import evaluate
+from towhom.names.reader import read_names
+from towhom.pipeline.models import load_models
+from towhom.readers import read
+from towhom.replies.features import describe
+from towhom.replies.lines import make_lines
+from towhom.replies.native_links import native_links
+
+CHAT = said(
+    ("Ana", "is the kiln free?", {"parent_label": None}),
+    ("Bo", "who has the key?", {"parent_label": None}),
+    ("Cy", "it is", {"reply_to": "0"}),
+    ("Cy", "until noon", {"parent_label": "2"}),
+    ("Pip", "a reminder", {"parent_label": None, "bot": True}),
+    ("Ana", "thanks", {"parent_label": "3"}),
+    ("Bo", "unlabelled"),
+)
+
+
+def test_the_labels_are_taken_out_and_the_replies_shown(save):
+    (chat,) = read_labelled(save("chat.jsonl", CHAT))
+    assert chat.links == {0: [0], 1: [1], 3: [2], 4: [4], 5: [3]}
+    assert chat.threads == {0: 0, 1: 1, 2: 0, 3: 0, 4: 4, 5: 0}
+    assert not any(message.reply_to or message.extra for message in chat.messages)
+    assert [message.reply_to for message in chat.as_used().messages][1:4] == [None, "0", None]
+
+
+def test_parents_are_scored_on_people_as_analyze_answers(save):
+    scores = evaluate("replies", save("chat.jsonl", CHAT))
+    rows = analyze(CHAT)
+    right = [rows[n].reply_to == CHAT[n]["parent_label"] for n in (0, 1, 3, 5)]
+    assert (scores["parent"].model, scores["parent"].messages) == (25 * sum(right), 4)
+    assert scores["parent"].rules == {"previous message": 50}
+    assert scores["start_f"].rules == {"previous message": pytest.approx(200 / 3)}
+    assert scores["native_parent"].rules == {"previous message": 0}
+
+
+def test_a_label_that_points_nowhere_is_refused(save):
+    with pytest.raises(ChatFormatError, match=r"line 1: .*parent_label"):
+        read_labelled(save("chat.jsonl", said(("Ana", "hi", {"parent_label": "7"}))))
+
+
+def test_candidates_show_how_the_platform_links_them():
+    links = [None, None, "0", "2", "0", None]
+    chat = said(*((name, "hi", {"reply_to": to}) for name, to in zip("abcdec", links, strict=True)))
+    lines = make_lines(read_names(read(chat)), load_models("default").replies.vocabulary)
+    basic = describe(lines, 5, 6, Horizon())
+    found = native_links(lines, np.array([5]), basic.parents, basic.allowed)[0]
+    marked = [sorted(basic.parents[0][column > 0]) for column in found.T]
+    assert marked == [[0, 2], [0], [0], [0], [3], [4]]
+
+
+def test_a_new_subject_after_days_of_silence_starts_a_thread():
+    chat = said(("Ana", "Has anyone tried the new bus line?"), ("Bo", "not yet, have you?"))
+    later = {"speaker": "Bo", "text": "Sourdough tips: https://example.org", "time": "2024-03-29"}
+    assert analyze([*chat, later])[-1].reply_to is None
