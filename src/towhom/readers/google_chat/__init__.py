@@ -1,0 +1,1 @@
+"""Read Google Chat, as Google Takeout exports it."""
