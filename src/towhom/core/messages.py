@@ -20,6 +20,8 @@ HAS_ZONE = "time_has_zone"
 """The column that tells which times had a zone, in a table whose times are all UTC."""
 REACTIONS = "reactions"
 """The field of counts by emoji. It is kept in `extra`, so a message with none pays nothing."""
+PARENT_AUTHOR = ("reply_to_speaker", "reply_to_speaker_id")
+"""The fields that say who wrote a native parent. They too are kept in `extra`."""
 DOUBTFUL = 0.6
 """A guess less likely than this is shown as doubtful."""
 
@@ -72,6 +74,18 @@ def as_counts(value: object) -> dict[str, int] | None:
         return msgspec.convert(value, dict[str, int])
     except (msgspec.MsgspecError, UnicodeError):
         return None
+
+
+def parent_author(extra: dict[str, Any]) -> tuple[str, str]:
+    """Return the name and the id that are stated for a native parent's author, or empty strings."""
+    name, id = map(extra.get, PARENT_AUTHOR)
+    return _as_key(name), _as_key(id)
+
+
+def _as_key(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():  # from a table with gaps
+        value = int(value)
+    return str(value).strip() if type(value) in (str, int) else ""
 
 
 def zoned(time: datetime) -> datetime:

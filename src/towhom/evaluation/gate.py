@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 
 def read_gate_chats(paths: Paths, reading: Reading, me: Sequence[str] = ()) -> list[BotChat]:
     chats, others = read_bot_chats(paths, reading, me)
-    played = [played for chat in others for played in _played(chat, me)]
+    played = [played for chat in others for played in played_by_people(chat, me)]
     if not (chats := [chat for chat in chats + played if chat.for_me]):
         raise ChatFormatError(
             f"{', '.join(map(str, as_list(paths)))}: expected labels that show who is addressed, "
@@ -47,26 +47,28 @@ def read_gate_chats(paths: Paths, reading: Reading, me: Sequence[str] = ()) -> l
     return chats
 
 
-def _played(chat: LabelledChat, names: Sequence[str]) -> Iterator[BotChat]:
+def played_by_people(chat: LabelledChat, names: Sequence[str] = ()) -> Iterator[BotChat]:
+    """Yield the chat once for each person who plays the bot."""
     people = {message.person.key: message.person for message in chat.messages}
     addressees = gold.addressees(chat)
     for position, parent in chat.replies.items():
         if (author := chat.messages[parent].person) != chat.messages[position].person:
             addressees[position] = author.key
+    shown = chat.as_used().messages
     common = Counter(filter(None, addressees.values())).most_common(PLAYED)
     for me in [Me(names)] if names else [Me([people[key].name, key]) for key, _ in common]:
+        me = me.after(chat.messages)
         for_me = {
             position: key is not None and people[key] in me
             for position, key in addressees.items()
             if chat.messages[position].person not in me
         }
-        yield BotChat(chat.name, chat.messages, me, for_me)
+        yield BotChat(chat.name, shown, me, for_me)
 
 
 def verdicts_of(chat: BotChat, models: Models) -> list[FinalRow]:
     """Return the rows that a live room would give its gate, worked out in batches for speed."""
-    person = next((m.person for m in chat.messages if m.person in chat.me), None)
-    channel, finals = Channel(FullHistory(), models.horizon.live(), Me(chat.me.names, person)), []
+    channel, finals = Channel(FullHistory(), models.horizon.live(), chat.me), []
     for position, message in enumerate(chat.messages):
         channel.add(message, position)
         if channel.backlog >= 512:

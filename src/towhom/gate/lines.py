@@ -9,6 +9,7 @@ import msgspec
 from towhom.core.messages import ROOM, AnalyzedMessage, Person
 from towhom.core.text import is_unspaced, tokens
 from towhom.gate import words as cues
+from towhom.gate.stated import commanded, namesake
 from towhom.names.cues import HAILS, ORDINARY
 from towhom.names.me import Me
 from towhom.names.reader import SpokenMessage
@@ -63,6 +64,11 @@ class GateMessage(msgspec.Struct):
     """The platform's thread, unless this is its root."""
     my_use: tuple[NameSpan, Use] | None = None
     """Of the places that name me, the one most like a call."""
+    names_a_namesake: bool = False
+    commands_me: bool | None = None
+    """Whether I am the bot that its command names. None unless it names one."""
+    is_native: bool = False
+    """It is a native reply, or has a native mention."""
 
     @property
     def turns_away(self) -> bool:
@@ -75,7 +81,7 @@ class GateMessage(msgspec.Struct):
 
     @property
     def is_courtesy(self) -> bool:
-        """Return whether it is a polite phrase, and no order like `send the welcome note`."""
+        """Return whether it is a polite phrase, and gives no order."""
         is_order = not cues.COMMANDS.isdisjoint(tokens(self.text)[:5])
         return not is_order and any(phrase in self.text for phrase in cues.COURTESIES)
 
@@ -87,12 +93,18 @@ def gate_message(
     people = [*map(Person, row.addressee_ids, row.addressees)] or [ROOM]
     shares = shares or dict.fromkeys(people, row.addressee_probability)
     leading = [p for span, use in naming.uses[:1] if is_leading(span, use) for p in span.people]
-    stated = [*naming.called, *leading, *spoken.mentioned, *filter(None, [spoken.answered])]
-    my_uses = [(span, use) for span, use in naming.uses if any(p in me for p in span.people)]
+    called, bot = [*naming.called, *leading], commanded(spoken, me)
+    found = [(span, use) for span, use in naming.uses if any(p in me for p in span.people)]
+    meant = [namesake(span, use, spoken, me) for span, use in found]
+    my_uses = [pair for pair, other in zip(found, meant, strict=True) if other is None]
+    if is_mistaken := bool(found) and not my_uses:
+        called = [person for person in called if person not in me]
+        shares = {person: share for person, share in shares.items() if person not in me}
+    stated = [*called, *spoken.mentioned, *filter(None, [spoken.answered, bot, *meant])]
     text = naming.folded
     return GateMessage(
         speaker=spoken.speaker.key,
-        mine=spoken.speaker in me,
+        mine=spoken.speaker in me or (row.bot and me.answers_to(row.speaker)),
         bot=row.bot,
         seconds=spoken.seconds,
         text=text[:_SHORT],
@@ -106,6 +118,9 @@ def gate_message(
         id=row.id,
         topic=None if row.thread_root == row.id else row.thread_root,
         my_use=min(my_uses, key=lambda pair: pair[1].value, default=None),
+        names_a_namesake=is_mistaken,
+        commands_me=None if bot is None else bot in me,
+        is_native=row.reply_source == "native" or bool(spoken.mentioned or spoken.answered),
     )
 
 

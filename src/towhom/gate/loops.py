@@ -9,6 +9,7 @@ MOST_EXCHANGES = 5
 """With another bot, while no person speaks."""
 _MOST_MESSAGES = 20  # for bots that send several messages a turn
 _PAUSE = 90  # seconds of silence that end a run
+_AT_ONCE = 3  # seconds, in which nobody reads an answer and pastes another
 _TYPING = 8  # characters a second, reading included, that no person keeps up
 
 
@@ -25,14 +26,12 @@ def is_loop(message: GateMessage, past: Sequence[GateMessage]) -> bool:
         return False
     repeats = sum(earlier.text == message.text for earlier in run[1:] if not earlier.mine)
     mine = [earlier for earlier in run if earlier.mine]
-    if not (
-        message.bot or _is_too_quick(message, run)
-    ):  # it may be a person, who must not be ignored
-        polite = (
-            len(run) > 4 and all(earlier.is_courtesy for earlier in run[:4]) and not message.asks
-        )
-        stuck = repeats > 1 and mine[0].text in [earlier.text for earlier in mine[1:]]
-        return polite or (stuck and not message.names_me and len(message.subjects) > 2)
+    if not message.bot and not _is_instant(message, run):  # a person must not be ignored
+        if exchanges < MOST_EXCHANGES:
+            return False
+        is_idle = repeats >= exchanges - 1 or all(line.is_courtesy for line in run[:exchanges])
+        is_call = message.names_me or message.asks
+        return _is_too_quick(message, run) or (is_idle and not is_call)
     if repeats or exchanges >= MOST_EXCHANGES or (exchanges > 1 and len(run) > _MOST_MESSAGES):
         return True
     if message.is_courtesy and mine[0].is_courtesy:
@@ -52,8 +51,20 @@ def _run(message: GateMessage, past: Sequence[GateMessage]) -> list[GateMessage]
     return run
 
 
+def _answers(message: GateMessage, run: list[GateMessage]) -> list[tuple[GateMessage, GateMessage]]:
+    """Return each message of this speaker's that follows one of mine, with mine."""
+    return [(a, b) for a, b in pairwise(run) if a.speaker == message.speaker and b.mine]
+
+
+def _is_instant(message: GateMessage, run: list[GateMessage]) -> bool:
+    """Return whether the speaker keeps answering at once, and is not calling me now."""
+    waits = [answer.seconds - before.seconds for answer, before in _answers(message, run)]
+    is_prompt = len(waits) > 1 and max(waits) <= _AT_ONCE
+    return is_prompt and not message.names_me and _is_too_quick(message, run)
+
+
 def _is_too_quick(message: GateMessage, run: list[GateMessage]) -> bool:
-    answers = [(a, b) for a, b in pairwise(run) if a.speaker == message.speaker and b.mine]
+    answers = _answers(message, run)
     if all(answer.seconds % 60 == 0 for answer, _ in answers):
         return False  # there are none, or the clock shows only minutes
     characters = sum(len(answer.text) for answer, _ in answers)

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from towhom.core.messages import AnalyzedMessage, ForMe
-from towhom.core.text import fold
+from towhom.core.text import fold, tokens
 from towhom.gate.features import has_surname, signals
 from towhom.gate.lines import GateMessage, Shares, gate_message
 from towhom.gate.loops import is_loop
 from towhom.gate.model import Thresholds
+from towhom.gate.words import REQUESTS
 from towhom.names.calls import mentions_room
 from towhom.names.me import Me
 from towhom.names.reader import SpokenMessage
@@ -21,8 +22,6 @@ GATE_REACH = 24
 _FAINT, _NO_SIGN = 0.002, "no sign that it is for me"
 _PLAIN_CALL = 0.9
 """The least probability of a message that opens with `Name,` or `@Name`, whatever came before."""
-_UNKNOWN_AUTHOR = 0.5
-"""The greatest probability of a reply to a missing message, unless it names me."""
 
 
 class Answer(NamedTuple):
@@ -53,10 +52,10 @@ class Gate:
             return _no("an event")
         message = gate_message(row, spoken, shares, self._me, self._common)
         past = [earlier for earlier in self._past if message.topic in (earlier.topic, earlier.id)]
-        is_blind = row.reply_to_missing is not None and not (message.names_me or message.my_use)
-        most = _UNKNOWN_AUTHOR if is_blind else 1.0
         answer = self._by_rule(message, spoken, past)
-        answer = answer or self._by_network(message, spoken, past, most)
+        if not answer and row.reply_to_missing and not (message.names_me or message.my_use):
+            answer = _no("a reply to an unknown message")
+        answer = answer or self._by_network(message, spoken, past)
         self._keep(message)
         return answer
 
@@ -69,12 +68,18 @@ class Gate:
         me, naming = self._me, spoken.naming
         if message.mine:
             return _no("my own message")
+        if message.commands_me is False:
+            return _no("a command for another bot")
         mentions_me = any(person in me for person in spoken.mentioned)
-        named = mentions_me or any(person in me for person in naming.called)
+        named = mentions_me or message.commands_me or any(person in me for person in naming.called)
         if (naming.room or mentions_room(spoken.message)) and not named:
             return _no("a call to the whole room")
         if (message.names_me or message.for_me > 0.02) and is_loop(message, past):
             return _no("a loop with another bot")
+        if message.commands_me:
+            return Answer("yes", 1.0, "a command for me")
+        if message.names_a_namesake and not message.names_me:
+            return _no("addresses someone else")
         answers_me = spoken.answered is not None and spoken.answered in me
         if (answers_me or mentions_me) and not message.turns_away:
             return Answer("yes", 1.0, "a reply to me" if answers_me else "mentions me")
@@ -87,11 +92,12 @@ class Gate:
         return None
 
     def _by_network(
-        self, message: GateMessage, spoken: SpokenMessage, past: list[GateMessage], most: float
+        self, message: GateMessage, spoken: SpokenMessage, past: list[GateMessage]
     ) -> Answer:
         found = signals(message, spoken, past, self._me, self._common)
-        chance, use = min(round(self._network(found), 4), most), message.my_use
-        if use and _is_plain_call(use[0], spoken, self._me) and not _is_relayed(use[0], past):
+        chance, use = round(self._network(found), 4), message.my_use
+        is_plain = use and _is_plain_call(use[0], spoken, self._me, self._common)
+        if use and is_plain and not _is_relayed(use[0], past):
             chance = max(chance, _PLAIN_CALL)
         if chance < self._thresholds.no:
             looks_for_me = not use and message.for_me >= self._thresholds.no
@@ -109,13 +115,25 @@ class Gate:
         return Answer("unsure", chance, unsure)
 
 
-def _is_plain_call(span: NameSpan, spoken: SpokenMessage, me: Me) -> bool:
+def _is_plain_call(span: NameSpan, spoken: SpokenMessage, me: Me, common: Index) -> bool:
     """Return whether my full name opens the message, with a pause after it or an `@`."""
     if span.start or span.form not in map(fold, me.names) or len(span.people) > 1:
         return False
     right = after(spoken.naming.folded, span.end)
-    is_set_off = right <= After.PUNCTUATION or (span.at and not has_surname(span, spoken))
+    is_set_off = right <= After.PUNCTUATION or (
+        span.at and not _is_longer_name(span, spoken, common)
+    )
     return is_set_off and span.people[0] in spoken.naming.called
+
+
+def _is_longer_name(span: NameSpan, spoken: SpokenMessage, common: Index) -> bool:
+    """Return whether a rare word with a capital follows, and ends the call: `@Sam Okoro, look`."""
+    if not has_surname(span, spoken):
+        return False
+    text = spoken.naming.folded
+    word = tokens(text[span.end : span.end + 40])[0]
+    ends_call = After.NOTHING < after(text, span.end + 1 + len(word)) <= After.ASKS
+    return ends_call and word not in common and word not in REQUESTS
 
 
 def _is_relayed(span: NameSpan, past: list[GateMessage]) -> bool:

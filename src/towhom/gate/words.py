@@ -78,9 +78,8 @@ COMMAND_PHRASES = (
 OFFERS = ("anything else", "let me know", "would you like", "want me to", "shall i")
 COURTESIES = (
     *THANKS_PHRASES,
-    *word_set("thank welcome noted acknowledged understood agreed bye goodnight pleasure silent"),
-    *("great day", "nice day", "good day", "you too", "standing by", "no problem", "anytime"),
-    *("nothing to add", "nothing more", "no further", "no action", "no response", "no reply"),
+    *word_set("thank welcome bye goodnight pleasure anytime"),
+    *("great day", "nice day", "good day", "you too", "no problem"),
     *("不客气", "收到", "どういたしまして", "了解", "danke", "gracias", "de nada", "merci"),
 )
 """What two bots say to each other when there is nothing left to say."""

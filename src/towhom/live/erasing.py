@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from towhom.core.horizon import NAME_REACH
-from towhom.core.messages import Person, RoomMessage, person_of
+from towhom.core.messages import PARENT_AUTHOR, Person, RoomMessage, person_of
 from towhom.core.parses import Slot
 from towhom.core.text import fold
 from towhom.live.memory import Entry, Memory
@@ -27,7 +27,11 @@ def rewrite(memory: Memory, entry: Entry, text: str) -> RoomMessage:
         text=text,
         mentions=[name for name in old.mentions if not _is_removed(name, old.text, text)],
         slots=old.slots and [new for slot in old.slots if (new := _moved(slot, old.text, text))],
-        extra={key: got for key, got in old.extra.items() if not _quotes(got, old.text, removed)},
+        extra={
+            key: got
+            for key, got in old.extra.items()
+            if key in PARENT_AUTHOR or not _quotes(got, old.text, removed)
+        },
     )
     people = map(Person, old.addressee_ids, old.addressees)
     if named := [person for person in people if _is_removed(person.name, old.text, text)]:

@@ -167,9 +167,9 @@ class Session:
     def _meet_myself(self, message: Message, head: Head) -> None:
         """Learn my id when I first speak, and read earlier calls to my name again with it."""
         me = self._me
-        if me and not me.has_spoken and message.kind == "message" and message.person in me:
-            self._me = Me(me.names, message.person)
-            if message.person != me.person:
+        if me and (met := me.after([message])) is not me:
+            self._me = met
+            if (met.person, met.has_id) != (me.person, me.has_id):
                 self._start_again(head.end)
 
     def _catch_up(self, head: Head) -> None:
@@ -181,7 +181,7 @@ class Session:
             missed = _spoken(self._memory.between(known.end, head.end))
             me = self._me
             is_whole = not missed or self._memory.start() <= known.end
-            if is_whole and not (me and not me.has_spoken and _first_by(me, missed)):
+            if is_whole and (me is None or me.after(missed) is me):
                 return self._replay(missed)
         return self._start_again(head.end)
 
@@ -191,9 +191,8 @@ class Session:
         wanted = replayed + NAME_REACH
         while len(rows) < wanted and (found := self._memory.between(end - wanted, end)):
             rows, end = _spoken(found) + rows, end - wanted
-        me, setup = self._me, self._setup
-        if me and not me.has_spoken and (mine := _first_by(me, rows)):
-            me = self._me = Me(me.names, person_of(mine))
+        me = self._me = self._me and self._me.after(rows)
+        setup = self._setup
         self._history, self._stated_channel = LiveHistory(self._memory), None
         self._channel = Channel(self._history, horizon, me)
         gate = setup.models.gate
@@ -231,10 +230,6 @@ def _spoken(entries: Sequence[Entry]) -> list[RoomMessage]:
     return [entry.row for entry in entries if entry.row.kind == "message" and not entry.deleted]
 
 
-def _first_by(me: Me, rows: Sequence[RoomMessage]) -> RoomMessage | None:
-    return next((row for row in rows if person_of(row) in me), None)
-
-
 def _as_stated(row: RoomMessage, parent: str | None) -> Message:
     """Rebuild the message as it came, without the guesses."""
     return Message(
@@ -248,6 +243,7 @@ def _as_stated(row: RoomMessage, parent: str | None) -> Message:
         thread_root=row.thread_root,
         reply_to=parent,
         corrected=row.reply_source == "user",
+        extra=row.extra,
     )
 
 

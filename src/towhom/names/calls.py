@@ -90,6 +90,16 @@ def resolve_mentions(
     return people
 
 
+def resolve_author(name: str, id: str, roster: Roster) -> Person | None:
+    """Return whom a platform names as the author of a parent that is not in the chat."""
+    if id:
+        return roster.with_key(id) or Person(id, name or id)
+    if not name:
+        return None
+    owners = [person for person in roster.owners(fold(name)) if fold(person.name) == fold(name)]
+    return roster.with_key(name) or next(iter(owners), Person(name.casefold(), name))
+
+
 def mentions_room(message: Message) -> bool:
     return any(fold(mention.removeprefix("@")) in cues.ROOM for mention in message.mentions)
 

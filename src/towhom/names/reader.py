@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from towhom.core.horizon import MAX_AHEAD, NAME_REACH
-from towhom.core.messages import Message, Person
-from towhom.names.calls import Naming, find_names, resolve_mentions
+from towhom.core.messages import Message, Person, parent_author
+from towhom.names.calls import Naming, find_names, resolve_author, resolve_mentions
 from towhom.names.me import Me
 from towhom.names.roster import Roster
 
@@ -77,6 +77,8 @@ class NameReader:
         self._position += 1
         naming = find_names(message.text, speaker, self._roster)
         mentioned = resolve_mentions(message, known, self._roster) if message.mentions else []
+        if answered is None and message.extra and not message.corrected:
+            answered = resolve_author(*parent_author(message.extra), self._roster)
         seconds = message.seconds
         if message.time is not None:
             self._times.append(seconds)

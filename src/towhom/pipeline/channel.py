@@ -221,7 +221,8 @@ class Channel(Generic[Row]):
         Native mentions come first, then a native parent's author, then names in the text.
         """
         me, naming = spoken.speaker.key, spoken.naming
-        if not (reply or naming.called or naming.room or spoken.message.mentions):
+        is_native = spoken.message.mentions or spoken.answered
+        if not (reply or naming.called or naming.room or is_native):
             return None
         if spoken.mentioned or spoken.answered:
             stated = filter(None, (*spoken.mentioned, spoken.answered))

@@ -46,6 +46,8 @@ class Message(Open):
     bot: bool = _field("bot", "True for a bot's message.", False)
     kind: Kind = "message"
     reply_to: Key = _field("reply_to", "A native reply's parent.")
+    reply_to_speaker: Key = Field(None, description="Who wrote it, in case it is not in the room.")
+    reply_to_speaker_id: Key = Field(None, description="Their stable key.")
     mentions: list[str | int] = []
     thread_root: Key = _field("thread_root", "The platform's thread.")
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from towhom.core.errors import ChatFormatError, TowhomError, excerpt
-from towhom.core.messages import Message
+from towhom.core.messages import PARENT_AUTHOR, Message
 from towhom.datasets.chats import Paths, as_list, read_entries, stated
 from towhom.datasets.chats.chat import LabelledChat
 from towhom.names.me import Me
@@ -78,7 +78,7 @@ def _read_case(path: Path, reading: Reading, me: Sequence[str]) -> Iterator[BotC
 
 def _bot_chat(name: str, messages: list[Message], names: Any, labels: dict[str, Any]) -> BotChat:
     try:
-        me = Me(names)
+        me = Me(names).after(messages)
     except TowhomError as error:
         raise ChatFormatError(f"{name}: {error} Use a 'me' field, or --me.") from None
     for_me = {}
@@ -92,4 +92,8 @@ def _bot_chat(name: str, messages: list[Message], names: Any, labels: dict[str, 
             )
         if (answer := _ANSWERS[word]) is not None:
             for_me[position] = answer
-    return BotChat(name, [replace(message, extra={}) for message in messages], me, for_me)
+    return BotChat(name, list(map(_without_labels, messages)), me, for_me)
+
+
+def _without_labels(message: Message) -> Message:
+    return replace(message, extra={k: v for k, v in message.extra.items() if k in PARENT_AUTHOR})

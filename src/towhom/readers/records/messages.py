@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from towhom.core.errors import ChatFormatError, Origin, excerpt
-from towhom.core.messages import MESSAGE_FIELDS, Message
+from towhom.core.messages import MESSAGE_FIELDS, PARENT_AUTHOR, Message
 from towhom.core.text import whole_characters
 from towhom.readers.files.paths import date_in
 from towhom.readers.files.source import Record
@@ -75,6 +75,9 @@ class RecordReader:
         """Read a live message, which cannot wait for a later date to settle its own."""
         try:
             message, either = self.read(record, origin, times)
+            for field in PARENT_AUTHOR:
+                if not is_missing(value := message.extra.get(field)):
+                    key_of(value, field)
         except ValueError as problem:
             raise ChatFormatError(f"{origin}: {without_options(problem)}") from None
         if either is not None:

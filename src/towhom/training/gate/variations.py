@@ -60,7 +60,7 @@ def _renamed(chat: BotChat, name: str) -> BotChat:
         )
         for m in chat.messages
     ]
-    return chat._replace(messages=messages, me=Me(name))
+    return chat._replace(messages=messages, me=Me(name).after(messages))
 
 
 def _retimed(messages: Sequence[Message], rng: Random) -> list[Message]:
