@@ -20,7 +20,8 @@ with atheris.instrument_imports(include=["towhom.readers"]):
 
 
 def read(data):
-    entry = Input(Path("sample"), opener=lambda: nullcontext(io.BytesIO(data)), siblings={})
+    name = "sample.xlsx" if data.startswith((b"PK", b"\xd0\xcf")) else "sample"
+    entry = Input(Path(name), opener=lambda: nullcontext(io.BytesIO(data)), siblings={})
     with suppress(TowhomError):
         for message in read_inputs([entry], Reading(skip_bad=len(data) % 2 == 0)):
             f"{message.id} {message.speaker} {message.channel} {message.text}".encode()

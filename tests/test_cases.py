@@ -11,6 +11,8 @@ from towhom.cli import app
 
 SHARED = Path(__file__).parents[2] / "shared"
 MORE = ["table-*", "jsonl-*", "matrix-redaction-*", "questions-reply-to-absent-message"]
+MORE += ["google-chat-*", "mattermost-*", "messenger-*", "teams-admin-*", "telegram-html"]
+MORE += ["discord-txt", "kakaotalk-*", "line-*", "twitch-*", "zoom-*"]
 CASES = [
     path.parent
     for pattern in ("cases/*", *(f"more-cases/{name}" for name in MORE))

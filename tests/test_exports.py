@@ -77,7 +77,7 @@ def test_an_exports_parts_are_merged_sorted_and_read_in_place(save, tmp_path, pa
         (tarred({"a.json": telegram(post(1, 1, os.urandom(9000).hex()))})[:-2000], "cut off"),
         (zipped({"inner.zip": zipped(PARTS)}), "inside another is not opened"),
         (zipped({"[Content_Types].xml": ""}), "as CSV"),
-        (zipped({"messages.html": '<!DOCTYPE html><div class="page_wrap">'}), "Machine-readable"),
+        (zipped({"messages.html": '<!DOCTYPE html><div class="page_wrap">'}), "Telegram's HTML"),
         ("<!doctype html><html>", "HTML page.*choose the format JSON"),
         (telegram(post(1, 14))[:-25], "cut off"),
         ("Dear diary,\nnothing happened.\n", "expected an app's export.*--format"),

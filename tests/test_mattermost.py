@@ -52,7 +52,7 @@ def test_threads_mentions_bots_and_events(save):
         ("ana", False, "event", None),
     ]
     assert (found[0].mentions, found[1].text) == (("bo.x", "here"), "Build\nState: red")
-    assert found[3].extra == {"reactions": {":+1:": 2}} and not found[2].reply_to
+    assert found[3].extra == {"reactions": {"👍": 2}} and not found[2].reply_to
     assert reading.provenance.private_channels == {"Pay", "ana, bo.x"}
     assert "Ana Li" in reading.provenance.people["ana"]
 

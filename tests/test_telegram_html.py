@@ -69,7 +69,7 @@ def test_speech_events_and_names(save):
         ("Bo", "yes", "2", ()),
         ("Bo", "[photo]", None, ()),
         ("Bo", "far", None, ()),
-        ("Bo", "[checklist] Firing\n- glaze", None, ()),
+        ("Bo", "[checklist] Firing\nglaze", None, ()),
     ]
     assert [(m.id, m.speaker, m.reply_to) for m in found[::7]] == [(n, "Ana", None) for n in "18"]
     assert [f"{found[n].time:%d %H:%M}" for n in (2, 7)] == ["14 09:03", "14 22:00"]

@@ -4,19 +4,24 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from towhom.core.errors import ChatFormatError, excerpt
-from towhom.readers import json_list, jsonl, unsupported
+from towhom.readers import json_list, jsonl, kakaotalk, mattermost, messenger, twitch, unsupported
 from towhom.readers.csv import reader as table
 from towhom.readers.discord import csv as discord_csv
 from towhom.readers.discord import reader as discord
+from towhom.readers.discord import txt
 from towhom.readers.files.source import NotAChat, Record, Source
+from towhom.readers.google_chat import reader as google_chat
 from towhom.readers.irc import reader as irc
+from towhom.readers.line import reader as line
 from towhom.readers.matrix import reader as matrix
 from towhom.readers.reading import Reading
 from towhom.readers.slack import reader as slack
 from towhom.readers.teams import reader as teams
+from towhom.readers.telegram import pages as telegram_html
 from towhom.readers.telegram import reader as telegram
 from towhom.readers.transcript import reader as transcript
 from towhom.readers.whatsapp import reader as whatsapp
+from towhom.readers.zoom import reader as zoom
 from towhom.readers.zulip import reader as zulip
 
 
@@ -37,24 +42,56 @@ class Format(NamedTuple):
     """Whether its messages are never sorted, as in a log."""
     finish: Callable[[Reading], Iterator[Record]] | None = None
     """Yield the messages of all its files, in place of `read`, if one file can change another."""
+    moves: bool = False
+    """Whether a message keeps its id when it is moved to another channel."""
+    sent_files: str = ""
+    """How the names of attachments, or of their folder, start beside its own files."""
 
 
 # Of two that recognise a file equally well, the later wins.
 _FORMATS = [
     Format("a Discord export", "discord", discord.recognise, discord.read),
     Format("a Discord CSV export", "discord-csv", discord_csv.recognise, discord_csv.read),
-    Format("HTML", "", unsupported.recognise, unsupported.read, is_export=False),
+    Format("a Discord text export", "discord-txt", txt.recognise, txt.read, keeps_order=True),
+    Format(
+        "a Google Chat export",
+        "google-chat",
+        google_chat.recognise,
+        google_chat.read,
+        sent_files="File-",
+    ),
+    Format("another export", "", unsupported.recognise, unsupported.read, is_export=False),
     Format("an IRC log", irc.NAMES, irc.recognise, irc.read, is_export=False, keeps_order=True),
     Format("JSON", "json", json_list.recognise, json_list.read, ".json", is_export=False),
     Format("JSON Lines", "jsonl", jsonl.recognise, jsonl.read, ".jsonl .ndjson", is_export=False),
+    Format("a KakaoTalk chat", "kakaotalk", kakaotalk.recognise, kakaotalk.read, keeps_order=True),
+    Format("a LINE chat", "line", line.recognise, line.read, keeps_order=True),
     Format("a Matrix export", "matrix", matrix.recognise, matrix.read, finish=matrix.finish),
+    Format(
+        "a Mattermost export",
+        "mattermost",
+        mattermost.recognise,
+        mattermost.read,
+        sent_files="data",
+    ),
+    Format(
+        "a Messenger or Instagram export",
+        "messenger instagram",
+        messenger.recognise,
+        messenger.read,
+        sent_files="media",
+    ),
     Format("a Slack export", "slack", slack.recognise, slack.read),
     Format("a table", "csv tsv", table.recognise, table.read, ".csv .tsv", is_export=False),
     Format("a Teams export", "teams", teams.recognise, teams.read),
     Format("a Telegram export", "telegram", telegram.recognise, telegram.read),
+    Format("a Telegram HTML export", "telegram-html", telegram_html.recognise, telegram_html.read),
     Format("a meeting transcript", "vtt srt", transcript.recognise, transcript.read, ".vtt .srt"),
+    Format("a Twitch chat", "twitch", twitch.recognise, twitch.read),
     Format("a WhatsApp export", "whatsapp", whatsapp.recognise, whatsapp.read, keeps_order=True),
-    Format("a Zulip export", "zulip", zulip.recognise, zulip.read),
+    Format("a Zoom chat", "zoom", zoom.recognise, zoom.read, keeps_order=True),
+    Format("a workbook", "xlsx", lambda _: 0, table.read, is_export=False),  # see workbook.py
+    Format("a Zulip export", "zulip", zulip.recognise, zulip.read, moves=True),
 ]
 FORMATS = {name: format for format in _FORMATS for name in format.names.split()}
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}

@@ -9,8 +9,9 @@ from msgspec import Struct
 from towhom.core.errors import Origin, excerpt
 from towhom.core.spill import SpillDatabase
 from towhom.readers import jsonl
+from towhom.readers.exports import with_edit
 from towhom.readers.files.source import Record, Source
-from towhom.readers.reactions import with_reactions
+from towhom.readers.reactions import emoji_named, with_reactions
 
 _VERSION = re.compile(r'"type"\s*:\s*"version"')
 _ENTRY = re.compile(r'"type"\s*:\s*"(team|channel|user|post|direct_post)"\s*,\s*"\1"\s*:\s*\{')
@@ -40,6 +41,7 @@ class _Post(Struct):
     user: str
     create_at: int
     message: str
+    edit_at: int | None = None
     type: str | None = None
     props: dict[str, Any] | None = None
     reactions: list[dict[str, Any]] | None = None
@@ -137,7 +139,8 @@ class _Export(SpillDatabase):
             "mentions": None if is_event else list(dict.fromkeys(self._mentions(text))),
         }
         names = (reaction.get("emoji_name") for reaction in post.reactions or ())
-        return with_reactions(record, ((f":{name}:", 1) for name in names if name))
+        with_reactions(record, ((emoji_named(name), 1) for name in names))
+        return with_edit(record, post.edit_at)
 
     def _mentions(self, text: str) -> Iterator[str]:
         for written in _MENTION.findall(_CODE.sub(" ", text).lower()):

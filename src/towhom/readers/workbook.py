@@ -97,6 +97,10 @@ class _Sheet(Source):
     def head_lines(self) -> list[str]:
         return [*self._head, ""]
 
+    @property
+    def is_head_cut(self) -> bool:
+        return False
+
     def at(self, line: int) -> Origin:
         return Origin(self.name, line, "row")
 

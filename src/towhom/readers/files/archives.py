@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
@@ -25,7 +25,7 @@ _Member = tuple[str, int, Callable[[], IO[bytes]]]
 
 
 def kind_of(path: Path) -> str | None:
-    """Return `zip`, `tar`, `parquet` or None, by the file's first bytes."""
+    """Return `zip`, `tar`, `parquet`, `workbook` or None, by the file's first bytes."""
     if not path.is_file():
         return None  # a pipe can be read only once
     # `zipfile.is_zipfile` would miss a cut-off zip, and `tarfile.is_tarfile` takes a run of NULs.
@@ -33,7 +33,9 @@ def kind_of(path: Path) -> str | None:
         with path.open("rb") as file:
             head = file.read(4096)
         if head.startswith((b"PK\3\4", b"PK\5\6")):
-            return "zip"
+            return "workbook" if _has_sheets(path, head) else "zip"
+        if head.startswith(b"\xd0\xcf\x11\xe0"):  # an older Office file, or one with a password
+            return "workbook"
         if head.startswith(b"PAR1\x15"):
             return "parquet"
         if head.startswith(b"\x1f\x8b"):
@@ -43,9 +45,22 @@ def kind_of(path: Path) -> str | None:
     return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
 
 
+def _has_sheets(path: Path, head: bytes) -> bool:
+    with suppress(*_DAMAGED_ARCHIVE, NotImplementedError), zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        is_open_document = "mimetype" in names and b"opendocument.spreadsheet" in head
+        return is_open_document or "xl/workbook.xml" in names or "xl/workbook.bin" in names
+    return False
+
+
+def allowed_size(packed: int) -> int:
+    """Return the most bytes that an archive of this size may unpack to."""
+    return min(MAX_BYTES, max(ALWAYS_ALLOWED, MAX_GROWTH * packed))
+
+
 def members(path: Path, kind: str, stack: ExitStack) -> list[Input]:
     """List an archive's files under its own path. They can be opened until `stack` ends."""
-    allowed = min(MAX_BYTES, max(ALWAYS_ALLOWED, MAX_GROWTH * path.stat().st_size))
+    allowed = allowed_size(path.stat().st_size)
     found: dict[Path | None, Input] = {}
     total = 0
     with explain_damage(path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from towhom.core.errors import ChatFormatError
 from towhom.core.log import log
+from towhom.readers import workbook
 from towhom.readers.files import archives
 from towhom.readers.files.paths import Input
 from towhom.readers.files.source import open_source
@@ -63,10 +64,15 @@ def _attachments(
     apps = {n: f for n, f in formats.items() if f and f.is_export and f is not FORMATS["vtt"]}
     # An export's own files lie in its top folder or, as Slack's do, one below.
     tops = {folder for name in apps for folder in Path(name).parents[:2]}
+    starts = {Path(name).parent: f.sent_files for name, f in apps.items() if f.sent_files}
     sent, beside = set(), defaultdict[Path, list[Path]](list)
     for name, format in formats.items():
         path = Path(name)
         is_apart = any(_FOLDER.fullmatch(p.name) and p.parent in tops for p in path.parents)
+        is_apart = is_apart or any(
+            p.parent in starts and p.name.startswith(starts[p.parent])
+            for p in (path, *path.parents)
+        )
         if is_apart and name not in apps:
             sent.add(name)
         elif format:
@@ -82,6 +88,8 @@ def _attachments(
 
 
 def _format_of(entry: Input, reading: Reading) -> Format | None:
+    if workbook.is_workbook(entry):
+        return FORMATS["xlsx"]
     with suppress(ChatFormatError), open_source(entry, reading) as source:
         return recognised(source) if source.head.strip() else None
     return None

@@ -1,15 +1,20 @@
 """Read a list of files as one chat, and merge the parts of each export."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain, islice
 
+from towhom.core.errors import ChatFormatError, excerpt
 from towhom.core.log import log
 from towhom.core.messages import Message
+from towhom.readers import workbook
+from towhom.readers.exports import DELETED, EDITED
 from towhom.readers.files import archives
 from towhom.readers.files.attachments import without_attachments
 from towhom.readers.files.ordering import Sorter
+from towhom.readers.files.overlaps import Overlaps, is_dated
 from towhom.readers.files.paths import Input, channel_of
+from towhom.readers.files.results import is_result
 from towhom.readers.files.source import (
     NotAChat,
     PartOfExport,
@@ -18,7 +23,7 @@ from towhom.readers.files.source import (
     WrongExport,
     open_source,
 )
-from towhom.readers.formats import Format, choose_format
+from towhom.readers.formats import FORMATS, Format, choose_format
 from towhom.readers.frames import parquet
 from towhom.readers.reading import Reading
 from towhom.readers.records.ids import number_by_position, without_placeholders
@@ -32,33 +37,32 @@ _METADATA_LINES = 5
 def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
     """Yield the messages of tables and logs, and then those of apps' exports, each with an id."""
     with ExitStack() as stack:
-        files = _Files(reading, stack.enter_context(Sorter()))
         entries, formats = without_attachments(inputs, reading, stack)
+        overlaps = stack.enter_context(Overlaps()) if len(entries) > 1 else None
+        files = _Files(reading, stack.enter_context(Sorter()), overlaps)
         are_files = all(entry.opener or (entry.path and entry.path.is_file()) for entry in entries)
         if are_files:
             reading.progress.bytes_read, reading.progress.bytes_total = 0, sum(map(_size, entries))
         reading.progress.share_sorted = None
         number = number_by_position(reading.provenance)
-        named = len(entries) > 1
-        parts = (files.read(e, formats.get(e.name), named or e.in_folder) for e in entries)
         placed = in_time_order(
-            enumerate(map(number, chain.from_iterable(parts))),
+            enumerate(map(number, files.read_all(entries, formats))),
             reading,
             on_disk=True,
             lazy=reading.lazy and not are_files,
             is_table=lambda _: files.is_table,
             on_sort=lambda: reading.warn("order", "The rows are put in order of time."),
         )
-        messages = chain(without_placeholders(m for _, m in placed), map(number, files.finish()))
-        for count, message in enumerate(messages, 1):
+        messages = chain((message for _, message in placed), map(number, files.finish()))
+        for count, message in enumerate(without_placeholders(messages), 1):
             if are_files or not reading.lazy:  # all is read, and most of the work is still to come
                 reading.progress.share_sorted = count / files.count
             yield message
 
 
 class _Files:
-    def __init__(self, reading: Reading, sorter: Sorter) -> None:
-        self._reading, self._sorter = reading, sorter
+    def __init__(self, reading: Reading, sorter: Sorter, overlaps: Overlaps | None) -> None:
+        self._reading, self._sorter, self._overlaps = reading, sorter, overlaps
         self._passed_over: list[str] = []
         self._best_error: NotAChat | None = None
         self._unfinished: dict[Format, Callable[[Reading], Iterator[Record]]] = {}
@@ -66,7 +70,26 @@ class _Files:
         self.is_table = True
         """Whether the file being read may be in any order, unlike a log or an app's export."""
 
-    def read(self, entry: Input, known: Format | None, named: bool) -> Iterator[Message]:
+    def read_all(
+        self, entries: list[Input], formats: Mapping[str, Format | None]
+    ) -> Iterator[Message]:
+        """Yield the files' messages. A folder's earlier results count only if it has no chat."""
+        results, named, has_chat = [], len(entries) > 1, False
+        for entry in entries:
+            format, count = formats.get(entry.name), self._files_read
+            if named and entry.in_folder and not (format and format.is_export) and is_result(entry):
+                results.append(entry)
+            else:
+                yield from self._read_file(entry, format, named or entry.in_folder)
+                has_chat |= entry.in_folder and self._files_read > count
+        if has_chat:
+            say_passed_over([entry.name for entry in results], "are earlier results")
+            self._reading.tally.other_files += len(results)
+        else:
+            for entry in results:
+                yield from self._read_file(entry, formats.get(entry.name), named)
+
+    def _read_file(self, entry: Input, known: Format | None, named: bool) -> Iterator[Message]:
         """Yield a file's messages. With `named`, its path names the channel if none is stated."""
         try:
             yield from self._read(entry, known, named)
@@ -101,20 +124,62 @@ class _Files:
     def _messages(
         self, records: Iterator[Record], format: Format | None, path: str, named: bool
     ) -> Iterator[Message]:
-        """Yield the messages of a table or a log, and hand an export's to the sorter."""
+        """Yield the messages of a table or a log, and hold back those to be merged."""
         is_export = bool(format and format.is_export)
         keeps_order = bool(format and format.keeps_order)
         is_sorted, self.is_table = is_export and not keeps_order, not (is_export or keeps_order)
         title, own_channel = format.title if format else "Parquet", channel_of(path)
+        channels: set[str | None] = set()
+        overlaps, one_channel = self._overlaps, self._reading.selection.as_channel
+        is_held: bool | None = None
         for message in to_messages(records, self._reading, path, self.is_table):
+            if is_export and keeps_order and message.channel not in channels:
+                channels.add(message.channel)
+                self._note_private_channels()  # now, since its messages do not wait for the sorter
             self._reading.tally.formats[title] = None
             self.count += 1
-            if named and not message.channel:  # a log's day files share a channel; meetings do not
+            if is_held is None:
+                is_held = bool(one_channel) or (is_export and self._may_overlap(message))
+            if one_channel and not (is_export and message.id):
+                message.channel = one_channel
+            elif (
+                named and not message.channel
+            ):  # a log's day files share a channel; meetings do not
                 message.channel = message.origin.source if is_sorted else own_channel
-            if is_sorted:
-                self._sorter.add(message)
+            if overlaps and is_held:
+                overlaps.add(message, keeps_order)
+            elif message.extra and self._is_deleted(message):
+                continue
+            elif is_sorted:
+                self._sort(message, message.time and message.seconds, bool(format and format.moves))
             else:
+                message.extra.pop(EDITED, None)
+                message.channel = one_channel or message.channel
                 yield message
+
+    def _may_overlap(self, message: Message) -> bool:
+        """Return whether only the messages of this one's file can show it to be a copy."""
+        is_unlisted = not message.channel or message.channel in self._reading.exports.unlisted
+        return is_dated(message) and (is_unlisted or not message.id)
+
+    def _is_deleted(self, message: Message) -> bool:
+        self._reading.tally.blanks += DELETED in message.extra
+        return DELETED in message.extra
+
+    def _sort(self, message: Message, seconds: float | None, moves: bool = False) -> None:
+        channel = self._reading.selection.as_channel
+        self._sorter.add(message, seconds, across_channels=moves or bool(channel), channel=channel)
+
+    def _note_private_channels(self) -> None:
+        reading = self._reading
+        private, one_channel = reading.exports.private_beside_public(), reading.selection.as_channel
+        if private and one_channel:
+            raise ChatFormatError(
+                "Expected the files of one channel, found both public and private ones, such as "
+                f"{excerpt(min(private))}. Name fewer files, or leave out --as-channel."
+            )
+        if not reading.selection.channels:
+            reading.provenance.private_channels |= private
 
     def finish(self) -> Iterator[Message]:
         """Yield the exports' messages, in order of channel and time."""
@@ -125,15 +190,23 @@ class _Files:
             raise self._best_error
         if self._files_read:
             say_passed_over(self._passed_over, "hold no chat")
-        if not reading.selection.channels:
-            reading.provenance.private_channels |= reading.exports.private_beside_public()
+        if overlaps := self._overlaps:
+            for message, seconds in overlaps.merged(reading.exports.titles):
+                if not self._is_deleted(message):
+                    self._sort(message, seconds)
+            reading.exports.rename(overlaps.renamed)
+            reading.tally.repeats += overlaps.repeats
+        self._note_private_channels()
         for message in self._sorter if self._sorter.count else ():
             if amend := reading.exports.amendments.get(message.channel):
                 amend(message)
             if (message.channel, message.id) in reading.exports.deleted:
                 reading.tally.blanks += 1
-            else:
-                yield message
+                continue
+            if message.speaker == message.speaker_id:
+                message.speaker = reading.exports.names.get(message.speaker, message.speaker)
+            message.channel = reading.selection.as_channel or message.channel
+            yield message
         reading.tally.repeats += self._sorter.repeats
 
 
@@ -153,6 +226,8 @@ def _records(
     named = (reading.format or "").lower()
     if entry.path and not entry.opener and "parquet" in (named, archives.kind_of(entry.path)):
         return None, parquet.read(entry.path, entry.name, reading)
+    if workbook.is_workbook(entry):
+        return FORMATS["xlsx"], workbook.read(entry, reading)
     source = stack.enter_context(open_source(entry, reading))
     if not source.head.strip():
         return None, iter(())

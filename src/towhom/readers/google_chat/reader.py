@@ -142,7 +142,7 @@ def _note(person: _Person | None, source: Source) -> None:
 
 def _record(message: _Message, source: Source) -> dict[str, Any]:
     creator, quote = message.creator or _Person(), message.quoted_message_metadata
-    _note(quote and quote.creator, source)
+    _note(quote.creator if quote else None, source)
     dates = (version.created_date for version in (message, *message.previous_message_versions))
     kinds = [key for annotation in message.annotations for key in annotation]
     is_event = not message.text and "gsuite_integration_metadata" in kinds  # a call or a task

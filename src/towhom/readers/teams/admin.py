@@ -47,7 +47,7 @@ class Directory:
         team = Path(source.name).stem.removeprefix("messages_")
         self._channels = source.beside(f"channels_{team}.json", _listing) or {}
         self._team = (source.beside("../teamsList.json", _listing) or {}).get(team, {})
-        self._people = source.beside("../../users/usersList.json", _people) or {}
+        source.beside("../../users/usersList.json", _note_people)
 
     def title_of(self, channel: str) -> str | None:
         name = self._channels.get(channel, {}).get("DisplayName")
@@ -57,9 +57,6 @@ class Directory:
         kind = str(self._channels.get(channel, {}).get("MembershipType") or "standard")
         return kind.lower() != "standard" or (self._team.get("Privacy") or "Public") != "Public"
 
-    def name_of(self, person: str | None) -> Any:
-        return self._people.get(person or "", {}).get("DisplayName")
-
 
 def _listing(source: Source) -> _Listing:
     cursor = source.json()
@@ -67,8 +64,7 @@ def _listing(source: Source) -> _Listing:
     return {str(i.get("Id") or i.get("GroupsId")): i for i in items if isinstance(i, dict)}
 
 
-def _people(source: Source) -> _Listing:
-    people = _listing(source)
-    for id, person in people.items():
+def _note_people(source: Source) -> None:
+    for id, person in _listing(source).items():
+        source.exports.note_name(id, person.get("DisplayName"))
         source.reading.provenance.add_names(id, person.get("DisplayName"))
-    return people

@@ -6,8 +6,11 @@ from typing import Any
 
 from towhom.core.errors import ChatFormatError, Origin
 from towhom.core.spill import Spill
-from towhom.readers.files.source import Record, Source
+from towhom.readers.exports import with_edit
+from towhom.readers.files.source import PartOfExport, Record, Source
 from towhom.readers.limits import MAX_NESTING, TOO_DEEP
+from towhom.readers.reactions import with_reactions
+from towhom.readers.teams import admin
 from towhom.readers.teams.message import ChatMessage, read_text
 
 _SIGNS = ("messageType", "replyToId", "chatId", "channelIdentity")
@@ -19,10 +22,16 @@ _CONTEXT = re.compile(
 def recognise(source: Source) -> float:
     is_page = source.has_keys("@odata.context") and _CONTEXT.search(source.head)
     is_teams = source.has_keys("createdDateTime") and source.has_any_key(*_SIGNS)
+    is_teams = is_teams or admin.has_messages(source) or admin.is_list(source)
     return 2 if (is_page or is_teams) and not source.has_keys("speaker") else 0
 
 
 def read(source: Source) -> Iterator[Record]:
+    if admin.is_list(source):
+        raise PartOfExport(
+            f"{source.name}: expected messages, found another part of a Teams export. "
+            "Name the export's folder."
+        )
     with Spill[Record]() as spill:
         pages = _Pages(source, spill)
         for _ in pages.cursor.documents():
@@ -39,6 +48,12 @@ class _Pages:
     def __init__(self, source: Source, spill: Spill[Record]) -> None:
         self._source, self.cursor, self._spill = source, source.json(), spill
         self.goes_on = False
+        self._directory = admin.Directory(source)
+        self._is_admins = admin.has_messages(source)
+
+    def _message(self, origin: Origin, item: object) -> ChatMessage | None:
+        item = admin.as_graph(item) if self._is_admins else item
+        return self._source.convert(origin, item, ChatMessage)
 
     def value(self, depth: int) -> Iterator[Record]:
         """Yield the records of the next value: a list, a page or a message."""
@@ -58,7 +73,7 @@ class _Pages:
         """Read a page or a message. Replies wait on disk, as their root's id may follow them."""
         cursor, is_page, replies = self.cursor, False, range(0)
         item: dict[str, Any] = {}
-        for key in cursor.fields():
+        for key in map(admin.graph_key, cursor.fields()):
             if key in ("value", "messages") and cursor.peek() == "[":
                 is_page = True
                 yield from self.value(depth + 1)
@@ -84,11 +99,10 @@ class _Pages:
         yield from self._thread(origin, item, replies)
 
     def _thread(self, origin: Origin, item: object, replies: range) -> Iterator[Record]:
-        source = self._source
-        if root := source.convert(origin, item, ChatMessage):
+        if root := self._message(origin, item):
             yield from self._record(origin, root, bool(replies))
         for place, nested in map(self._spill.take, replies):
-            if reply := source.convert(place, nested, ChatMessage):
+            if reply := self._message(place, nested):
                 if root:
                     reply.reply_to_id = reply.reply_to_id or root.id
                     reply.channel_identity, reply.chat_id = root.channel_identity, root.chat_id
@@ -96,17 +110,27 @@ class _Pages:
 
     def _record(self, origin: Origin, message: ChatMessage, has_replies: bool) -> Iterator[Record]:
         sender = message.sender.identity if message.sender else None
-        is_event = message.message_type != "message" or bool(message.event_detail)
+        is_event = message.is_event
         text, mentions, parent = (message.event_name, [], None) if is_event else read_text(message)
         reading = self._source.reading
         channel = message.channel_identity and message.channel_identity.channel_id
         if place := channel or message.chat_id:
-            place = reading.exports.channel_for(place, None, ("teams", not channel))
+            access = ("teams", not channel or self._directory.is_private(channel))
+            place = reading.exports.channel_for(place, self._directory.title_of(place), access)
         if message.deleted_date_time:
             reading.exports.deleted.add((place, str(message.id)))
-        if message.deleted_date_time or not text:
             reading.tally.blanks += 1
             return
+        if not text and (message.body is None or message.body.content is None):
+            reading.reject(
+                origin,
+                "expected a message with a 'body' that has 'content', found none. "
+                "Export it again, or pass over it with --skip-bad.",
+            )
+            return
+        for party in (message.sender, *(each.mentioned for each in message.mentions or ())):
+            if named := party and party.identity:
+                reading.exports.note_name(named.id, named.display_name)
         for mention in message.mentions or ():
             if (user := mention.mentioned and mention.mentioned.user) and user.id:
                 reading.provenance.add_names(user.id, user.display_name)
@@ -116,7 +140,7 @@ class _Pages:
             "id": message.id,
             "speaker": name or ("Teams" if is_event else "Unknown"),
             "speaker_id": sender and sender.id,
-            "text": text,
+            "text": text or "[no text]",
             "time": message.created_date_time,
             "kind": "event" if is_event else "message",
             "bot": bool(message.sender and message.sender.application and not message.sender.user),
@@ -125,4 +149,7 @@ class _Pages:
             "mentions": mentions,
             "thread_root": None if is_event else root,
         }
-        yield origin, record
+        if reactions := message.reactions:
+            with_reactions(record, [(reaction.emoji, 1) for reaction in reactions])
+        changed = message.last_modified_date_time or message.last_edited_date_time
+        yield origin, with_edit(record, changed != message.created_date_time and changed)

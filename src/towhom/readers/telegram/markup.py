@@ -52,7 +52,7 @@ def speech_of(message: Element, provenance: Provenance) -> dict[str, Any]:
     forward = next((e for e in _parts(body, "forwarded") if e.has_class("body")), None)
     own = Element(children=[child for child in body.children if child is not forward])
     _note(provenance, _name(forward or Element()))
-    for picture in _parts(part(body, "reactions"), "initials"):
+    for picture in _parts(body, "initials"):
         _note(provenance, picture.get("title"))
     media = part(body, "media_wrap")
     written = (e for e in body.walk() if e.has_class("text", "rich_message"))
@@ -84,8 +84,11 @@ def event_of(text: str, provenance: Provenance) -> dict[str, Any]:
 
 def _name(element: Element) -> str:
     """Return the sender's name, without a forward's date or an inline bot."""
-    name = plain_text(part(element, "from_name"), lambda e: "" if e.has_class("details") else None)
-    return _VIA_BOT.sub("", name)
+    return _VIA_BOT.sub("", plain_text(part(element, "from_name"), _no_details))
+
+
+def _no_details(element: Element) -> str | None:
+    return "" if element.has_class("details") else None
 
 
 def _note(provenance: Provenance, *names: str) -> None:
@@ -102,14 +105,9 @@ def _reaction(element: Element) -> tuple[str, int]:
 
 def _placeholder(media: Element) -> str:
     if (poll := part(media, "media_poll")).tag:
-        question = plain_text(part(poll, "question"))
-        if plain_text(part(poll, "details")) != "To-do List":
-            return f"[poll] {question}"
-        items = (
-            plain_text(item, lambda e: "" if e.has_class("details") else None)
-            for item in _parts(poll, "answer")
-        )
-        return "\n".join([f"[checklist] {question}", *items])
+        kind = "checklist" if plain_text(part(poll, "details")) == "To-do List" else "poll"
+        items = (plain_text(item, _no_details).lstrip("-✓ ") for item in _parts(poll, "answer"))
+        return "\n".join([f"[{kind}] {plain_text(part(poll, 'question'))}", *items])
     title = plain_text(part(media, "title"))
     if title.lower() in _TITLED:
         return f"[{title.lower()}]"

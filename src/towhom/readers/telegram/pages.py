@@ -86,6 +86,7 @@ def _page(source: Source, links: list[str]) -> Iterator[Record]:
     channel = exports.channel_for(chat.key, title, ("telegram", True))  # no page says it is public
     forum = exports.cached((Forum, channel), lambda: Forum(""))
     exports.amendments[channel] = forum.place
+    forum.start_file()
     markup = ""
     for line, markup in blocks:
         if markup.count("<div") > markup.count("</div>"):
