@@ -37,7 +37,7 @@ def test_sections(save):
     }
     found = list(read(save("a.txt", export(*bodies))))
     assert [m.text for m in found] == [text or body for body, text in bodies.items()]
-    assert found[0].extra == {"reactions": {"👍": 3, "kiln": 1}}
+    assert found[0].extra == {"reactions": {"👍": 3, ":kiln:": 1}}
     assert [m.kind for m in found[-2:]] == ["message", "event"]
 
 

@@ -85,7 +85,8 @@ def test_a_chat_with_one_person_is_private_beside_a_group(save):
     assert [m.text for m in read(path.parent, Reading(private=False))] == ["b"]
 
 
-TEXTS = st.text('ab 李\t\n"1:', min_size=1, max_size=30).map(str.strip).filter(bool)
+TEXTS = st.text('ab 李\t\n"1:', min_size=1, max_size=30).map(str.strip)
+TEXTS = TEXTS.filter(lambda text: "\n" in text or text[:1] not in '"')  # one line is not quoted
 
 
 @given(st.lists(st.tuples(st.integers(0, 3000), TEXTS), min_size=1, max_size=6))
@@ -101,3 +102,10 @@ def test_what_is_written_is_read(tmp_path_factory, steps):
     path = tmp_path_factory.getbasetemp() / "line.txt"
     path.write_text("\n".join(lines), "utf-8")
     assert [(m.time, m.text) for m in read(path)] == said
+
+
+def test_two_exports_of_one_chat_count_once(save):
+    top = "[LINE] Chat history in Trip\n\nMon, 5/6/2024\n9:00\tAna\thi\n"
+    save("old.txt", f"{top}9:01\tBo\toops\n")
+    new = save("new.txt", f"{top}9:01\t\tBo unsent a message.\n9:02\tBo\thello\n")
+    assert [(m.channel, m.text) for m in read(new.parent)] == [("Trip", "hi"), ("Trip", "hello")]

@@ -56,7 +56,10 @@ def test_replies_and_reactions(save, layout):
     ]
     found = list(read(save("chat.txt", written(said, layout))))
     assert [m.extra for m in found[:3]] == [{"reactions": {"👍🏽": 2}}, {}, {}]
-    assert [(m.text, m.reply_to) for m in found[3:5]] == [('says "who"...', "0"), ("fine", "1")]
+    assert [(m.text, m.reply_to) for m in found[3:5]] == [
+        ('says "who"...', found[0].id),
+        ("fine", found[1].id),
+    ]
     assert found[5].reply_to not in (None, *(m.id for m in found))
     assert [m.text for m in found[5:]] == ["yes", said[-1][1]]
 
@@ -85,6 +88,13 @@ def test_direct_messages_are_private(save):
 def test_a_recording_counts_from_its_start(save):
     (found,) = read(save("GMT20240314-233000_RecordingnewChat.txt", "01:00:05\tAna:\thi\n"))
     assert found.time == datetime(2024, 3, 15, 0, 30, 5, tzinfo=UTC)
+
+
+def test_a_chat_saved_twice_counts_once(save):
+    said = "09:00:00 From Ana : hi\n09:00:00 From Ana : hi\n09:00:05 From Bo : hello\n"
+    save("2024-03-14 09.00.00 Glazes/chat.txt", said)
+    path = save("2024-03-14 09.00.00 Glazes/again.txt", f"{said}09:09:00 From Bo : bye\n")
+    assert [m.text for m in read(path.parent)] == ["hi", "hi", "hello", "bye"]
 
 
 TEXTS = st.text("ab 李:\n\"'👍", min_size=1, max_size=40).map(str.strip).filter(bool)

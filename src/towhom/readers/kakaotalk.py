@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+from towhom.readers.exports import DELETED
 from towhom.readers.files.source import Record, Source
 from towhom.readers.text_log import CLOCK, DATE, DAY, date_of, entries, first_lines, time_of
 
@@ -60,19 +61,17 @@ def read(source: Source) -> Iterator[Record]:
     channel = source.exports.channel_for(key, title)
     lines = first_lines(source, 6)
     is_windows = any(map(_RULED_DAY.fullmatch, lines)) and not any(map(_ON_PHONE.match, lines))
-    day, clock = "", None
+    day, clock = "", "00:00"
     parse = _parse_on_windows if is_windows else _ON_PHONE.match
     for line, start, below in entries(source, parse, "[Ana] [5:05 PM] hello"):
         parts = start.groupdict() if start else {}
         if date := parts.get("date"):
-            day, clock = date_of(date), None
+            day, clock = date_of(date), "00:00"
         if written := parts.get("clock"):
             clock = time_of(written)
         name, text = parts.get("name"), _text(parts.get("event") or parts.get("text") or "", below)
-        if text in _DELETED:
-            source.reading.tally.blanks += 1
-        elif start and (name or text):
-            time = f"{day} {clock}".strip() if clock else None
+        if start and (name or text):
+            time = f"{day} {clock}".strip()
             yield source.at(line), _record(name, text) | {"time": time, "channel": channel}
 
 
@@ -89,6 +88,8 @@ def _text(first: str, below: list[str]) -> str:
 
 
 def _record(name: str | None, text: str) -> dict[str, Any]:
+    if text in _DELETED:
+        return {"speaker": name or "KakaoTalk", "text": "", DELETED: True}
     if name is None:
         return {"speaker": "KakaoTalk", "text": text, "kind": "event"}
     if attachment := _PLACEHOLDER.fullmatch(text):

@@ -52,7 +52,7 @@ class _Comment(msgspec.Struct, gc=False):
 
 def recognise(source: Source) -> float:
     if source.has_keys("commenter", "content_offset_seconds", "message"):
-        return 0 if source.has_keys("reply_source") else 2
+        return 0 if source.has_keys("speaker") else 2
     lines = first_lines(source, 20)
     return 2.5 if lines and all(map(_LINE.match, lines)) else 0
 

@@ -7,7 +7,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from towhom.readers.discord.csv import EVENT
-from towhom.readers.discord.text import NO_TEXT, mentions_everyone, placeholder, plain_text
+from towhom.readers.discord.text import (
+    NO_TEXT,
+    emoji_of,
+    mentions_everyone,
+    placeholder,
+    plain_text,
+)
 from towhom.readers.files.source import Record, Source
 from towhom.readers.reactions import with_reactions
 from towhom.readers.text_log import CLOCK, DATE, date_of, entries, shape_of, time_of
@@ -85,4 +91,4 @@ def _body(written: str) -> dict[str, Any]:
         "mentions": ["here"] if mentions_everyone(content) else None,
     }
     reactions = _REACTION.findall(" ".join(sections["Reactions"]))
-    return with_reactions(record, ((emoji, int(count or 1)) for emoji, count in reactions))
+    return with_reactions(record, ((emoji_of(name), int(count or 1)) for name, count in reactions))

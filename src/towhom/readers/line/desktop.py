@@ -23,7 +23,7 @@ def with_speakers(records: Iterator[Record], source: Source) -> Iterator[Record]
     with Spill[Record]() as spill:
         for origin, record in records:
             spill.put((origin, record))
-            if record["kind"] == "message":
+            if "speaker" not in record:
                 first, *rest = record["text"].partition("\n")[0].split(" ", _MAX_WORDS)
                 rest = list(takewhile(_may_be_a_name, rest[:-1]))
                 pairs = zip(names.get(first, rest), rest, strict=False)
@@ -32,7 +32,7 @@ def with_speakers(records: Iterator[Record], source: Source) -> Iterator[Record]
         # One line alone shows nothing, so its name is no longer than the others.
         longest = max((len(names[first]) for first in names if counts[first] > 1), default=1)
         for origin, record in spill:
-            if record["kind"] == "message":
+            if "speaker" not in record:
                 first = record["text"].partition("\n")[0].partition(" ")[0]
                 name = " ".join([first, *names[first][:longest]])
                 text = words.with_placeholder(record["text"][len(name) :].strip(), False)

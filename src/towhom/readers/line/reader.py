@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
+from towhom.readers.exports import DELETED
 from towhom.readers.files.source import Record, Source
 from towhom.readers.line import words
 from towhom.readers.line.desktop import with_speakers
@@ -42,17 +43,16 @@ _WEEKDAYS = (
 
 def recognise(source: Source) -> float:
     lines = first_lines(source, 4)
-    if not lines:
-        return 0
-    if lines[0].startswith("[LINE]") and not _ON_PHONE.match(lines[0]):
-        return 2.5 if any(DAY.fullmatch(line.strip()) for line in lines) else 0
-    for day, line in pairwise(lines):
-        found = DAY.fullmatch(day.strip())
-        if found and (found["before"] or found["after"]):
-            message = _ON_PHONE.match(line)
-            return (
-                2.5 if (message and "<" not in (message["name"] or "")) or _is_desktop(lines) else 0
-            )
+    if _is_desktop(lines):
+        return 2.5
+    for place, (day, line) in enumerate(pairwise(lines)):
+        found, message = DAY.fullmatch(day.strip()), _ON_PHONE.match(line)
+        if found and message and lines[0].startswith("[LINE]"):
+            return 2.5
+        if found and message and (found["before"] or found["after"]):
+            # Above the first day there is at most a title, which has no time in it.
+            is_titled = place == 0 or not re.search(CLOCK, lines[0][:100])
+            return 2.5 if is_titled and not (message["name"] or "").startswith("<") else 0
     return 0
 
 
@@ -81,20 +81,16 @@ def _records(source: Source, layout: re.Pattern[str]) -> Iterator[Record]:
         if start is None:
             continue
         text = "\n".join([start["text"], *below]).strip()
-        if record := _record(start["name"], text, layout is _ON_DESKTOP):
-            time = f"{day} {time_of(start['clock'])}".strip()
-            yield source.at(line), record | {"time": time, "channel": channel}
-        else:
-            source.reading.tally.blanks += 1
+        about = {"time": f"{day} {time_of(start['clock'])}".strip(), "channel": channel}
+        yield source.at(line), _record(start["name"], text, layout is _ON_DESKTOP) | about
 
 
-def _record(name: str | None, text: str, is_desktop: bool) -> dict[str, Any] | None:
-    """Return a message's fields, or None if it was unsent."""
+def _record(name: str | None, text: str, is_desktop: bool) -> dict[str, Any]:
     name = (name or "").strip()
-    if not name and words.is_unsent(text):
-        return None
+    if not name and (sender := words.who_unsent(text)):
+        return {"speaker": sender, "text": "", DELETED: True}
     if is_desktop and not words.is_notice(text):
-        return {"text": text, "kind": "message"}
+        return {"text": text}
     if not name or text.startswith("☎ "):
         return {"speaker": name or "LINE", "text": text, "kind": "event"}
     if "\n" in text and text[0] == text[-1] == '"' and _INSIDE_QUOTE.fullmatch(text[1:-1]):

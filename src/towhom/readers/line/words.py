@@ -22,7 +22,8 @@ _KINDS = {
     for word in words.split()
 }
 _UNSENT = re.compile(
-    r"(?:unsent a message|Message unsent|送信を取り消しました|已收回訊息|撤回了?一?条?消息"
+    r"(?:unsent a message|Message unsent|が?(?:メッセージの)?送信を取り消しました"
+    r"|已收回訊息|撤回了?一?条?消息"
     r"|ยกเลิกข้อความ(?:แล้ว)?|메시지를 보내기 취소했습니다)[.。]?$"
 )
 _NOTICE = re.compile(
@@ -47,8 +48,10 @@ def with_placeholder(text: str, is_bracketed: bool) -> str:
     return _KINDS.get(text.strip("[]").replace(" ", ""), text)
 
 
-def is_unsent(text: str) -> bool:
-    return len(text) < 100 and bool(_UNSENT.search(text))
+def who_unsent(text: str) -> str | None:
+    """Return who took a message back, if this is the notice of that."""
+    found = _UNSENT.search(text) if len(text) < 100 else None
+    return found and (text[: found.start()].strip() or "LINE")
 
 
 def is_notice(text: str) -> bool:

@@ -58,8 +58,8 @@ def quote_in(text: str) -> Quote | None:
     before, after = frame["before"], text[frame.end() :]
     if _REPLYING.fullmatch(before):
         return Quote("reply", *quoted, after.removeprefix(":").strip())
-    if not before and (words := _REPLYING_AFTER.match(after)):
-        return Quote("reply", *quoted, after[words.end() :].strip())
+    if not before and (verb := _REPLYING_AFTER.match(after)):
+        return Quote("reply", *quoted, after[verb.end() :].strip())
     around = f"{before} {after}"
     if len(after) > _MAX_AFTER or "\n" in after or not (emoji := _EMOJI.search(around)):
         return None

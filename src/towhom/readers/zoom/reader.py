@@ -1,7 +1,8 @@
 """Read Zoom's chat: a recording's, `00:03:10 Ana: hi` with tabs, or one saved in the meeting."""
 
 import re
-from collections import defaultdict, deque
+import zlib
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -40,7 +41,7 @@ def recognise(source: Source) -> float:
     timed = sum(bool(re.match(r"[\d -]{0,11}\d:\d\d:\d\d\s", line)) for line in lines)
     if not any(headers[:_TITLE_LINES]) or sum(map(bool, headers)) * 2 <= timed:
         return 0
-    return 2.5 if headers[0] else 1.2 if not source.has_any_key("text", "speaker") else 0
+    return 2.5 if headers[0] else 0 if "\t" in lines[0] else 0.9  # a table's header, or a title
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -62,7 +63,7 @@ class _Meeting:
     def __init__(self, source: Source) -> None:
         self._source, self._path = source, PurePosixPath(source.name)
         self._held = deque[_Held]()
-        self._counts = defaultdict[str, int](int)
+        self._second, self._copies = "", Counter[int]()
         self._clock = Clock(date_in(source.name))
         self._began: datetime | None = None
         if began := _RECORDING_START.search(self._path.name):
@@ -82,15 +83,14 @@ class _Meeting:
                 quoted.reactions[quote.rest, header.speaker] = int(quote.kind == "reaction")
             return
         record = {
-            "id": str(self._counts[channel]),
+            "id": self._id(header, f"{time} {header.speaker} {header.recipient} {text}"),
             "speaker": header.speaker,
             "text": (text := quote.rest if quote else text) or "[no text]",
             "time": time,
             "channel": channel,
             "reply_to": quote and (quoted.record["id"] if quoted else f"before-line-{line}"),
         }
-        self._counts[channel] += 1
-        source.reading.provenance.numbered_channels.add(channel)
+        source.exports.unlisted.add(channel)
         self._held.append(_Held(line, start_of(text), record, reactions))
 
     def release(self, keep: int) -> Iterator[Record]:
@@ -99,9 +99,16 @@ class _Meeting:
             counts = ((emoji, count) for (emoji, _), count in held.reactions.items())
             yield self._source.at(held.line), with_reactions(held.record, counts)
 
+    def _id(self, header: Header, content: str) -> str:
+        """Return an id that the message has in every copy of the chat, and no other has."""
+        if header.clock != self._second:
+            self._second, self._copies = header.clock, Counter()
+        self._copies[checksum := zlib.crc32(content.encode())] += 1
+        return f"{header.clock.replace(':', '')}-{checksum + self._copies[checksum]:08x}"
+
     def _find(self, quote: Quote, channel: str) -> _Held | None:
         """Return the latest message that fits. A reply quotes the first message of its thread."""
-        fallback = None
+        fallback: _Held | None = None
         for held in reversed(self._held):
             if quote.fits(held.start) and held.record["channel"] == channel:
                 if quote.kind != "reply" or not held.record["reply_to"]:
