@@ -1,79 +1,71 @@
-"""What adapting a model gains, what it forgets and how long it takes, as a Markdown table."""
+"""What 100, 300 and 1,000 corrections buy, in chats unlike those that the default learned from."""
 
 import json
-import resource
-import subprocess
+import logging
 import sys
 import tempfile
 from pathlib import Path
 
-from accuracy import GITTER_TEST, IRC
+from accuracy import IRC
 from arguments import parse_arguments
 
 from towhom.datasets.chats import read_labelled
 from towhom.evaluation import evaluate
+from towhom.training import train_replies
 
-MESSAGES = 50_000
-SHOWN = ["parent", "addressee", "others_start", "others_to_room"]
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+from reply_data import model_labelled
+
+COUNTS = [100, 300, 1000]
 
 
-def export(chats, path):
-    """Writes the first MESSAGES messages, with every label as a native reply."""
+def export(chats, labels, path):
+    """Write the chats as a report's download, with these (chat, position) labels as corrections."""
     rows = []
     for number, chat in enumerate(chats):
-        parents = chat.replies | {n: max(p) for n, p in chat.links.items() if max(p) < n}
-        for n, people in chat.addressees.items():  # taken to answer that person's latest line
-            if theirs := [p for p in range(n) if chat.messages[p].person.key in people]:
-                parents[n] = theirs[-1]
-        rows += [
-            {
-                "id": str(n),
-                "channel": str(number),
-                "speaker": message.speaker,
-                "speaker_id": message.speaker_id,
-                "text": message.text,
-                "kind": message.kind,
-                "time": message.time and message.time.isoformat(),
-                "reply_to": str(parents[n]) if n in parents else None,
-            }
-            for n, message in enumerate(chat.messages)
-        ]
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows[:MESSAGES]))
-    return min(len(rows), MESSAGES)
+        last = max((n for own, n in labels if own == number), default=-1)
+        for n, message in enumerate(chat.as_used().messages[: last + 1]):
+            row = {name: getattr(message, name) for name in ("id", "speaker", "text", "kind")}
+            row |= {"channel": number, "time": message.time, "reply_to": message.reply_to}
+            if (number, n) in labels:
+                parent = max(chat.links[n])
+                row["reply_to"] = None if parent == n else chat.messages[parent].id
+                row["reply_source"] = "user"
+            rows.append(row)
+    path.write_text("".join(json.dumps(row, default=str) + "\n" for row in rows))
+    return path
 
 
-def adapt(path, base, out):
-    """The command's CPU seconds, and what the model's card says of its training."""
-    command = [sys.executable, "-m", "towhom", "train", "replies", path, "--out", out]
-    start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([*command, "--base-model", base], check=True, stdout=sys.stderr)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
-    return seconds, json.loads((out / "model.json").read_text())["training"]
+def parents(chats, base, folder):
+    """Yield the accuracy on the labels after the 1,000th: of the base, and after each count."""
+    labels = [(number, n) for number, chat in enumerate(chats) for n in sorted(chat.links)]
+    labels = [(number, n) for number, n in labels if chats[number].messages[n].kind == "message"]
+    test = export(chats, set(labels[max(COUNTS) :]), folder / "test.jsonl")
+    score = evaluate("replies", test, model=base)["parent"]
+    yield from (
+        f"{score.messages:,}",
+        f"{score.rules['previous message']:.1f}",
+        f"{score.model:.1f}",
+    )
+    for count in COUNTS:
+        corrections = export(chats, set(labels[:count]), folder / "corrections.jsonl")
+        train_replies(corrections, out := folder / str(count), base_model=base)
+        yield f"{evaluate('replies', test, model=out)['parent'].model:.1f}"
 
 
 def main():
     arguments = parse_arguments(__doc__, model="default")
-    discord = [arguments.data / "discord-replies" / split for split in ("dev", "train")]
+    logging.disable()
+    data = arguments.data
     sets = {
-        "Discord dev": discord[:1],
-        "Discord train": discord[1:],
-        "Channel two": [arguments.data / IRC / "channel-two/channel-two.all.ascii.txt"],
-        "Japanese chats": [arguments.data / "japanese-chat/dialogues.tar.gz"],
+        "A Polish Discord channel": [c for c in model_labelled(data, "dev") if "polska" in c.name],
+        "IRC, channel two": read_labelled(data / IRC / "channel-two/channel-two.all.ascii.txt"),
     }
-    gitter = [arguments.data / path for path in GITTER_TEST]
-    exact_f = evaluate("replies", gitter, model=arguments.model)["exact_f"].model
-    print("| Adapted to | Messages | Parent | Addressee | Others that start | Others to the room "
-          "| Outcome | Gitter test, exact F | CPU seconds |")  # fmt: skip
-    print("|---|--:|--:|--:|--:|--:|---|--:|--:|")
-    for title, paths in sets.items():
+    print(f"| Chat | Scored | Previous message | Default | {' | '.join(map(str, COUNTS))} |")
+    print(f"|---|{'--:|' * (3 + len(COUNTS))}")
+    for title, chats in sets.items():
         with tempfile.TemporaryDirectory() as folder:
-            path, out = Path(folder, "export.jsonl"), Path(folder, "model")
-            count = export([chat for part in paths for chat in read_labelled(part)], path)
-            seconds, training = adapt(path, arguments.model, out)
-            kept = evaluate("replies", gitter, model=out)["exact_f"].model
-        cells = [f"{training['before'][n]:.1f} → {training['after'][n]:.1f}" for n in SHOWN]
-        cells += [training["outcome"], f"{exact_f:.1f} → {kept:.1f}", f"{seconds:.0f}"]
-        print(f"| {title} | {count:,} | {' | '.join(cells)} |", flush=True)
+            print(f"| {title} | {' | '.join(parents(chats, arguments.model, Path(folder)))} |")
 
 
 if __name__ == "__main__":
