@@ -10,14 +10,11 @@ from towhom import TowhomError
 from towhom.cli import app
 
 SHARED = Path(__file__).parents[2] / "shared"
-MORE = ["table-*", "jsonl-*", "matrix-redaction-*", "questions-reply-to-absent-message"]
-MORE += ["google-chat-*", "mattermost-*", "messenger-*", "teams-admin-*", "telegram-html"]
-MORE += ["discord-txt", "kakaotalk-*", "line-*", "twitch-*", "zoom-*"]
 CASES = [
     path.parent
-    for pattern in ("cases/*", *(f"more-cases/{name}" for name in MORE))
-    for path in sorted(SHARED.glob(f"{pattern}/expect.json"))
-    if not path.parent.name.startswith("gate-")
+    for path in sorted(SHARED.glob("*cases/*/expect.json"))
+    if json.loads(path.read_bytes()).keys() & {"messages", "error_has"}
+    if not path.parent.name.startswith(("gate-", "intents-", "questions-thread-"))
 ]
 
 

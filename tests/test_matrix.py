@@ -25,7 +25,8 @@ def event(n, content, user="ana", type="m.room.message", **more):
 
 def say(n, body, user="ana", relates=None, **more):
     relation = {"m.relates_to": relates} if relates else {}
-    return event(n, {"msgtype": "m.text", "body": body} | relation | more, user)
+    format = {"format": "org.matrix.custom.html"} if "formatted_body" in more else {}
+    return event(n, {"msgtype": "m.text", "body": body} | format | relation | more, user)
 
 
 def join(n, user, name):

@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     since: Moment | None
     until: Moment | None
     timezone: str | tzinfo | None
+    as_channel: str | None
 
 
 def analyze(
@@ -61,6 +62,7 @@ def analyze(
     since: Moment | None = None,
     until: Moment | None = None,
     timezone: str | tzinfo | None = None,
+    as_channel: str | None = None,
 ) -> Analysis:
     """Find what each message answers, whom it is for and which thread it is in.
 
@@ -81,6 +83,7 @@ def analyze(
         since: The first day or moment to read.
         until: The last.
         timezone: The zone of times that state none, as in `Europe/Berlin`.
+        as_channel: Merge all the input into one channel of this name.
 
     Raises:
         ChatFormatError: The chat cannot be read. The message names the place and the fix.
@@ -96,6 +99,7 @@ def analyze(
         since=since,
         until=until,
         timezone=timezone,
+        as_channel=as_channel,
     )
     rows = list(analyze_with(source, reading, model, top, intents, jobs))
     return Analysis(rows, reading.skipped, reading.provenance)
@@ -140,7 +144,7 @@ def _reading(**options: Unpack[Options]) -> Reading:
         options.get("date_order"),
         options.get("encoding"),
         options.get("skip_bad", False),
-        selection=select(options.get("channels"), since, until, zone),
+        selection=select(options.get("channels"), since, until, zone, options.get("as_channel")),
     )
 
 
@@ -174,21 +178,28 @@ def analyze_folder(
     scheduler: str | None = None,
     jobs: int = 1,
     model: PathLike = "default",
+    intents: PathLike | None = None,
     top: int = 0,
     columns: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     skip_bad: bool = False,
+    channels: str | Sequence[str] | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
     timezone: str | tzinfo | None = None,
+    as_channel: str | None = None,
 ) -> list[Path]:
     """Analyse Parquet files into a folder of them, and return its files in the input's order.
 
     The work goes to a Dask `scheduler`'s workers, or else to `jobs` processes here. If it is
     interrupted, the same call goes on from the parts that were finished. The other keywords are
-    those of `analyze`.
+    those of `analyze`, but `intents` must be a folder.
     """
-    reading = _reading(columns=columns, date_order=date_order, skip_bad=skip_bad, timezone=timezone)
+    reading = _reading(columns=columns, date_order=date_order, skip_bad=skip_bad)
+    reading.selection = select(channels, since, until, timezone, as_channel)
     paths = [source] if isinstance(source, str | os.PathLike) else source
-    return analyze_folder_with(paths, Path(output), reading, Job.of(model, top), scheduler, jobs)
+    job = Job.of(model, top, intents)
+    return analyze_folder_with(paths, Path(output), reading, job, scheduler, jobs)
 
 
 def analyze_folder_with(

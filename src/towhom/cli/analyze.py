@@ -60,8 +60,8 @@ def analyze(
     """
     output = None if output == Path("-") else output
     if scheduler is not None or folders.is_folder_output(output, to):
-        folder = folders.checked_folder(output, to, intents)
-        folders.analyze(paths, folder, reading, Job.of(model, top), scheduler, jobs, quiet)
+        folder = folders.checked_folder(output, to)
+        folders.analyze(paths, folder, reading, Job.of(model, top, intents), scheduler, jobs, quiet)
         return
     if to == "convokit":
         _check_corpus(output, paths)

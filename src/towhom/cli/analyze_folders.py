@@ -22,11 +22,10 @@ def is_folder_output(output: Path | None, to: str | None) -> bool:
     return output.is_dir() or not (to or output.suffix or output.exists())
 
 
-def checked_folder(output: Path | None, to: str | None, intents: Path | None) -> Path:
-    if intents or to not in (None, "parquet"):
+def checked_folder(output: Path | None, to: str | None) -> Path:
+    if to not in (None, "parquet"):
         raise TowhomError(
-            "A folder of results is Parquet, without intents. Leave out "
-            f"{'--intents' if intents else '--to'}, or name an output file and use --jobs."
+            "A folder of results is Parquet. Leave out --to, or name an output file and use --jobs."
         )
     if output is None or (output.suffix.lower() in _TEXT and not output.is_dir()):
         raise TowhomError("--scheduler writes a folder of Parquet. Name it, as in -o results")

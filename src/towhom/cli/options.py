@@ -71,6 +71,10 @@ Channels = Annotated[
     list[str] | None,
     _input_option("--channel", metavar="NAME", help="Read only this channel. May be repeated."),
 ]
+AsChannel = Annotated[
+    str | None,
+    _input_option(metavar="NAME", help="Merge all the input into one channel of this name."),
+]
 Since = Annotated[
     str | None, _input_option(metavar="DATE", help="The first day to read: 2024-03-14.")
 ]
@@ -99,7 +103,21 @@ Intents = Annotated[
     typer.Option(metavar="DIR", help="Add intents and slots, by a model that you trained."),
 ]
 Remember = Annotated[
-    int, typer.Option(min=1, max=10**9, metavar="N", help="How many messages each room keeps.")
+    int | None,
+    typer.Option(
+        min=1,
+        max=10**9,
+        metavar="N",
+        help="How many messages each room keeps. A store remembers it: 10,000 at first.",
+    ),
+]
+IdleDays = Annotated[
+    float | None,
+    typer.Option(
+        metavar="DAYS",
+        help="Erase a stored room after this long without a message. The store remembers it: 30 "
+        "at first.",
+    ),
 ]
 YesThreshold = Annotated[
     float | None,
@@ -140,9 +158,10 @@ def _chat_reading(
     since: Since = None,
     until: Until = None,
     timezone: Zone = None,
+    as_channel: AsChannel = None,
 ) -> Reading:
     chosen = reading(format, columns, date_order, encoding, skip_bad)
-    chosen.selection = select(channels, since, until, timezone)
+    chosen.selection = select(channels, since, until, timezone, as_channel)
     return chosen
 
 

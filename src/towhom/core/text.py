@@ -61,3 +61,7 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def quoted(text: str) -> str:
+    return "> " + text.replace("\n", "\n> ")

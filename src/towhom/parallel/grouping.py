@@ -10,6 +10,7 @@ from towhom.parallel.job import SLICE_BITS, Job, pack, unpack
 from towhom.parallel.split import Part, split
 from towhom.readers.reading import Reading
 from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.selection import Found
 from towhom.readers.records.time_order import in_time_order
 
 
@@ -24,7 +25,9 @@ def pack_by_group(
     return {group: pack(messages) for group, messages in found.items()}
 
 
-def split_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[Part]:
+def split_group(
+    packs: Iterable[bytes], job: Job, reading: Reading, found: Found | None = None
+) -> Iterator[Part]:
     """Split one group into parts, given what `pack_by_group` made for it of each slice."""
     number = number_by_position(reading.provenance)
     rows = (row for data in packs for row in unpack(data, list[tuple[int, Message]]))
@@ -32,4 +35,5 @@ def split_group(packs: Iterable[bytes], job: Job, reading: Reading) -> Iterator[
     tickets, messages = tee(in_time_order(numbered, reading, on_disk=True))
     cleaned = without_placeholders(message for _, message in messages)
     ticketed = zip((ticket for ticket, _ in tickets), cleaned, strict=True)
-    return split(ticketed, job, reading.reject_repeat)
+    passes = reading.selection.test(found or Found())
+    return split((row for row in ticketed if passes(row[1])), job, reading.reject_repeat)

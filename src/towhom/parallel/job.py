@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
 from towhom.core.errors import TowhomError
+from towhom.intents.model import load_intents
 from towhom.pipeline.models import Models, load_models
 from towhom.runtime.folder import shipped_names
 
@@ -29,23 +31,31 @@ encode = msgspec.msgpack.Encoder().encode
 class Job:
     model: str
     digest: str
-    """Of the model's files."""
+    """Of the models' files."""
     top: int
     earlier: int
     later: int
     """How many earlier and later messages a row depends on."""
     part: int
+    intents: str | None = None
+    """The folder of an intent model, which only a folder of results uses."""
 
     @classmethod
-    def of(cls, model: str | os.PathLike[str], top: int) -> Self:
+    def of(
+        cls, model: str | os.PathLike[str], top: int, intents: str | os.PathLike[str] | None = None
+    ) -> Self:
         models, digest = load_models(model), hashlib.sha256()
-        for path in sorted(filter(os.path.isfile, models.folder.path.iterdir())):
+        files = sorted(models.folder.path.iterdir())
+        if intents is not None:
+            load_intents(intents := os.path.abspath(intents))  # to fail before any work is done
+            files += sorted(Path(intents).iterdir())
+        for path in filter(os.path.isfile, files):
             digest.update(path.read_bytes())
         earlier, later = models.horizon.earlier, models.horizon.later
         if models.addressees:
             later = max(later, models.horizon.ahead + models.addressees.card.length - 1)
         name = str(model) if model in shipped_names() else os.path.abspath(model)
-        return cls(name, digest.hexdigest(), checked_top(top), earlier, later, PART)
+        return cls(name, digest.hexdigest(), checked_top(top), earlier, later, PART, intents)
 
     @property
     def models(self) -> Models:

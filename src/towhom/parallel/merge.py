@@ -2,13 +2,13 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
 from towhom.core.messages import ROOM, AnalyzedMessage, Person
 from towhom.parallel.analyze_part import Draft, Ticketed, Unsettled, UnsettledByChannel
-from towhom.parallel.job import SLICE_BITS, encode, unpack
+from towhom.parallel.job import SLICE_BITS, encode, pack, unpack
 
 _BYTES_HELD = 1 << 24
 
@@ -25,7 +25,9 @@ _Bundle = list[tuple[bytes, list[_Completion]]]
 
 
 class Merger:
-    def __init__(self) -> None:
+    def __init__(self, amend: Callable[[AnalyzedMessage], None] | None = None) -> None:
+        """`amend` may change each row, once it has its thread, in the order of its channel."""
+        self._amend = amend
         self._channels: defaultdict[str | None, _ChannelAnswers] = defaultdict(_ChannelAnswers)
 
     def merge(self, drafts: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -34,15 +36,31 @@ class Merger:
         for data in drafts:
             draft = msgspec.msgpack.decode(data, type=Draft)
             completions = defaultdict[int, list[_Completion]](list)
+            threads: dict[int, str] = {}
             for channel, unsettled in unpack(draft.by_channel, UnsettledByChannel):
                 for completion in map(self._channels[channel].settle, unsettled):
                     completions[completion.ticket >> SLICE_BITS].append(completion)
+                    threads[completion.ticket] = completion.thread
+            if self._amend:
+                draft.rows = _amended(draft.rows, threads, self._amend)
             for number, rows in draft.rows.items():
                 bundles[number].append(msgspec.Raw(encode((rows, completions[number]))))
             if (held := held + len(data)) >= _BYTES_HELD:
                 yield from ((number, encode(bundles.pop(number))) for number in list(bundles))
                 held = 0
         yield from ((number, encode(bundle)) for number, bundle in bundles.items())
+
+
+def _amended(
+    packs: dict[int, bytes], threads: dict[int, str], amend: Callable[[AnalyzedMessage], None]
+) -> dict[int, bytes]:
+    """Amend the spoken rows in the order of `threads`, which goes by ticket, and then events."""
+    slices = {number: unpack(data, list[Ticketed]) for number, data in packs.items()}
+    rows = {ticket: row for ticketed in slices.values() for ticket, row in ticketed}
+    for ticket in {**threads, **rows}:
+        rows[ticket].thread = threads.get(ticket, rows[ticket].thread)
+        amend(rows[ticket])
+    return {number: pack(ticketed) for number, ticketed in slices.items()}
 
 
 def in_order(bundles: Iterable[bytes]) -> list[Ticketed]:

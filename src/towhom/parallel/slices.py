@@ -13,6 +13,7 @@ from towhom.core.messages import Message
 from towhom.readers.files.archives import kind_of
 from towhom.readers.files.paths import Input, channel_of, find_inputs
 from towhom.readers.files.read import say_passed_over
+from towhom.readers.files.results import is_result
 from towhom.readers.files.source import NotAChat
 from towhom.readers.frames import parquet
 from towhom.readers.frames.columns import unknown_columns
@@ -40,17 +41,17 @@ class RowRange(NamedTuple):
     def slices(self, reading: Reading) -> Iterator[list[Message]]:
         """Yield the messages of each step of `rows`."""
         records = parquet.read(self.path, self.name, reading, self.rows)
-        messages = reading.selection.apply(to_messages(records, reading, self.name), reading.tally)
+        messages = to_messages(records, reading, self.name)
         for start in self.rows:
             found = list(islice(messages, None if start == self.rows[-1] else self.rows.step))
             for message in found:
-                message.channel = message.channel or self.channel
+                message.channel = reading.selection.as_channel or message.channel or self.channel
             yield found
 
 
 def ranges_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list[RowRange]:
     paths, ranges, others = list(paths), list[RowRange](), []
-    inputs = find_inputs(paths)
+    inputs = _without_results(find_inputs(paths))
     for entry in inputs:
         try:
             ranges += _ranges(entry, len(inputs) > 1 or entry.in_folder, reading)
@@ -62,6 +63,16 @@ def ranges_of(paths: Iterable[str | os.PathLike[str]], reading: Reading) -> list
         raise _no_parquet(", ".join(map(str, paths)), "no such messages")
     say_passed_over(others, "are no chat in Parquet")
     return ranges
+
+
+def _without_results(inputs: list[Input]) -> list[Input]:
+    """Leave out the earlier results in a folder that also has other Parquet."""
+    found = [e for e in inputs if e.in_folder and e.path and kind_of(e.path) == "parquet"]
+    results = dict.fromkeys(entry.name for entry in found if is_result(entry))
+    if len(results) == len(found):
+        return inputs
+    say_passed_over(list(results), "are earlier results")
+    return [entry for entry in inputs if entry.name not in results]
 
 
 def _ranges(entry: Input, named: bool, reading: Reading) -> Iterator[RowRange]:

@@ -14,6 +14,7 @@ from towhom.readers.frames import reader as frames
 from towhom.readers.reading import Reading
 from towhom.readers.records.ids import number_by_position, without_placeholders
 from towhom.readers.records.messages import to_messages
+from towhom.readers.records.selection import all_left_out
 from towhom.readers.records.time_order import in_time_order
 
 __all__ = ["ChatSource", "PathLike", "open_source", "read", "read_inputs", "read_messages"]
@@ -57,10 +58,7 @@ def _read_paths(paths: list[str], reading: Reading) -> Iterator[Message]:
         yield first
         yield from messages
     elif reading.tally.left_out:
-        raise ChatFormatError(
-            f"Expected messages between --since and --until, found all {reading.tally.left_out:,} "
-            "outside them. Choose other dates."
-        )
+        raise all_left_out(reading.tally.left_out)
     else:
         raise ChatFormatError(
             f"{', '.join(paths)}: found no chat in the folder or archive. Name one of "
@@ -77,8 +75,12 @@ def read_messages(
     def on_sort() -> None:
         provenance.places = {}
 
+    def in_channel(message: Message) -> Message:
+        message.channel = reading.selection.as_channel or message.channel
+        return message
+
     def ordered() -> Iterator[Message]:
-        placed = enumerate(map(number_by_position(provenance), messages))
+        placed = enumerate(map(number_by_position(provenance), map(in_channel, messages)))
         for place, message in in_time_order(placed, reading, lazy=lazy, on_sort=on_sort):
             if provenance.places is not None:
                 provenance.places.setdefault((message.channel, message.id), place)

@@ -42,8 +42,6 @@ class Format(NamedTuple):
     """Whether its messages are never sorted, as in a log."""
     finish: Callable[[Reading], Iterator[Record]] | None = None
     """Yield the messages of all its files, in place of `read`, if one file can change another."""
-    moves: bool = False
-    """Whether a message keeps its id when it is moved to another channel."""
     sent_files: str = ""
     """How the names of attachments, or of their folder, start beside its own files."""
 
@@ -91,7 +89,7 @@ _FORMATS = [
     Format("a WhatsApp export", "whatsapp", whatsapp.recognise, whatsapp.read, keeps_order=True),
     Format("a Zoom chat", "zoom", zoom.recognise, zoom.read, keeps_order=True),
     Format("a workbook", "xlsx", lambda _: 0, table.read, is_export=False),  # see workbook.py
-    Format("a Zulip export", "zulip", zulip.recognise, zulip.read, moves=True),
+    Format("a Zulip export", "zulip", zulip.recognise, zulip.read),
 ]
 FORMATS = {name: format for format in _FORMATS for name in format.names.split()}
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}

@@ -11,6 +11,7 @@ from towhom.core.messages import REACTIONS, as_counts
 from towhom.readers.csv.rows import Header, check_columns, full_rows, possible_headers, unique_names
 from towhom.readers.csv.spreadsheet import Repair
 from towhom.readers.files.source import NotAChat, Record, Source
+from towhom.readers.limits import MAX_RECORD
 from towhom.readers.records.fields import match_fields, missing_fields, name_conflict
 
 
@@ -21,6 +22,16 @@ def recognise(source: Source) -> float:
 
 def read(source: Source) -> Iterator[Record]:
     header = _find_header(source)
+    if source.is_head_cut and (
+        header.line == len(source.head_lines) or missing_fields(header.found)
+    ):
+        source.extend_head()
+        header = _find_header(source)
+        if len(source.head_lines[header.line - 1]) > MAX_RECORD:
+            raise ChatFormatError(
+                f"{source.at(header.line)}: expected a header of at most {MAX_RECORD:,} "
+                "characters, found a longer one. Remove some columns."
+            )
     check_columns(header, source)
     if missing := missing_fields(header.found):
         options = " ".join(f"--column {field}=NAME" for field in missing)

@@ -31,7 +31,8 @@ def possible_headers(
     source: Source, match: Callable[[list[str]], dict[str, str]]
 ) -> Iterator[Header]:
     """Yield each of the first lines, split at each delimiter that it has."""
-    lines = ((n, line) for n, line in enumerate(source.head_lines, 1) if line.strip())
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    lines = ((n, line[:MAX_RECORD]) for n, line in enumerate(source.head_lines, 1) if line.strip())
     for number, line in islice(lines, _TITLE_LINES):
         for delimiter in [d for d in _DELIMITERS if d in line] or [","]:
             names = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
@@ -85,7 +86,6 @@ def _read_rows(
     source: Source, header_line: int, delimiter: str, width: int
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield the cells of each row below the header, with the number of its first line."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     lines = _Lines(source, header_line, tabs=width - 1 if delimiter == "\t" else None)
     spaced = f"{delimiter} " in source.head_lines[header_line - 1]
     while True:

@@ -8,14 +8,21 @@ from pathlib import PurePosixPath
 
 from towhom.core.errors import excerpt
 from towhom.readers.csv.rows import Header, full_rows, possible_headers
-from towhom.readers.discord.text import NO_TEXT, mentions_everyone, placeholder, plain_text
+from towhom.readers.discord.text import (
+    NO_TEXT,
+    emoji_of,
+    mentions_everyone,
+    placeholder,
+    plain_text,
+)
 from towhom.readers.files.source import NotAChat, Record, Source
+from towhom.readers.reactions import with_reactions
 from towhom.readers.records.fields import plain
 from towhom.readers.records.times import hour_of_day
 
 _COLUMNS = ("authorid", "author", "date", "content", "attachments", "reactions")
 _NEEDED = {"author", "date", "content"}
-_EVENT = re.compile(
+EVENT = re.compile(
     r"(?:Pinned a message|Started a thread|Joined the server|Left the group"
     r"|(?:Added|Removed) a recipient|Added .{1,40} to the group|Removed .{1,40} from the group"
     r"|Changed the channel (?:name|icon)|Started a call that lasted [\d,]+ minutes)\."
@@ -23,6 +30,7 @@ _EVENT = re.compile(
 )
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _OLD_DATE = re.compile(r"(\d\d?)-(\w{3})-(\d\d) (\d\d?):(\d\d) ([AP])M")
+_REACTION = re.compile(r"([^\s,]{1,64}+) \((\d{1,9})\)")
 _FILE_NAME = re.compile(r"(.*?) \[(\d{5,20})\]")
 
 
@@ -55,11 +63,12 @@ def read(source: Source) -> Iterator[Record]:
             "speaker_id": author_id if author_id.isdigit() else None,
             "text": text,
             "time": _time(row["date"]),
-            "kind": "event" if _EVENT.fullmatch(text) else "message",
+            "kind": "event" if EVENT.fullmatch(text) else "message",
             "channel": channel,
             "mentions": ["here"] if mentions_everyone(text) else None,
         }
-        yield origin, record
+        reactions = _REACTION.findall(row.get("reactions", ""))
+        yield origin, with_reactions(record, [(emoji_of(name), int(n)) for name, n in reactions])
 
 
 def _find_header(source: Source) -> Header | None:

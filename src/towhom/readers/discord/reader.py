@@ -7,20 +7,27 @@ from typing import Any, NamedTuple
 import msgspec
 
 from towhom.core.errors import ChatFormatError, excerpt
+from towhom.core.text import quoted
 from towhom.readers.discord import csv
 from towhom.readers.discord.text import (
     NO_TEXT,
+    component_texts,
+    embed_texts,
+    emoji_of,
     mentions_everyone,
     named_in,
     placeholder,
     plain_text,
 )
+from towhom.readers.exports import with_edit
 from towhom.readers.files.source import NotAChat, Record, Source
+from towhom.readers.reactions import with_reactions
 
 _HAS_GUILD = re.compile(r'"guild"\s*:\s*\{')
 # Types that the exporter has no name for are written as numbers.
 _REPLY = frozenset(("Reply", "19"))
-_SPEECH = _REPLY | {"Default", "0", "ChatInputCommand", "20", "ContextMenuCommand", "23"}
+_ANSWERS = _REPLY | {"ChatInputCommand", "20", "ContextMenuCommand", "23"}
+_SPEECH = _ANSWERS | {"Default", "0"}
 _POINTER = frozenset(("ThreadStarterMessage", "21"))
 _MAX_MENTIONS = 200
 
@@ -46,11 +53,21 @@ class _Interaction(msgspec.Struct):
     user: _User | None = None
 
 
+class _Emoji(msgspec.Struct, gc=False):
+    name: str | None = None
+
+
+class _Reaction(msgspec.Struct, gc=False):
+    emoji: _Emoji
+    count: int = 0
+
+
 class _Body(msgspec.Struct, rename="camel", kw_only=True):
     content: str | None = None
     attachments: list[dict[str, Any]] | None = None
     embeds: list[dict[str, Any]] | None = None
     stickers: list[Any] | None = None
+    components: list[Any] | None = None
 
 
 class _Message(_Body, rename="camel"):
@@ -62,6 +79,8 @@ class _Message(_Body, rename="camel"):
     reference: _Reference | None = None
     interaction: _Interaction | None = None
     forwarded_message: _Body | None = None
+    reactions: list[_Reaction] | None = None
+    timestamp_edited: str | None = None
 
 
 class _Place(NamedTuple):
@@ -91,15 +110,19 @@ def read(source: Source) -> Iterator[Record]:
     cursor = source.json()
     for _ in cursor.documents():
         about: dict[str, Any] = {}
-        place = None
+        place, pointers = None, set[str]()
         for origin, item in cursor.listed("messages", about, needs=("channel",)):
             place = place or _place(about.get("channel", {}), source)
             if (message := source.convert(origin, item, _Message)) is None:
                 continue
             if (kind := str(message.type)) in _POINTER:
                 source.reading.tally.blanks += 1
-            else:
-                yield origin, _record(message, kind, place, source)
+                pointers.add(str(message.id))
+                continue
+            record = _record(message, kind, place, source)
+            if record["reply_to"] in pointers:  # a thread has the id of its starting message
+                record["reply_to"] = place.thread
+            yield origin, record
 
 
 def _place(channel: object, source: Source) -> _Place:
@@ -132,7 +155,7 @@ def _record(message: _Message, kind: str, place: _Place, source: Source) -> dict
     text, mentions = _text(message)
     if message.interaction and message.interaction.user:
         mentions = list(dict.fromkeys([str(message.interaction.user.id), *mentions]))
-    return {
+    record = {
         "id": str(message.id),
         "speaker": author.shown,
         "speaker_id": speaker_id,
@@ -141,10 +164,13 @@ def _record(message: _Message, kind: str, place: _Place, source: Source) -> dict
         "kind": "message" if is_speech else "event",
         "bot": author.is_bot or None,
         "channel": place.channel,
-        "reply_to": _parent(message.reference, place) if kind in _REPLY else None,
+        "reply_to": _parent(message.reference, place) if kind in _ANSWERS else None,
         "mentions": mentions if is_speech and mentions else None,
         "thread_root": place.thread,
     }
+    if reactions := message.reactions:
+        with_reactions(record, [(emoji_of(each.emoji.name), each.count) for each in reactions])
+    return with_edit(record, message.timestamp_edited)
 
 
 def _parent(reference: _Reference | None, place: _Place) -> str | None:
@@ -157,34 +183,44 @@ def _parent(reference: _Reference | None, place: _Place) -> str | None:
 
 def _text(message: _Message) -> tuple[str, list[str]]:
     """Return the text, and the mentions written in it. A reply's ping is not one."""
-    text = message.content or ""
-    if not text.strip():
-        if message.forwarded_message:
-            return _fallback_text(message.forwarded_message, "[forward]"), []
+    # A person's embeds are previews of links.
+    text = _written(message, with_embeds=bool(message.author.is_bot))
+    forward = message.forwarded_message
+    shared = forward and (plain_text(_written(forward), {}) or _placeholder(forward, "[forward]"))
+    if not text:
         is_forward = message.reference is not None and message.type == "Default"
-        return _fallback_text(message, "[forward]" if is_forward else NO_TEXT), []
+        return shared or _placeholder(message, "[forward]" if is_forward else NO_TEXT), []
+    if shared:
+        text = f"{text}\n{quoted(shared)}"
     if "@" not in text:
         return plain_text(text, {}), []
     users = (message.mentions or [])[:_MAX_MENTIONS]
     names = [(user.shown, str(user.id)) for user in users]
     names += [(user.name, str(user.id)) for user in users if user.name]
-    tagged = [str(u.id) for u in users if f"<@{u.id}>" in text or f"<@!{u.id}>" in text]
-    everyone = ["here"] if mentions_everyone(text) else []
-    mentions = list(dict.fromkeys(tagged + named_in(text, names) + everyone))
+    own = _written(message, with_embeds=False) if message.content or message.components else ""
+    tagged = [str(u.id) for u in users if f"<@{u.id}>" in own or f"<@!{u.id}>" in own]
+    everyone = ["here"] if mentions_everyone(own) else []
+    mentions = list(dict.fromkeys(tagged + named_in(own, names) + everyone))
     return plain_text(text, {str(user.id): user.shown for user in users}), mentions
 
 
-def _fallback_text(body: _Body, otherwise: str) -> str:
-    """Return an embed's text, or a placeholder, for a message with no text of its own."""
-    parts = [body.content] if (body.content or "").strip() else []
-    for embed in [] if parts else body.embeds or []:
-        parts += embed.get("title"), embed.get("description")
-        fields = embed.get("fields")
-        for field in fields if isinstance(fields, list) else ():
-            if isinstance(field, dict):
-                parts.append(f"{field.get('name') or ''}: {field.get('value') or ''}".strip(": "))
-    if text := "\n".join(part for part in parts if isinstance(part, str) and part.strip()):
-        return plain_text(text, {})
+def _written(body: _Body, with_embeds: bool = True) -> str:
+    """Join the content, components and embeds. With no other words, embeds always count."""
+    content = body.content or ""
+    if not (body.embeds or body.components):
+        return content if content.strip() else ""
+    parts: list[object] = [content, *component_texts(body.components)]
+    for embed in body.embeds or () if with_embeds or not _joined(parts) else ():
+        if not (isinstance(url := embed.get("url"), str) and url and url in content):
+            parts += embed_texts(embed)
+    return _joined(parts)
+
+
+def _joined(parts: list[object]) -> str:
+    return "\n".join(part for part in parts if isinstance(part, str) and part.strip())
+
+
+def _placeholder(body: _Body, otherwise: str) -> str:
     if body.attachments:
         return placeholder(str(body.attachments[0].get("fileName")))
     return "[sticker]" if body.stickers else "[embed]" if body.embeds else otherwise

@@ -1,8 +1,9 @@
 """Turn Discord's markup into plain text, and find who is named in it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 NO_TEXT = "[no text]"
 
@@ -44,6 +45,32 @@ def named_in(text: str, people: list[tuple[str, str]]) -> list[str]:
 
 def mentions_everyone(text: str) -> bool:
     return "@" in text and bool(_EVERYONE.search(text))
+
+
+def embed_texts(embed: dict[str, Any]) -> Iterator[object]:
+    author, fields, footer = embed.get("author"), embed.get("fields"), embed.get("footer")
+    yield author.get("name") if isinstance(author, dict) else None
+    yield from (embed.get("title"), embed.get("description"))
+    for field in fields if isinstance(fields, list) else ():
+        if isinstance(field, dict):
+            yield ": ".join(str(field[key]) for key in ("name", "value") if field.get(key))
+    yield footer.get("text") if isinstance(footer, dict) else None
+
+
+def component_texts(components: object) -> Iterator[object]:
+    """Yield the text that a bot lays out in components. Buttons are left out."""
+    waiting = [components]
+    while waiting:
+        if isinstance(part := waiting.pop(), list):
+            waiting += reversed(part)
+        elif isinstance(part, dict):
+            yield part.get("content")
+            waiting.append(part.get("components"))
+
+
+def emoji_of(name: str | None) -> str | None:
+    """Return a reaction's emoji, or `:name:` for a custom one."""
+    return f":{name}:" if name and name.isascii() else name
 
 
 def placeholder(file_name: str) -> str:

@@ -1,31 +1,15 @@
 """Keep an output from replacing an input, or any chat that towhom did not write."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from towhom.core.errors import ChatFormatError, TowhomError
-from towhom.readers import open_source
-from towhom.readers.files.archives import kind_of
 from towhom.readers.files.paths import STDIN, Input
 from towhom.readers.files.read import read_files
-from towhom.readers.frames import parquet
+from towhom.readers.files.results import is_result
 from towhom.readers.reading import Reading
-
-_OWN_START = re.compile(
-    r"""
-      (\[\s*)?\{.*,"(addressee_source|message_ids|intent_ranking)":  # rows, pieces or parses
-    | (.*[,\t])?(addressee_source|intent_ranking)[,\t]               # the same as a table
-    | (.*\n){0,3}┌\ Thread
-    | \{\s*"towhom_report"
-    | <[\s\S]*(content="towhom\ report"|<graphml)
-    | <svg\ .*\ font-family="sans-serif"\ font-size="11">              # a confusion plot
-    """,
-    re.VERBOSE,
-)
 
 
 def check_output(output: Path | None, paths: Sequence[str], reading: Reading, force: bool) -> None:
@@ -33,7 +17,7 @@ def check_output(output: Path | None, paths: Sequence[str], reading: Reading, fo
     if output is None or not output.is_file():
         return
     is_named = any(_is_same(output, path) for path in paths)
-    if not is_named and (not output.stat().st_size or _is_own(output)):
+    if not is_named and (not output.stat().st_size or is_result(Input(output))):
         reading.ignore = output
     elif force:
         return
@@ -51,16 +35,6 @@ def check_output(output: Path | None, paths: Sequence[str], reading: Reading, fo
 def _is_same(output: Path, path: str) -> bool:
     with suppress(OSError):
         return os.path.samestat(output.stat(), os.stat(0 if path == STDIN else path))
-    return False
-
-
-def _is_own(path: Path) -> bool:
-    with suppress(ChatFormatError):
-        if kind_of(path) == "parquet":
-            return parquet.is_own_output(path)
-        with open_source(Input(path), Reading(quiet=True)) as source:
-            first_lines = "".join(line for _, line in islice(source.lines(), 2))
-            return any(map(_OWN_START.match, (source.head, first_lines)))
     return False
 
 

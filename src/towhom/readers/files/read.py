@@ -53,8 +53,11 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
             is_table=lambda _: files.is_table,
             on_sort=lambda: reading.warn("order", "The rows are put in order of time."),
         )
-        messages = chain((message for _, message in placed), map(number, files.finish()))
-        for count, message in enumerate(without_placeholders(messages), 1):
+        merged: Iterator[Message] = map(number, files.finish())
+        if reading.selection.as_channel:  # tables are then among them
+            merged = without_placeholders(merged)
+        messages = chain(without_placeholders(message for _, message in placed), merged)
+        for count, message in enumerate(messages, 1):
             if are_files or not reading.lazy:  # all is read, and most of the work is still to come
                 reading.progress.share_sorted = count / files.count
             yield message
@@ -139,36 +142,38 @@ class _Files:
             self._reading.tally.formats[title] = None
             self.count += 1
             if is_held is None:
-                is_held = bool(one_channel) or (is_export and self._may_overlap(message))
+                is_held = bool(one_channel) or (
+                    is_export and self._may_overlap(message, keeps_order)
+                )
             if one_channel and not (is_export and message.id):
                 message.channel = one_channel
-            elif (
-                named and not message.channel
-            ):  # a log's day files share a channel; meetings do not
+            elif named and not message.channel:
+                # A log's day files share a channel; meetings do not.
                 message.channel = message.origin.source if is_sorted else own_channel
             if overlaps and is_held:
                 overlaps.add(message, keeps_order)
             elif message.extra and self._is_deleted(message):
                 continue
             elif is_sorted:
-                self._sort(message, message.time and message.seconds, bool(format and format.moves))
+                self._sort(message, message.time and message.seconds)
             else:
                 message.extra.pop(EDITED, None)
                 message.channel = one_channel or message.channel
                 yield message
 
-    def _may_overlap(self, message: Message) -> bool:
-        """Return whether only the messages of this one's file can show it to be a copy."""
+    def _may_overlap(self, message: Message, keeps_order: bool) -> bool:
+        """Return whether this message's file must be compared with others before it is sorted."""
         is_unlisted = not message.channel or message.channel in self._reading.exports.unlisted
-        return is_dated(message) and (is_unlisted or not message.id)
+        return is_dated(message) and (is_unlisted or keeps_order or not message.id)
 
     def _is_deleted(self, message: Message) -> bool:
         self._reading.tally.blanks += DELETED in message.extra
         return DELETED in message.extra
 
-    def _sort(self, message: Message, seconds: float | None, moves: bool = False) -> None:
+    def _sort(self, message: Message, seconds: float | None) -> None:
         channel = self._reading.selection.as_channel
-        self._sorter.add(message, seconds, across_channels=moves or bool(channel), channel=channel)
+        moves = bool(channel) or message.channel in self._reading.exports.movable
+        self._sorter.add(message, seconds, across_channels=moves, channel=channel)
 
     def _note_private_channels(self) -> None:
         reading = self._reading

@@ -55,6 +55,7 @@ class Source:
         is_live = live and entry.path is None  # its head is one line, which may be a bad one
         assumed = "UTF-8" if is_live and b"\0" not in stream.head else None
         encoding = self._encoding = reading.encoding or assumed or _detect_encoding(stream.head)
+        self._stream = stream
         self.head = stream.head.decode(encoding, "replace").lstrip("\ufeff")
         if _looks_binary(self.head) and not is_live:
             raise NotAChat(
@@ -78,6 +79,17 @@ class Source:
     @property
     def head_lines(self) -> list[str]:
         return re.split(r"\r\n?|\n", self.head)
+
+    def extend_head(self) -> None:
+        """Make the head hold a line of any length that is allowed. Call it before reading."""
+        with self._read_errors():
+            self._stream.extend(4 * MAX_RECORD)
+        self.head = self._stream.head.decode(self._encoding, "replace").lstrip("\ufeff")
+
+    @property
+    def is_head_cut(self) -> bool:
+        """Return whether the input may go on after the head."""
+        return len(self._stream.head) >= _HEAD_BYTES
 
     def beside(self, relative: str, load: Callable[["Source"], T]) -> T | None:
         """Load another file of the export, once, or return None if it is not there."""
@@ -203,6 +215,9 @@ class _Replay(io.RawIOBase):
                 break
             head += more
         self.head = self._unread = head
+
+    def extend(self, size: int) -> None:
+        self.head = self._unread = self.head + self._read(size)
 
     def readable(self) -> bool:
         return True

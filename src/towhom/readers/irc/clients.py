@@ -22,7 +22,7 @@ _LINE = re.compile(
     (?: \t(?P<column>[^\t]{0,100})(?:\t|$)
       | \ *+(?: <[ ~&@%+]?(?P<nick>[^\s<>][^<>]{0,99})>[ \t]?
               | (?P<prefix>[^\s]{0,100})\t
-              | (?P<sign>-!-|\*\*\*|\*)[ ]
+              | (?P<sign>-!-|\*\*\*|\*|!(?=\S+\.\S+\ ))(?:[ ]|(?<=!))
               | [-\[](?P<notifier>[^\s:(\]]{1,50}?)(?:[:(]\S{1,200})?[-\]](?:\ |$)
     ))(?P<text>.*)""",
     re.VERBOSE,
@@ -38,6 +38,7 @@ _HEXCHAT_EVENT = re.compile(
 _NETWORKS = "discord|telegram|slack|matrix|gitter|mattermost|xmpp|zulip"
 _BRIDGE = re.compile(rf"(?:\b|_|matter)bridge|relay|{_NETWORKS}", re.IGNORECASE)
 _RELAYED = re.compile(rf"(\[(?:{_NETWORKS})\] )?<([^<>\s][^<>]{{0,59}})> ", re.IGNORECASE)
+_SERVICE = re.compile(r"\*\S*|(?i:(?:nick|chan|memo|host|oper|sasl|info)serv)|Global")
 _NO_YEAR = 1972  # the first with a 29 February
 
 
@@ -81,6 +82,11 @@ def read(source: Source) -> Iterator[Record]:
             source.reject(number, problem)
 
 
+def is_server(nick: str, is_notice: bool) -> bool:
+    """Return whether this is a server, one of its services or a bouncer."""
+    return bool(_SERVICE.fullmatch(nick)) or (is_notice and "." in nick)
+
+
 def real_speaker(nick: str, text: str) -> dict[str, Any]:
     """Take the speaker from `<nick> text`, if the sender's nick or a tag shows a bridge."""
     if (relayed := _RELAYED.match(text)) and (relayed[1] or _BRIDGE.search(nick)):
@@ -96,6 +102,8 @@ def _record(match: re.Match[str]) -> dict[str, Any]:
         nick = column.lstrip("~&@%+") or column
     elif notice := re.fullmatch(r"-([^-/!][^/]*)(?:/.*|-)", prefix):
         nick = notice[1]
+    if nick and is_server(nick.strip(), is_notice=not (match["nick"] or column)):
+        return {"speaker": nick.strip(), "text": text, "kind": "event"}
     if nick:
         return real_speaker(nick.strip(), text)
     actor, _, rest = text.lstrip().partition(" ")

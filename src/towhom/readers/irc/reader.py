@@ -131,6 +131,8 @@ def _record(match: re.Match[str], nicks: set[str]) -> dict[str, Any]:
     else:
         speaker = match["nick"] or match["notifier"]
         text = match["text"] or match["notice"] or ""
+        if clients.is_server(speaker, is_notice=not match["nick"]):
+            return {"speaker": speaker, "text": COLOURS.sub("", text), "kind": "event"}
     if len(nicks) > _NICKS_KEPT:
         nicks.clear()
     nicks.add(speaker)

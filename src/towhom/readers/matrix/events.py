@@ -53,10 +53,13 @@ class Timeline(SpillDatabase):
             "PRAGMA journal_mode = OFF; CREATE TABLE entries (entry BLOB);"
             "CREATE TABLE marks (id BLOB, mark TEXT, PRIMARY KEY (id, mark)) WITHOUT ROWID;"
             "CREATE TABLE edits (target BLOB, sender BLOB, time REAL, id BLOB, content BLOB);"
-            "CREATE INDEX by_target ON edits (target, sender, time, id)"
+            "CREATE INDEX by_target ON edits (target, sender, time, id);"
+            "CREATE INDEX by_id ON edits (id);"
+            "CREATE TABLE reactions (target BLOB, emoji BLOB, sender BLOB, id BLOB);"
+            "CREATE INDEX by_message ON reactions (target)"
         )
         self._files: list[_File] = []
-        self._count = 0
+        self._count, self._has_reactions = 0, False
 
     def start_file(self) -> None:
         self._files.append(_File(self._count))
@@ -82,6 +85,29 @@ class Timeline(SpillDatabase):
             row = _key(target), _key(edit.sender), edit.origin_server_ts, _key(edit.event_id)
             self._run("INSERT INTO edits VALUES (?, ?, ?, ?, ?)", [*row, pickle.dumps(content)])
 
+    def original(self, event_id: str) -> str:
+        """Return the id of the message that an edit changes, or any other id as it is."""
+        found = self._run("SELECT target FROM edits WHERE id = ?", [_key(event_id)]).fetchone()
+        return _text(found[0]) if found else event_id
+
+    def add_reaction(self, target: str, emoji: str, reaction: Event) -> None:
+        row = target, emoji, reaction.sender, reaction.event_id
+        self._run("INSERT INTO reactions VALUES (?, ?, ?, ?)", list(map(_key, row)))
+        self._has_reactions = True
+
+    def reactions_to(self, event_id: str) -> list[tuple[str, int]]:
+        """Count the people behind each emoji on a message or its edits, unless redacted."""
+        if not self._has_reactions:
+            return []
+        found = self._run(
+            "SELECT emoji, COUNT(DISTINCT sender) FROM reactions WHERE target IN "
+            "(SELECT ? UNION SELECT id FROM edits WHERE target = ?) AND NOT EXISTS "
+            "(SELECT 1 FROM marks WHERE marks.id = reactions.id AND mark = 'redacted') "
+            "GROUP BY emoji",
+            [_key(event_id)] * 2,
+        )
+        return [(_text(emoji), count) for emoji, count in found]
+
     def content_of(self, event: Event) -> dict[str, Any]:
         """Return an event's content after its sender's last edit that was not redacted."""
         found = self._run(
@@ -100,6 +126,10 @@ class Timeline(SpillDatabase):
             query = f"SELECT entry FROM entries WHERE rowid BETWEEN ? AND ? ORDER BY rowid {order}"
             for (entry,) in self._run(query, [file.start + 1, file.start + file.count]):
                 yield pickle.loads(entry)
+
+
+def _text(key: bytes) -> str:
+    return key.decode("utf-8", "surrogatepass")
 
 
 def _key(text: str) -> bytes:

@@ -11,6 +11,7 @@ from towhom.readers.files.source import Record, Source
 from towhom.readers.limits import TOO_DEEP
 from towhom.readers.matrix.events import Entry, Event, Relation, Timeline
 from towhom.readers.matrix.text import dig, poll, read_text, text_at
+from towhom.readers.reactions import with_reactions
 from towhom.readers.reading import Reading
 
 _SIGNS = (
@@ -21,7 +22,17 @@ _SIGNS = (
 )
 _POLLS = ("m.poll.start", "org.matrix.msc3381.poll.start")
 _SPEECH = ("m.room.message", "m.sticker", *_POLLS)
-_UNSEEN = ("m.reaction", "m.poll.response", "org.matrix.msc3381.poll.response")
+_LIVE_PLACES = ("m.beacon_info", "org.matrix.msc3672.beacon_info")
+_UNSEEN = (
+    *("m.reaction", "m.poll.response", "org.matrix.msc3381.poll.response"),
+    *("m.beacon", "org.matrix.msc3672.beacon"),
+)
+_NOTICES = ("m.server_notice", "m.key.verification.request")
+_UNREADABLE = "m.bad.encrypted"
+_NO_BODY = (
+    "expected a message with a 'body' of text, found none. "
+    "Export it again, or pass over it with --skip-bad."
+)
 _Names = dict[tuple[str | None, str], tuple[float, str]]
 """For a room and a user, the latest display name and its time."""
 
@@ -80,13 +91,22 @@ class _Events:
         if found.key == "state":
             return
         relation = _relation(event)
-        if event.type == "m.room.redaction":
+        if _lacks_body(event, relation):
+            source.reading.reject(origin, _NO_BODY)
+            return
+        if event.type == "m.reaction" and relation.event_id:
+            key = text_at(event.content, "m.relates_to", "key")
+            custom = text_at(event.content, "shortcode").strip(":") or "custom_emoji"
+            emoji = f":{custom}:" if key.startswith("mxc://") else key
+            timeline.add_reaction(relation.event_id, emoji, event)
+        elif event.type == "m.room.redaction":
             timeline.mark(event.redacts or text_at(event.content, "redacts"), "redacted")
         elif relation.rel_type == "m.replace":
             timeline.add_edit(relation.event_id or "", event)
         else:
             self._note_bundled(origin, event, source)
-            if event.type in _SPEECH and not event.content:  # an older dump may still hold its text
+            if event.type in (*_SPEECH, "m.reaction") and _is_redacted(event):
+                # An older dump may still hold its content.
                 timeline.mark(event.event_id, "redacted")
             if relation.rel_type == "m.thread" and relation.event_id:
                 timeline.mark(relation.event_id, "root")
@@ -113,14 +133,15 @@ class _Events:
     def record(self, entry: Entry) -> dict[str, Any] | None:
         event, relation, reading = entry.event, entry.relation, self._reading
         marks = self.timeline.marks(event.event_id)
-        if event.type == "m.room.encrypted" or dig(event.content, "msgtype") == "m.bad.encrypted":
+        if event.type == "m.room.encrypted" or dig(event.content, "msgtype") == _UNREADABLE:
             reading.warn(
                 "encrypted",
                 f"{entry.origin}: encrypted messages are left out. To read them, export the room "
                 "from an Element session that can show them.",
             )
             return None
-        is_speech = event.type in _SPEECH
+        is_place = event.type in _LIVE_PLACES and dig(event.content, "live") is True
+        is_speech = is_place or event.type in _SPEECH
         if event.type in _UNSEEN or (is_speech and "redacted" in marks):
             return None
 
@@ -129,30 +150,33 @@ class _Events:
 
         content = self.timeline.content_of(event)
         mentions: list[str] = []
-        if not is_speech:
+        if (kind := text_at(content, "msgtype")) in _NOTICES:
+            is_speech, text = False, kind
+        elif is_place:
+            text = f"[location] {text_at(content, 'description')}".strip()
+        elif not is_speech:
             text = f"{event.type} {text_at(content, 'membership')}".strip()
         elif event.type == "m.room.message":
             text, mentions = read_text(content, relation.in_reply_to is not None, name_of)
         else:
             text = poll(content) if event.type in _POLLS else "[sticker]"
-        if not text:
-            return None
         is_threaded = relation.rel_type == "m.thread"
         parent = None if is_threaded and relation.is_falling_back else relation.in_reply_to
         own_root = event.event_id if "root" in marks else None
-        return {
+        record = {
             "id": event.event_id,
             "speaker": name_of(event.sender) or event.sender,
             "speaker_id": event.sender,
-            "text": text,
+            "text": text or "[no text]",
             "time": event.origin_server_ts,
             "kind": "message" if is_speech else "event",
             "bot": content.get("msgtype") == "m.notice",
             "channel": self._channel(entry),
-            "reply_to": parent.event_id if parent else None,
+            "reply_to": parent and parent.event_id and self.timeline.original(parent.event_id),
             "mentions": mentions,
             "thread_root": relation.event_id if is_threaded else own_root,
         }
+        return with_reactions(record, self.timeline.reactions_to(event.event_id))
 
     def _channel(self, entry: Entry) -> str | None:
         """Return an event's channel. Rooms go by id, as few of a dump's pages hold the name."""
@@ -162,6 +186,20 @@ class _Events:
         return (
             self._reading.exports.channel_for(key, title, ("matrix", is_private)) if key else None
         )
+
+
+def _is_redacted(event: Event) -> bool:
+    return event.content == {} or bool(dig(event.unsigned, "redacted_because"))
+
+
+def _lacks_body(event: Event, relation: Relation) -> bool:
+    if event.type not in _SPEECH or _is_redacted(event):
+        return False
+    content = event.content
+    if event.type != "m.room.message" or text_at(content, "msgtype") in (*_NOTICES, _UNREADABLE):
+        return content is None
+    keys = ["m.new_content", "body"] if relation.rel_type == "m.replace" else ["body"]
+    return not isinstance(dig(content, *keys), str)
 
 
 def _relation(event: Event) -> Relation:

@@ -36,9 +36,13 @@ def text_at(value: object, *keys: str) -> str:
 
 def read_text(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:
     kind, body = text_at(content, "msgtype"), text_at(content, "body")
-    if kind in _PLACEHOLDERS and text_at(content, "filename") in ("", body):
+    is_named_place = kind == "m.location" and "geo:" not in body
+    if kind in _PLACEHOLDERS and text_at(content, "filename") in ("", body) and not is_named_place:
         return _PLACEHOLDERS[kind], []  # the body is a caption only if it is not the file's name
-    text, pills = _formatted(text_at(content, "formatted_body"), is_reply, name_of)
+    is_html = content.get("format") == "org.matrix.custom.html"
+    text, pills = _formatted(
+        text_at(content, "formatted_body") if is_html else "", is_reply, name_of
+    )
     text = text or (_FALLBACK.sub("", body).strip() if is_reply else body)
     mentions = pills + _listed(content.get("m.mentions"), text, is_reply, name_of)
     if prefix := "/me" if kind == "m.emote" else _PLACEHOLDERS.get(kind):
@@ -47,11 +51,16 @@ def read_text(content: dict[str, Any], is_reply: bool, name_of: NameOf) -> tuple
 
 
 def poll(content: dict[str, Any]) -> str:
-    question = dig(content, "org.matrix.msc3381.poll.start", "question")
-    question = question or dig(content, "m.poll", "question")
-    forms = dig(question, "m.text")
-    text = text_at(forms[0] if isinstance(forms, list) and forms else question, "body")
-    return f"[poll] {text or text_at(question, 'org.matrix.msc1767.text')}".strip()
+    start = content.get("org.matrix.msc3381.poll.start") or content.get("m.poll")
+    answers = dig(start, "answers")
+    parts = [dig(start, "question"), *(answers if isinstance(answers, list) else ())]
+    return ("[poll] " + "\n".join(filter(None, map(_poll_text, parts)))).strip()
+
+
+def _poll_text(part: object) -> str:
+    forms = dig(part, "m.text")
+    text = text_at(forms[0] if isinstance(forms, list) and forms else part, "body")
+    return text or text_at(part, "org.matrix.msc1767.text")
 
 
 def _formatted(markup: str, is_reply: bool, name_of: NameOf) -> tuple[str, list[str]]:

@@ -1,16 +1,26 @@
 """Select messages by channel and date."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.core.messages import Message
+from towhom.core.text import whole_characters
 from towhom.readers.tally import Tally
 
 Moment = str | date | datetime
+
+
+@dataclass
+class Found:
+    """What a selection has met in the input."""
+
+    channels: dict[str, bool] = field(default_factory=dict)
+    """Whether each channel was chosen."""
+    has_times: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,32 +29,45 @@ class Selection:
     since: datetime | None = None
     before: datetime | None = None
     zone: tzinfo | None = None
+    as_channel: str | None = None
+    """The one channel that all messages are put in."""
 
     def apply(self, messages: Iterable[Message], tally: Tally) -> Iterator[Message]:
-        """Yield the messages that pass. One without a time goes with the one before it."""
-        is_in_range, has_times = self.since is None, False
-        unfound, others = set(self.channels), dict[str, None]()
+        """Yield the messages that pass, and then check the choice against what was found."""
+        passes = self.test(found := Found())
         for message in messages:
-            if self.channels:
-                names = _names_of(message.channel).intersection(self.channels)
-                unfound -= names
-                if not names:
-                    others[message.channel or ""] = None
-                    tally.left_out += 1
-                    continue
-            if message.time and (self.since or self.before):
-                is_in_range, has_times = self._is_in_range(message.time), True
-            if is_in_range:
+            if passes(message):
                 yield tally.count(message)
             else:
                 tally.left_out += 1
-        if unfound and (tally.left_out or tally.messages):
-            known = excerpt(list(filter(None, others)), 300) if any(others) else "no others"
+        self.check(found)
+
+    def test(self, found: Found) -> Callable[[Message], bool]:
+        """Make a test for each message in turn. One without a time goes with the one before it."""
+        is_in_range = self.since is None
+
+        def passes(message: Message) -> bool:
+            nonlocal is_in_range
+            if (is_chosen := found.channels.get(message.channel or "")) is None:
+                is_chosen = not self.channels or bool(_names_of(message.channel) & {*self.channels})
+                found.channels[message.channel or ""] = is_chosen
+            if is_chosen and message.time and (self.since or self.before):
+                is_in_range, found.has_times = self._is_in_range(message.time), True
+            return is_chosen and is_in_range
+
+        return passes
+
+    def check(self, found: Found) -> None:
+        """Refuse a channel that the input lacks, or dates for an input without times."""
+        chosen = (name for name, is_chosen in found.channels.items() if is_chosen and self.channels)
+        if found.channels and (unfound := set(self.channels).difference(*map(_names_of, chosen))):
+            others = [name for name, is_chosen in found.channels.items() if name and not is_chosen]
             raise ChatFormatError(
-                f"Expected a channel named {excerpt(min(unfound))}, found {known}. "
+                f"Expected a channel named {excerpt(min(unfound))}, found "
+                f"{excerpt(others, 300) if others else 'no others'}. "
                 "Correct --channel, or leave it out."
             )
-        if (self.since or self.before) and not has_times and (tally.left_out or tally.messages):
+        if found.channels and (self.since or self.before) and not found.has_times:
             raise ChatFormatError(
                 "Expected times to choose by, found none. Leave out --since and --until."
             )
@@ -59,6 +82,7 @@ def select(
     since: Moment | None,
     until: Moment | None,
     zone: str | tzinfo | None,
+    as_channel: str | None = None,
 ) -> Selection:
     """Check the options and make a selection. A day as `until` includes the whole of it."""
     names = [channels] if isinstance(channels, str) else channels or ()
@@ -68,7 +92,16 @@ def select(
         raise ChatFormatError(
             f"Expected --since to be before --until, found {since} and {until}. Swap them."
         )
-    return Selection(tuple(_plain(str(name)) for name in names), start, end, place)
+    if as_channel is not None and not (as_channel := whole_characters(as_channel.strip())):
+        raise ChatFormatError("Expected a name for --as-channel, found none. Give it one.")
+    return Selection(tuple(_plain(str(name)) for name in names), start, end, place, as_channel)
+
+
+def all_left_out(count: int) -> ChatFormatError:
+    return ChatFormatError(
+        f"Expected messages between --since and --until, found all {count:,} outside them. "
+        "Choose other dates."
+    )
 
 
 def _plain(name: str) -> str:

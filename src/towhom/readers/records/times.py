@@ -27,6 +27,10 @@ _ZONE_HOURS = {
 }  # fmt: skip
 
 
+class _UnclearZone(Exception):
+    """A name such as CST, which is a zone in America and another in China."""
+
+
 class EitherDate(NamedTuple):
     """01/02/2024 or 24-03-14: several readings, until the rest of the file settles the order."""
 
@@ -83,6 +87,11 @@ class TimeReader:
         try:
             moment = self._read(value, channel)
             return _in_utc(moment) if isinstance(moment, datetime) else moment
+        except _UnclearZone as zone:
+            raise ValueError(
+                f"expected a time zone with one meaning, found {zone} in {excerpt(value)}. Write "
+                "its offset, such as -06:00, or remove it and give --timezone."
+            ) from None
         except (ValueError, OverflowError, TypeError, ArithmeticError):
             first = {"d": "day", "m": "month", "y": "year"}[self.orders[0][0]]
             order = f", with the {first} first" if len(self.orders) == 1 else ""
@@ -171,20 +180,27 @@ def _from_epoch(number: float) -> datetime:
     return _EPOCH + timedelta(seconds=number)
 
 
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    if zone in _ZONE_HOURS:
+        return _ZONE_HOURS[zone] * 3600
+    if zone and seconds is None:
+        raise _UnclearZone(zone)
+    return seconds
+
+
 def _read_spelled_out(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text.strip())
     except ValueError:
         from dateutil import parser  # slow to import, and seldom needed
 
-    zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
     text = re.sub(r"\b(?:GMT|UTC) ?(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)  # dateutil flips GMT+1
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         try:
             # A missing year, month or day would be made up from the default, so use two.
-            one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=zones)
-            other = parser.parse(text, default=datetime(2004, 3, 2), tzinfos=zones)
+            one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_offset)
+            other = parser.parse(text, default=datetime(2004, 3, 2), tzinfos=_offset)
         except Warning:
             raise ValueError from None
     if one != other:

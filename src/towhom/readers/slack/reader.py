@@ -8,9 +8,12 @@ from typing import Any
 import msgspec
 
 from towhom.core.errors import excerpt
+from towhom.core.text import quoted
+from towhom.readers.exports import with_edit
 from towhom.readers.files.source import NotAChat, PartOfExport, Record, Source
 from towhom.readers.json_stream import Cursor
-from towhom.readers.slack.text import attachment_markup, block_markup, plain_text
+from towhom.readers.reactions import emoji_named, with_reactions
+from towhom.readers.slack.text import attachment_markup, plain_text, unescape, with_blocks
 from towhom.readers.slack.workspace import Workspace
 
 _STAMP = re.compile(r"[0-9]{1,11}(?:\.[0-9]{1,9})?")
@@ -21,11 +24,13 @@ _HAS_ID = re.compile(r'"(?:id|user_id)"\s*:\s*"[UWCGDF][A-Z0-9]+"')
 _LIST_KEYS = ("profile", "real_name", "members", "is_general", "change_type", "filetype")
 _CHAT_KEYS = ("text", "speaker", "author", "content", "message", "messages")
 _DAY_FILE, _OPENS_LIST = re.compile(r"\d{4}-\d\d-\d\d\.json$"), re.compile(r"\s*\[\s*\{")
-_SPEECH = frozenset(
+SPEECH = frozenset(
     (None, "", "bot_message", "me_message", "thread_broadcast", "reply_broadcast", "file_share",
      "file_comment", "file_mention", "slackbot_response", "slack_audio", "slack_image")
 )  # fmt: skip
 _BLANK = frozenset(("tombstone", "message_deleted", "message_changed", "message_replied"))
+_BOT_EVENTS = ("bot_add", "bot_remove", "bot_enable", "bot_disable")
+_SERVICE = re.compile(r"/services/(B[A-Z0-9]{1,30})\|([^<>]{1,200})>")
 _LOOK_AHEAD = 100
 
 
@@ -52,6 +57,8 @@ class _Message(msgspec.Struct):
     attachments: list[dict[str, Any]] | None = None
     blocks: Any = None
     files: list[Any] | None = None
+    reactions: list[dict[str, Any]] | None = None
+    edited: dict[str, Any] | None = None
 
 
 def recognise(source: Source) -> float:
@@ -76,7 +83,7 @@ def read(source: Source) -> Iterator[Record]:
             if message.user and message.user_profile:
                 workspace.add_profile(message.user, message.user_profile)
         for origin, message in messages:
-            if message.subtype in _BLANK or message.type != "message":
+            if message.subtype in _BLANK:
                 source.reading.tally.blanks += 1
                 if gone := message.ts if message.subtype == "tombstone" else message.deleted_ts:
                     place = channel or _stated_channel(message, workspace)
@@ -141,12 +148,18 @@ def _page_or_message(cursor: Cursor) -> Iterator[Record]:
 
 
 def _record(message: _Message, workspace: Workspace, source: Source) -> dict[str, Any]:
+    if message.type != "message":
+        raise ValueError(
+            f"expected the type 'message', found {excerpt(message.type)}. "
+            "Export it again, or pass over it with --skip-bad."
+        )
     stamp = _stamp(message.ts)
+    _note_bots(message, source)
     root = message.thread_ts or (message.root or {}).get("ts")
     speaker, speaker_id, is_bot = _author(message, workspace, source)
     text, mentions = _text(message, workspace)
-    is_speech = message.subtype in _SPEECH
-    return {
+    is_speech = message.subtype in SPEECH
+    record = {
         "id": stamp,
         "speaker": speaker,
         "speaker_id": speaker_id,
@@ -158,6 +171,17 @@ def _record(message: _Message, workspace: Workspace, source: Source) -> dict[str
         "mentions": mentions if is_speech and mentions else None,
         "thread_root": _stamp(root) if root else None,
     }
+    if reactions := message.reactions:
+        with_reactions(record, [(emoji_named(r.get("name")), r.get("count")) for r in reactions])
+    return with_edit(record, message.edited and message.edited.get("ts"))
+
+
+def _note_bots(message: _Message, source: Source) -> None:
+    """Note the names of integrations, since some of their posts carry only an id."""
+    if message.subtype in _BOT_EVENTS and (link := _SERVICE.search(message.text or "")):
+        source.exports.note_name(link[1], unescape(link[2]))
+    if message.bot_profile:
+        source.exports.note_name(message.bot_id, message.bot_profile.get("name"))
 
 
 def _stamp(value: object) -> str:
@@ -189,14 +213,20 @@ def _author(
 
 def _text(message: _Message, workspace: Workspace) -> tuple[str, list[str]]:
     markup = (message.comment and message.comment.comment) or message.text or ""
-    if markup.strip() or (markup := block_markup(message.blocks)).strip():
-        return plain_text(markup, workspace)
-    attachments = message.attachments or []
-    if markup := "\n".join(attachment_markup(attachments)):
-        text, mentions = plain_text(markup, workspace)
-        is_shared = any(item.get("is_share") or item.get("is_msg_unfurl") for item in attachments)
-        return text, [] if is_shared else mentions
-    return "[file]" if message.files or attachments else "[no text]", []
+    markup = with_blocks(markup, message.blocks)
+    text, mentions = plain_text(markup, workspace) if markup.strip() else ("", [])
+    parts = [text] if text else []
+    for attachment in message.attachments or ():
+        is_shared = attachment.get("is_share") or attachment.get("is_msg_unfurl")
+        is_preview = not is_shared and (
+            attachment.get("from_url") or attachment.get("original_url")
+        )
+        more, mentioned = plain_text(attachment_markup(attachment), workspace)
+        if more and more not in text and not (text and is_preview):
+            parts.append(quoted(more) if text and is_shared else more)
+            mentions += [] if is_shared else mentioned
+    nothing = "[file]" if message.files or message.attachments else "[no text]"
+    return "\n".join(parts) or nothing, list(dict.fromkeys(mentions))
 
 
 def _stated_channel(message: _Message, workspace: Workspace) -> str | None:

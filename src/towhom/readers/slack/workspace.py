@@ -78,7 +78,9 @@ class Workspace:
         if self.find_channel(folder):
             return self.channel(folder)
         if folder and _DAY.match(path.name):
-            return self.channel(f"{path.parent.parent.name}/{folder}", folder)
+            channel = self.channel(f"{path.parent.parent.name}/{folder}", folder)
+            self._source.exports.unlisted.add(channel)
+            return channel
         return None
 
 
@@ -119,7 +121,9 @@ def _name_in(user: dict[str, Any], user_id: str, source: Source) -> str:
     names = [profile.get("display_name"), profile.get("real_name")]
     names += user.get("real_name"), user.get("name")
     source.reading.provenance.add_names(user_id, *names, *map(profile.get, _NAME_PARTS))
-    return next(filter(None, map(_string, names)), "")
+    name = next(filter(None, map(_string, names)), "")
+    source.exports.note_name(profile.get("bot_id"), name)
+    return name
 
 
 def _string(value: object) -> str:

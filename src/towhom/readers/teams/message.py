@@ -1,15 +1,25 @@
 """Read the text and mentions of a Graph chatMessage."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
 
+from towhom.core.text import quoted
 from towhom.readers.html import Element, parse_html, plain_text
 
-_QUOTE = "messageReference"
-_PLACEHOLDERS = {"forwardedMessageReference": "[forwarded message]", "reference": "[file]"}
+_QUOTE, _FORWARD = "messageReference", "forwardedMessageReference"
+_CONTROLS = ("actions", "buttons", "potentialAction", "selectAction", "tap", "choices", "msteams")
+_LINK = re.compile(r"https?://\S+")
+_PLACEHOLDERS = {_FORWARD: "[forwarded message]", "reference": "[file]"}
+_OLD_REACTIONS = {
+    "like": "👍", "heart": "❤️", "laugh": "😆", "surprised": "😮", "sad": "🙁", "angry": "😠",
+}  # fmt: skip
+_CARD_KEYS = (
+    "title", "subtitle", "activityTitle", "activitySubtitle", "activityText", "text", "value",
+)  # fmt: skip
 
 
 class _Graph(Struct, rename="camel"):
@@ -53,6 +63,17 @@ class _Channel(_Graph):
     channel_id: str | None = None
 
 
+class _Reaction(_Graph):
+    reaction_type: str | None = None
+    display_name: str | None = None
+
+    @property
+    def emoji(self) -> str | None:
+        if self.reaction_type == "custom":
+            return f":{self.display_name or 'custom_emoji'}:"
+        return _OLD_REACTIONS.get(self.reaction_type or "", self.reaction_type)
+
+
 class ChatMessage(_Graph):
     id: str | int
     created_date_time: str
@@ -67,6 +88,14 @@ class ChatMessage(_Graph):
     channel_identity: _Channel | None = None
     deleted_date_time: str | None = None
     event_detail: dict[str, Any] | None = None
+    last_modified_date_time: str | None = None
+    last_edited_date_time: str | None = None
+    reactions: list[_Reaction] | None = None
+
+    @property
+    def is_event(self) -> bool:
+        is_marked = self.body is not None and self.body.content == "<systemEventMessage/>"
+        return self.message_type != "message" or bool(self.event_detail) or is_marked
 
     @property
     def event_name(self) -> str:
@@ -100,9 +129,11 @@ def read_text(message: ChatMessage) -> tuple[str, list[str], Any]:
         for element in root.walk():
             _join_names(element, mentions)
         text = plain_text(root, replace)
-    text = text or "\n".join(
-        _placeholder(each) for each in attachments if each.content_type != _QUOTE
-    )
+    shown = [each for each in attachments if each.content_type != _QUOTE]
+    if text:
+        text = "\n".join(filter(None, [text, *(_words_beside(each, text) for each in shown)]))
+    else:
+        text = "\n".join(_words(each) or _placeholder(each) for each in shown)
     text = text or ("[quote]" if parents else "")
     mentioned = dict.fromkeys(filter(None, (mention.target for mention in mentions.values())))
     text = f"{(message.subject or '').strip()}\n{text}".strip()
@@ -130,12 +161,30 @@ def _join_names(parent: Element, mentions: dict[str, _Mention]) -> None:
     parent.children = kept
 
 
+def _words(attachment: _Content) -> str:
+    """Return the text of a card or of a forwarded message."""
+    kind, content = attachment.content_type or "", _json(attachment.content)
+    texts = list(_card_texts(content)) if ".card." in kind else []
+    if kind == _FORWARD and isinstance(content, dict):
+        texts = [str(content.get("originalMessageContent") or "")]
+    return "\n".join(filter(None, (plain_text(parse_html(text)) for text in texts)))
+
+
+def _words_beside(attachment: _Content, text: str) -> str:
+    """Return what an attachment adds to a text. The preview of a link in it adds nothing."""
+    words, content = _words(attachment), attachment.content or ""
+    if attachment.content_type == _FORWARD:
+        return words and quoted(words)
+    is_preview = "thumbnail" in (attachment.content_type or "") and any(
+        link in content for link in _LINK.findall(text)[:20]
+    )
+    return "" if is_preview or words in text else words
+
+
 def _placeholder(attachment: _Content) -> str:
-    """Return a card's text, since bots often speak only in cards, or else a placeholder."""
     kind = attachment.content_type or ""
     if ".card." in kind:
-        lines = (plain_text(parse_html(text)) for text in _card_texts(_json(attachment.content)))
-        return "\n".join(filter(None, lines)) or "[card]"
+        return "[card]"
     return _PLACEHOLDERS.get(kind, "[photo]" if kind.startswith("image") else "[attachment]")
 
 
@@ -146,8 +195,10 @@ def _card_texts(card: object) -> Iterator[str]:
         if isinstance(part, list):
             waiting += reversed(part)
         elif isinstance(part, dict):
-            yield from (part[key] for key in ("title", "text") if isinstance(part.get(key), str))
-            waiting += [part[key] for key in reversed(part) if key not in ("actions", "buttons")]
+            keys = ("name", *_CARD_KEYS) if "value" in part else _CARD_KEYS
+            texts = [part[key] for key in keys if isinstance(part.get(key), str)]
+            yield from [": ".join(texts)] if "value" in part else texts
+            waiting += [part[key] for key in reversed(part) if key not in _CONTROLS]
 
 
 def _json(text: str | None) -> object:

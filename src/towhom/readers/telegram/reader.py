@@ -7,9 +7,11 @@ from typing import Any
 import msgspec
 
 from towhom.core.spill import Spill
+from towhom.readers.exports import with_edit
 from towhom.readers.files.source import NotAChat, Record, Source, WrongExport
 from towhom.readers.json_stream import Cursor
 from towhom.readers.limits import MAX_NESTING
+from towhom.readers.reactions import with_reactions
 from towhom.readers.telegram.topics import Forum
 
 _CHAT_TYPE = re.compile(
@@ -26,12 +28,28 @@ _NAMELESS = {
 }
 _MEDIA = {"video_file": "video", "audio_file": "audio"}
 _TEXT_KEYS = ("text", "title", "caption")
+_CARDS = {
+    "poll": ("poll", "question", "answers"),
+    "todo_list": ("checklist", "title", "answers"),
+    "invoice_information": ("invoice", "title", "description"),
+    "giveaway_information": ("giveaway", "additional_prize"),
+    "place_name": ("location", "place_name", "address"),
+    "game_title": ("game", "game_title", "game_description"),
+}
+"""By the key that shows it, what a message holds beside its text, and the keys of its words."""
+_SERVER = "user777000"
 
 
 class _Piece(msgspec.Struct, gc=False):
     text: str = ""
     type: str = ""
     user_id: int | None = None
+
+
+class _Reaction(msgspec.Struct, gc=False):
+    type: str = "emoji"
+    emoji: str | None = None
+    count: int = 0
 
 
 class _Message(msgspec.Struct, rename={"sender": "from"}):
@@ -49,6 +67,9 @@ class _Message(msgspec.Struct, rename={"sender": "from"}):
     text: str | list[str | _Piece] | None = None
     reply_to_message_id: int | None = None
     reply_to_peer_id: str | int | None = None
+    reactions: list[_Reaction] | None = None
+    edited: str | None = None
+    edited_unixtime: int | None = None
 
 
 def recognise(source: Source) -> float:
@@ -136,7 +157,8 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
     forum = exports.cached((Forum, channel), lambda: Forum(chat_type))
     exports.amendments[channel] = forum.place
     bot_id = f"user{chat_id}" if chat_type == "bot_chat" else ""
-    this_chat = (None, f"channel{chat_id}")
+    this_chat = (None, f"channel{chat_id}", f"chat{chat_id}")
+    forum.start_file()
     for origin, item in items:
         if (message := source.convert(origin, item, _Message)) is None:
             continue
@@ -148,6 +170,11 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
         if is_speech := message.type != "service":
             name, person = message.sender, message.from_id
             text, mentions = _text(message.text, item)
+            if not _CARDS.keys().isdisjoint(item):
+                text = "\n".join(filter(None, [text, *_cards(item)]))
+            text = text or _placeholder(item)
+            is_notice = person in (_SERVER, 777000) and "forwarded_from" not in item
+            is_speech = not is_notice and chat_type != "verification_codes"
         else:
             name, person, mentions = message.actor, message.actor_id, None
             text = (message.action or "event").replace("_", " ")
@@ -167,7 +194,9 @@ def _messages(items: Iterable[Record], about: dict[str, str], source: Source) ->
             "reply_to": str(parent) if parent else None,
             "mentions": mentions,
         }
-        yield origin, record
+        if reactions := message.reactions:
+            with_reactions(record, [(r.emoji or f":{r.type}:", r.count) for r in reactions])
+        yield origin, with_edit(record, message.edited_unixtime or message.edited)
 
 
 def _text(
@@ -190,11 +219,19 @@ def _text(
 
 
 def _fallback_text(item: dict[str, Any]) -> str:
-    entities = item.get("text_entities")
-    if text := _all_text(item.get("rich_message")) or _all_text(entities, inline=True):
-        return text
-    if isinstance(poll := item.get("poll"), dict):
-        return f"[poll] {_all_text(poll.get('question'), inline=True)}".rstrip()
+    return _all_text(item.get("rich_message")) or _all_text(item.get("text_entities"), inline=True)
+
+
+def _cards(item: dict[str, Any]) -> Iterator[str]:
+    """Yield the words of a poll, a checklist, a place or the like."""
+    for key, (name, *keys) in _CARDS.items():
+        if key in item:
+            card = item[key] if isinstance(item[key], dict) else item
+            lines = (_all_text(card.get(part), inline=part != "answers") for part in keys)
+            yield (f"[{name}] " + "\n".join(filter(None, lines))).rstrip()
+
+
+def _placeholder(item: dict[str, Any]) -> str:
     if isinstance(media := item.get("media_type"), str):
         return f"[{_MEDIA.get(media) or media.replace('_', ' ')}]"
     for key in ("photo", "file", "location_information", "contact_information"):

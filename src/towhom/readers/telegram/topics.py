@@ -23,12 +23,23 @@ class Forum:
         self._early_parents = Counter[int]()
         self._lowest, self._count = inf, 0
         self._topics: _Topics | None = None
+        self._earlier: list[tuple[float, float]] = []
+        self._span = inf, -inf
+
+    def start_file(self) -> None:
+        """Set aside the span of ids noted so far, which an overlapping export may give again."""
+        self._earlier.append(self._span)
+        self._span = inf, -inf
 
     def note(self, message: int, parent: int | None, starts_topic: bool) -> None:
         """Record a message's link. Call this for every message before `place` is called for any."""
-        self._lowest, self._count = min(self._lowest, message), self._count + 1
         if starts_topic:
             self._created.add(message)
+        for first, last in self._earlier:
+            if first <= message <= last:
+                return
+        self._span = min(self._span[0], message), max(self._span[1], message)
+        self._lowest, self._count = min(self._lowest, message), self._count + 1
         if parent and parent < self._lowest and self._may_be_forum:
             self._early_parents[parent] += 1
 

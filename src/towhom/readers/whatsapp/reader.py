@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from towhom.core.errors import ChatFormatError, excerpt
+from towhom.readers.exports import DELETED, EDITED
 from towhom.readers.files.source import Record, Source
 from towhom.readers.limits import MAX_RECORD, TOO_LONG
 from towhom.readers.whatsapp import words
@@ -43,10 +44,9 @@ def read(source: Source) -> Iterator[Record]:
     for message in _messages(source):
         if message.stamp.problem:
             source.reject(message.line, message.stamp.problem)
-        elif record := _record(message, title):
-            yield source.at(message.line), record | {"time": message.stamp.time, "channel": channel}
         else:
-            source.reading.tally.blanks += 1
+            about = {"time": message.stamp.time, "channel": channel}
+            yield source.at(message.line), _record(message, title) | about
 
 
 def _messages(source: Source) -> Iterator[_Message]:
@@ -94,15 +94,18 @@ def _joined(
         yield message._replace(body="\n".join([message.body, *parts]).rstrip())
 
 
-def _record(message: _Message, title: str | None) -> dict[str, Any] | None:
-    """Return a message's fields, or None if it was deleted."""
+def _record(message: _Message, title: str | None) -> dict[str, Any]:
     is_ios, named = message.stamp.style[0], _NAME.match(message.body)
     if not named or (not is_ios and len(_QUOTE.findall(named[1])) % 2):
         return _fields("WhatsApp", message.body, "event")
     name, written = named[1], message.body[named.end() :]
     if words.is_deleted(written):
-        return None
+        return _fields(name, "", "message") | {DELETED: True}
+    if words.is_notice(written):
+        return _fields(name, written, "event")
     text = words.with_placeholders(written)
+    if words.edit_note(written):
+        return _fields(name, text, "message") | {EDITED: 1}
     if is_ios and text.startswith(_SYSTEM_MARK) and not words.is_shared(text):
         speaker = _person(name)[0]
         if text.endswith("]") and text != written:  # a document, after its name

@@ -26,7 +26,16 @@ _OMITTED = re.compile(
     r"[^\n]{1,30} (?:omitted|weggelassen|omitid[oa]|absente?|omise?|ocultad[oa]|omess[oa]"
     r"|weggelaten|отсутствует)"
 )
-_SHARED = re.compile(r"(?:POLL|UMFRAGE|ENCUESTA|SONDAGE|ENQUETE):|[^:\n]{2,20}: https://maps\.")
+_SHARED = re.compile(
+    r"(?:POLL|UMFRAGE|ENCUESTA|SONDAGE|ENQUETE|EVENT):|[Ll]ive location|Live-Standort"
+    r"|[^:\n]{2,20}: https://maps\.|(?s:.{1,500})[:\n] ?https?://[^\s\"“”«»]+$"
+)
+_NOTICE = re.compile(
+    r"Missed (?:group )?(?:voice|video) call|Verpasster (?:Sprach|Video)anruf"
+    r"|(?:Llamada|Videollamada) perdida|Appel (?:vocal|vidéo) manqué|Chamada de v\w+ perdida"
+    r"|Waiting for this message(?:\. This may take a while\.)?"
+    r"|Messages and calls are end-to-end encrypted\. (?:No one|Only people) .{1,200}"
+)
 _EDITED = re.compile(
     r"\u200e<[^<>:\n]{4,50}>$|<(?:This message was edited|Diese Nachricht wurde bearbeitet"
     r"|Se editó este mensaje|Ce message a été modifié|Mensagem editada)\.?>$"
@@ -63,15 +72,25 @@ def is_deleted(text: str) -> bool:
     return len(text) < 60 and " ".join(text.translate(UNMARKED).split()).rstrip(".") in _DELETED
 
 
+def is_notice(text: str) -> bool:
+    """Return whether WhatsApp wrote this under a person's name."""
+    return len(text) < 300 and bool(_NOTICE.fullmatch(text.translate(UNMARKED)))
+
+
+def edit_note(text: str) -> re.Match[str] | None:
+    found = _EDITED.search(text, max(len(text) - 60, 1))
+    return found if found and not _IOS_FILE.search(found[0]) else None
+
+
 def is_shared(text: str) -> bool:
-    """Return whether this is a poll or a location, which iOS marks as it does an event."""
-    return bool(_SHARED.match(text[:100].translate(UNMARKED)))
+    """Return whether this is a poll or a place, which iOS marks as it does an event."""
+    return bool(_SHARED.match(text[:1000].translate(UNMARKED)))
 
 
 def with_placeholders(text: str) -> str:
     """Put `[photo]` and the like for attachments, and drop the note of an edit."""
     text = _IOS_FILE.sub(lambda file: _placeholder(file[1]), text)
-    if edited := _EDITED.search(text, max(len(text) - 60, 1)):
+    if edited := edit_note(text):
         text = text[: edited.start()].rstrip()
     first, newline, caption = text.partition("\n")
     plain = first.translate(UNMARKED)

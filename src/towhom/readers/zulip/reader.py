@@ -10,13 +10,23 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from towhom.readers.api_pages import entries
+from towhom.readers.exports import Access, with_edit
 from towhom.readers.files.source import PartOfExport, Record, Source
-from towhom.readers.zulip.realm import PERSON, STREAM, Realm, load_realm, load_stream_index
+from towhom.readers.reactions import with_reactions
+from towhom.readers.zulip.realm import (
+    PERSON,
+    STREAM,
+    Reaction,
+    Realm,
+    load_realm,
+    load_stream_index,
+)
 from towhom.readers.zulip.text import Body, from_html, from_markdown
 
 _TABLES = re.compile(r'\s*\{\s*(?:"realm_id"\s*:\s*\d+\s*,\s*)?"(?:zerver|analytics)_\w+"\s*:')
 _SIGNS = (("sender_full_name", "content"), ("found_newest", "messages"))
 _PARTS = (("streams", "topic_data"), ("s3_path", "realm_id"), ("migrations_by_app",))
+_SYSTEM = ("notification-bot", "Notification Bot", "welcome-bot", "Welcome Bot")
 _STREAM_FOLDER = re.compile(r"(\d+)-(.*)")
 _ESCAPE = re.compile(r"\.(?=[0-9A-F]{2})")
 
@@ -39,6 +49,9 @@ class _Served(Struct):
     stream_id: int | None = None
     display_recipient: str | list[_Person] | None = None
     content_type: str | None = None
+    reactions: list[Reaction] | None = None
+    last_edit_timestamp: float | None = None
+    last_moved_timestamp: float | None = None
 
 
 class _Exported(Struct):
@@ -50,6 +63,7 @@ class _Exported(Struct):
     pub_date: float | str | None = None
     subject: str | None = None
     rendered_content: str | None = None
+    last_edit_time: float | str | None = None
 
 
 def recognise(source: Source) -> float:
@@ -112,7 +126,7 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
     kind, target = realm.recipients.get(message.recipient, (None, 0))
     if kind == STREAM:
         access = "zulip", target in realm.private_streams
-        channel = source.exports.channel_for(f"stream {target}", realm.streams.get(target), access)
+        channel = _stream(source, f"stream {target}", realm.streams.get(target), access)
     elif kind == PERSON:
         channel = _direct(source, {user: realm.names.get(user, "") for user in (sender, target)})
     elif kind:
@@ -120,7 +134,7 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
     else:
         channel = f"recipient {message.recipient}"
     mentioned = [user or str(realm.ids.get(name.lower()) or name) for user, name in body.people]
-    return _record(message.id, body, mentioned, message.subject) | {
+    record = _record(message.id, body, mentioned, message.subject) | {
         "speaker": realm.names.get(sender) or str(sender),
         "speaker_id": str(sender),
         "time": message.date_sent or message.pub_date,
@@ -128,6 +142,8 @@ def _exported(message: _Exported, realm: Realm, source: Source) -> dict[str, Any
         "bot": sender in realm.bots or sender in realm.system,
         "channel": channel,
     }
+    with_reactions(record, [(emoji, 1) for emoji in realm.reactions.get(message.id, ())])
+    return with_edit(record, message.last_edit_time)
 
 
 def _read_served(source: Source) -> Iterator[Record]:
@@ -141,7 +157,7 @@ def _read_served(source: Source) -> Iterator[Record]:
         has_ids = message.sender_id is not None  # an archive's speakers have only names
         mentioned = [user if user and has_ids else name for user, name in body.people]
         address = (message.sender_email or "").partition("@")[0]
-        is_system = address == "notification-bot" or message.sender_full_name == "Notification Bot"
+        is_system = address in _SYSTEM or message.sender_full_name in _SYSTEM
         subject = topic if message.subject is None else message.subject
         about = {
             "speaker": message.sender_full_name.strip() or message.sender_id,
@@ -151,7 +167,10 @@ def _read_served(source: Source) -> Iterator[Record]:
             "bot": is_system or address.endswith("-bot"),
             "channel": _channel(source, message) or stream,
         }
-        yield origin, _record(message.id, body, mentioned, subject) | about
+        record = _record(message.id, body, mentioned, subject) | about
+        with_reactions(record, [(reaction.emoji, 1) for reaction in message.reactions or ()])
+        changed = max(message.last_edit_timestamp or 0, message.last_moved_timestamp or 0)
+        yield origin, with_edit(record, changed)
 
 
 def _place_in_archive(source: Source) -> tuple[str | None, str | None]:
@@ -161,7 +180,7 @@ def _place_in_archive(source: Source) -> tuple[str | None, str | None]:
     if folder is None or source.entry.path is None or source.has_keys("display_recipient"):
         return None, None
     names = source.beside("../stream_index.json", load_stream_index) or {}
-    stream = source.exports.channel_for(f"stream {folder[1]}", names.get(folder[1], folder[2]))
+    stream = _stream(source, f"stream {folder[1]}", names.get(folder[1], folder[2]))
     return stream, unquote(_ESCAPE.sub("%", path.name.removesuffix(".json")))
 
 
@@ -170,7 +189,13 @@ def _channel(source: Source, message: _Served) -> str | None:
     if isinstance(to, list):
         return _direct(source, {person.id: person.full_name for person in to})
     key = to if stream is None else f"stream {stream}"
-    return key and source.exports.channel_for(key, to, ("zulip", False))
+    return key and _stream(source, key, to, ("zulip", False))
+
+
+def _stream(source: Source, key: str, name: str | None, access: Access | None = None) -> str:
+    channel = source.exports.channel_for(key, name, access)
+    source.exports.movable.add(channel)
+    return channel
 
 
 def _direct(source: Source, people: dict[int, str]) -> str:

@@ -1,5 +1,7 @@
 """Load the names of people and channels, which Zulip keeps apart from the messages."""
 
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec import Struct
@@ -10,6 +12,21 @@ PERSON, STREAM = 1, 2
 """Kinds of recipient. The third is a group's direct messages."""
 _SYSTEM = "zerver_userprofile_crossrealm"
 _PEOPLE = ("zerver_userprofile", "zerver_userprofile_mirrordummy", _SYSTEM)
+
+
+class Reaction(Struct):
+    emoji_name: str = ""
+    emoji_code: str = ""
+    reaction_type: str = "unicode_emoji"
+    message: int = 0
+
+    @property
+    def emoji(self) -> str:
+        """Return the emoji, or `:name:` for a custom one."""
+        with suppress(ValueError, OverflowError):
+            if self.reaction_type == "unicode_emoji":
+                return "".join(chr(int(point, 16)) for point in self.emoji_code.split("-"))
+        return self.emoji_name and f":{self.emoji_name}:"
 
 
 class _Row(Struct):
@@ -34,10 +51,12 @@ class Realm:
     """Each recipient's kind, and the id of the person, stream or group."""
     ids: dict[str, int | None] = field(default_factory=dict)
     """Ids by name in lower case, or None where several people share it."""
+    reactions: dict[int, list[str]] = field(default_factory=dict)
+    """By message, an emoji for each person's reaction."""
 
 
 def load_realm(source: Source) -> Realm:
-    """Load the people, streams and recipients of `realm.json`, and skip its other tables."""
+    """Load the people, streams, recipients and reactions of `realm.json`."""
     realm, cursor = Realm(), source.json()
     for table in cursor.fields():
         is_wanted = table in (*_PEOPLE, "zerver_stream", "zerver_recipient")
@@ -46,6 +65,8 @@ def load_realm(source: Source) -> Realm:
                 _add(realm, table, row)
                 if table in _PEOPLE:
                     source.reading.provenance.add_names(str(row.id), row.full_name)
+            elif table == "zerver_reaction" and (one := source.convert(origin, item, Reaction)):
+                realm.reactions.setdefault(one.message, []).append(sys.intern(one.emoji))
     return realm
 
 
@@ -59,9 +80,9 @@ def _add(realm: Realm, table: str, row: _Row) -> None:
     else:
         name = realm.names[row.id] = (row.full_name or row.email or "").strip()
         realm.ids[name.lower()] = None if name.lower() in realm.ids else row.id
-        if table == _SYSTEM:
+        if table == _SYSTEM and not (row.email or "").startswith("emailgateway@"):
             realm.system.add(row.id)
-        elif row.is_bot:
+        elif row.is_bot or table == _SYSTEM:
             realm.bots.add(row.id)
 
 
