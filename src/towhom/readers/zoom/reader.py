@@ -62,7 +62,7 @@ def read(source: Source) -> Iterator[Record]:
 class _Meeting:
     def __init__(self, source: Source) -> None:
         self._source, self._path = source, PurePosixPath(source.name)
-        self._held = deque[_Held]()
+        self._held: deque[_Held] = deque()
         self._second, self._copies = "", Counter[int]()
         self._clock = Clock(date_in(source.name))
         self._began: datetime | None = None
