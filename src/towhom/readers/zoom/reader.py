@@ -109,7 +109,8 @@ class _Meeting:
     def _find(self, quote: Quote, channel: str) -> _Held | None:
         """Return the latest message that fits. A reply quotes the first message of its thread."""
         fallback: _Held | None = None
-        for held in reversed(self._held):
+        latest_first: Iterator[_Held] = reversed(self._held)
+        for held in latest_first:
             if quote.fits(held.start) and held.record["channel"] == channel:
                 if quote.kind != "reply" or not held.record["reply_to"]:
                     return held
