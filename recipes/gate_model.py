@@ -1,30 +1,36 @@
-"""Rebuilds the gate of the shipped reply model. Run it after default_model.py."""
+"""Rebuild the gate of the shipped reply model. Run it after reply_models.py.
+
+The examples are kept under --work, for each reply model. Delete them after a change to the data.
+"""
+
+from zlib import crc32
 
 import torch
-from recipe import IRC, ROOT, Stopwatch, arguments
+from gate_training import job
+from gate_training.data import SOURCES, TrainingChats, dev_chats
+from recipe import ROOT, Stopwatch, arguments
 from tokenizers import Tokenizer
 
-from towhom.evaluation.gate import read_gate_chats
-from towhom.gate.model import Thresholds
-from towhom.readers.reading import Reading
+from towhom.evaluation.gate import score_gate
+from towhom.gate.groups import LATEST
+from towhom.gate.model import GateCard, Thresholds
+from towhom.pipeline.models import load_models
 from towhom.runtime.folder import SHIPPED
-from towhom.training.gate.job import train
+from towhom.training.export import for_card
 
-BOT_CHATS = ROOT / "recipes" / "bot-chats"
-THRESHOLDS = Thresholds(yes=0.65, no=0.12)  # chosen on the two dev sets
-SOURCES = [
-    "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)",
-    "recipes/bot-chats/train.jsonl (written and labelled by a language model)",
-    "The lower-case words in the vocabulary of google-bert/bert-base-cased (Apache-2.0)",
-]
-LEAD_IN = 200
-
-
-def shortened(chat):
-    """Without most of the unlabelled lines that lead each log."""
-    start = max(0, min(chat.for_me) - LEAD_IN)
-    for_me = {position - start: label for position, label in chat.for_me.items()}
-    return chat._replace(messages=chat.messages[start:], for_me=for_me)
+# The thresholds and the weight of each part of the data were chosen on the dev sets.
+THRESHOLDS = Thresholds(yes=0.6, no=0.2)
+WEIGHTS = {
+    "ubuntu": 1,
+    "people": 1,
+    "people_as_bots": 1,
+    "keyword_bot": 1,
+    "invented": 4,
+    "varied": 1,
+    "contrasting": 1,
+    "staged": 1,
+    "interrupted": 1,
+}
 
 
 def everyday_words():
@@ -33,21 +39,32 @@ def everyday_words():
     return [piece for piece in pieces if piece.isalpha() and piece.islower()]
 
 
-def read(*paths):
-    return read_gate_chats(paths, Reading())
+def main():
+    given = arguments(__doc__, out=SHIPPED / "default", work=ROOT / "build" / "gate")
+    torch.set_num_threads(1)
+    models = load_models(given.out)
+    common = job.common_words(everyday_words(), models)
+    work = given.work / f"{crc32(models.folder.read('links.onnx')):08x}"
+    work.mkdir(parents=True, exist_ok=True)
+
+    def examples(name, chats):
+        if not (path := work / f"{name}.pt").exists():
+            torch.save(job.examples_of(chats(), models, common), path)
+        return torch.load(path, weights_only=True)
+
+    train, dev = TrainingChats(given.data, common), dev_chats(given.data)
+    task = job.GateTask(
+        [(examples(name, getattr(train, name)), weight) for name, weight in WEIGHTS.items()],
+        [examples(name, chats.copy) for name, chats in dev.items()],
+    )
+    card = GateCard(THRESHOLDS, {"data": SOURCES}, features=LATEST)
+    job.save(job.fitted(task, Stopwatch("gate")), common, card, given.out)
+    models = load_models(given.out)
+    for name, chats in dev.items():
+        card.scores[name] = for_card(score_gate(chats, models, THRESHOLDS))["dev"]
+        print(name, card.scores[name])
+    job.save_card(card, given.out)
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, out=SHIPPED / "default")
-    torch.set_num_threads(1)
-    logs = sorted((given.data / IRC / "train").glob("*.ascii.txt"))
-    train(
-        [shortened(chat) for chat in read(*logs)],
-        read(BOT_CHATS / "train.jsonl"),
-        {"ubuntu_dev": read(given.data / IRC / "dev"), "bot_dev": read(BOT_CHATS / "dev.jsonl")},
-        given.out,
-        THRESHOLDS,
-        words=everyday_words(),
-        sources=SOURCES,
-        report=Stopwatch("gate"),
-    )
+    main()

@@ -1,6 +1,8 @@
 import json
 import shutil
+from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 import pytest
 from chats import said
@@ -8,8 +10,11 @@ from chats import said
 from towhom import ChatFormatError, Room
 from towhom.evaluation import evaluate_gate
 from towhom.evaluation.gate import Outcome, answers_to, measure, read_gate_chats
+from towhom.gate.groups import LATEST
+from towhom.gate.model import GateCard, Thresholds
 from towhom.gate.rules import Gate
 from towhom.pipeline.models import load_models
+from towhom.readers import read
 from towhom.readers.reading import Reading
 from towhom.runtime.folder import SHIPPED
 
@@ -117,7 +122,7 @@ def test_what_is_scored_is_what_a_room_answers():
     for chat in read_gate_chats(BOT_CHATS / "dev.jsonl", Reading())[::3]:
         room = Room(chat.me.names)
         rows = [room.add(line) for line in lines if line["channel"] == chat.name]
-        gate = Gate(chat.me, models.gate.common, models.gate.probability, models.gate.thresholds)
+        gate = Gate.of(models.gate, chat.me, models.gate.thresholds)
         for position, answer in answers_to(chat, models, gate).items():
             assert rows[position].for_me_probability == pytest.approx(answer.probability, abs=2e-3)
 
@@ -140,6 +145,16 @@ def test_ubuntu_dev_beats_the_name_rule(data):
     assert scores["gate_recall"].model > 20 + scores["gate_recall"].rules["name occurs"]
 
 
+def test_native_replies_stay_in_view_where_links_judge_the_other_messages(save):
+    lines = [
+        ("Pip", "the shop opens at nine", {"parent_label": None}),
+        ("Ana", "and on Sundays?", {"reply_to": "0"}),
+        ("Ana", "or on holidays?", {"parent_label": "1"}),
+    ]
+    (chat,) = read_gate_chats(save("chat.jsonl", said(*lines)), Reading())
+    assert (chat.messages[1].reply_to, chat.for_me) == ("0", {1: True, 2: True})
+
+
 def test_the_command_scores_a_labelled_chat(save, towhom_command):
     chat = said(
         (*TOLD[0], {"For me": "YES"}),
@@ -149,7 +164,7 @@ def test_the_command_scores_a_labelled_chat(save, towhom_command):
     result = towhom_command("evaluate", "gate", save("chat.jsonl", chat), "--me", "pip", "--json")
     assert json.loads(result.stdout)["scores"]["gate_right"] == {
         "model": 100,
-        "rules": {"name occurs": 100},
+        "rules": {"name occurs": 100, "name or reply": 100},
         "messages": 2,
     }
 
@@ -171,26 +186,37 @@ def test_bad_labels_are_refused(save, fields, words):
         evaluate_gate(save("chat.jsonl", said((*TOLD[0], fields))))
 
 
-def test_a_gate_can_be_trained_and_its_export_is_the_network(tmp_path, monkeypatch):
+@pytest.fixture
+def recipes(monkeypatch):
+    monkeypatch.syspath_prepend(BOT_CHATS.parent)
+
+
+def test_an_exchange_set_into_real_talk_keeps_its_labels_and_the_talk_is_not_for_the_bot(recipes):
+    from gate_training.staging import interrupted, staged
+
+    lines = [(f"person{n % 5}", f"remark number {n}", {"id": f"real {n}"}) for n in range(60)]
+    talk = [list(read(said(*lines, gap=30)))]
+    for seed, chat in enumerate(read_gate_chats(BOT_CHATS / "dev.jsonl", Reading())):
+        scene = staged(chat, talk, Random(seed))
+        mine = [scene.messages[n].text for n, label in scene.for_me.items() if label]
+        assert mine == [chat.messages[n].text for n, label in chat.for_me.items() if label]
+        assert len(scene.for_me) == len(chat.for_me) + 10
+        assert all(a.time <= b.time for a, b in pairwise(scene.messages))
+        assert list(interrupted(chat, talk, Random(seed)).for_me.values()) == [False] * 10
+
+
+def test_a_gate_can_be_trained_and_its_export_is_the_network(tmp_path, recipes):
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from towhom.training.gate import job
+    from gate_training import job
 
     folder = shutil.copytree(SHIPPED / "default", tmp_path / "model")
-    chats, fitted, networks = read_gate_chats(BOT_CHATS / "train.jsonl", Reading()), job.fitted, []
-    monkeypatch.setattr(
-        job, "fitted", lambda *given: networks.append(fitted(*given)) or networks[0]
-    )
-    thresholds, dev = load_models(folder).gate.thresholds.moved(0.5, 0.5), {"dev": chats[1::40]}
-    job.train(
-        [], chats[::40], dev, folder, thresholds, words=[], sources=[], report=lambda *_: None
-    )
-    models = load_models(folder)
-    signals, _ = job.examples_of(dev["dev"], models, models.gate.common)
+    chats, models = read_gate_chats(BOT_CHATS / "train.jsonl", Reading()), load_models(folder)
+    common = job.common_words([], models)
+    train, dev = (job.examples_of(chats[start::20], models, common) for start in (0, 1))
+    network = job.fitted(job.GateTask([(train, 1)], [dev]), lambda *_: None)
+    job.save(network, common, GateCard(Thresholds(0.5, 0.5), features=LATEST), folder)
     with torch.no_grad():
-        expected = networks[0](signals).tolist()
-    assert [models.gate.probability(s) for s in signals.tolist()] == pytest.approx(
-        expected, abs=1e-5
-    )
-    assert (
-        json.loads((folder / "model.json").read_text())["gate"]["scores"]["dev"]["gate_right"] > 75
-    )
+        expected = network(dev[0]).tolist()
+    found = map(load_models(folder).gate.probability, dev[0].tolist())
+    assert list(found) == pytest.approx(expected, abs=1e-5)
+    assert last(("Ana", "pip what time is it"), model=folder).for_me_reason

@@ -1,4 +1,4 @@
-"""Score "is this for me?", beside the rule that a bot answers to its name."""
+"""Score "is this for me?", beside the rules that a bot answers to its name, or to a reply too."""
 
 import re
 from collections import Counter
@@ -48,11 +48,16 @@ def read_gate_chats(paths: Paths, reading: Reading, me: Sequence[str] = ()) -> l
 
 
 def played_by_people(chat: LabelledChat, names: Sequence[str] = ()) -> Iterator[BotChat]:
-    """Yield the chat once for each person who plays the bot."""
+    """Yield the chat once for each person who plays the bot.
+
+    Where it has links, its native replies are in view, and count only among the linked messages.
+    """
     people = {message.person.key: message.person for message in chat.messages}
     addressees = gold.addressees(chat)
+    first, last = min(chat.links, default=0), max(chat.links, default=len(chat.messages))
     for position, parent in chat.replies.items():
-        if (author := chat.messages[parent].person) != chat.messages[position].person:
+        author = chat.messages[parent].person
+        if first <= position <= last and author != chat.messages[position].person:
             addressees[position] = author.key
     shown = chat.as_used().messages
     common = Counter(filter(None, addressees.values())).most_common(PLAYED)
@@ -93,16 +98,19 @@ def score_gate(
     thresholds: Thresholds,
     track: Callable[[Sequence[BotChat]], Iterable[BotChat]] = iter,
 ) -> dict[str, Score]:
-    by_model, by_rule = [], []
+    by_model, by_name, by_platform = [], [], []
     for chat in track(chats):
-        gate = Gate(chat.me, models.gate.common, models.gate.probability, thresholds)
+        gate = Gate.of(models.gate, chat.me, thresholds)
         names = _name_pattern(chat.me)
+        mine = {message.id for message in chat.messages if message.person in chat.me}
         for position, answer in answers_to(chat, models, gate).items():
             message, label = chat.messages[position], chat.for_me[position]
             named = names.search(fold(" ".join([message.text, *message.mentions])))
             by_model.append(Outcome(label, answer.for_me))
-            by_rule.append(Outcome(label, "yes" if named else "no"))
-    return side_by_side(measure(by_model), {"name occurs": measure(by_rule)})
+            by_name.append(Outcome(label, "yes" if named else "no"))
+            by_platform.append(Outcome(label, "yes" if named or message.reply_to in mine else "no"))
+    rules = {"name occurs": measure(by_name), "name or reply": measure(by_platform)}
+    return side_by_side(measure(by_model), rules)
 
 
 def _name_pattern(me: Me) -> re.Pattern[str]:

@@ -1,7 +1,4 @@
-"""The inputs of the gate's network. "I" and "me" are the bot, and "they" the message's speaker.
-
-A change here changes what a stored gate means: raise the format version.
-"""
+"""The gate's `basic` inputs. "I" and "me" are the bot, and "they" the message's speaker."""
 
 import re
 from collections.abc import Sequence
@@ -20,17 +17,16 @@ from towhom.runtime.word_index import Index
 
 _USES, _BEFORE, _AFTER = list(Use), list(Before), list(After)
 _NO_NAME = [0.0] * (len(_USES) + len(_BEFORE) + len(_AFTER) + 11)
-_NOBODY = GateMessage(
+NOBODY = GateMessage(
     "", False, False, float("nan"), "", frozenset(), False, 0, {}, False, frozenset(), Stranger()
 )
 _SURNAME = re.compile(r" ([a-zà-ÿ]{2,20})\b")
 _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 
 
-def signals(
+def basic_signals(
     message: GateMessage, spoken: SpokenMessage, past: Sequence[GateMessage], me: Me, common: Index
 ) -> list[float]:
-    """Return the network's inputs for a message. `past` has the latest first."""
     return [
         *_addressing(message, spoken, me),
         *_my_name(message, spoken, me, common),
@@ -150,14 +146,14 @@ def _wording(message: GateMessage, spoken: SpokenMessage, common: Index) -> list
 
 
 def _my_last_message(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
-    back, mine = _latest(past, [earlier.mine for earlier in past])
-    prompt = next((earlier for earlier in past[back + 1 :] if not earlier.mine), _NOBODY)
+    back, mine = latest(past, [earlier.mine for earlier in past])
+    prompt = next((earlier for earlier in past[back + 1 :] if not earlier.mine), NOBODY)
     since = past[:back] if mine.mine else ()
     for_them = mine.addressees.get(message.speaker, 0)
     return [
         mine.mine,
         1 / (back + 1) if mine.mine else 0,
-        *_gap(message, mine),
+        *gap(message, mine),
         1 / (back + 1) if mine.is_command else 0,
         mine.is_command and back < 3 and bool(message.others),
         mine.asks,
@@ -169,12 +165,12 @@ def _my_last_message(message: GateMessage, past: Sequence[GateMessage]) -> list[
         message.speaker in mine.others,
         bool(mine.others) and message.speaker not in mine.others,
         mine.addressees.get("", 0),
-        _overlap(message, mine),
+        overlap(message, mine),
         # The message that it followed.
         prompt.speaker == message.speaker,
         prompt.names_me,
         prompt.for_me,
-        _overlap(message, prompt),
+        overlap(message, prompt),
         0 < mine.seconds - prompt.seconds <= 12,  # as a bot answers
         # What has happened since.
         any(earlier.speaker == message.speaker for earlier in since),
@@ -187,37 +183,37 @@ def _my_last_message(message: GateMessage, past: Sequence[GateMessage]) -> list[
 
 
 def _their_last_message(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
-    back, theirs = _latest(past, [earlier.speaker == message.speaker for earlier in past])
-    spoke = theirs is not _NOBODY
-    answer = past[back - 1] if spoke and back else _NOBODY
+    back, theirs = latest(past, [earlier.speaker == message.speaker for earlier in past])
+    spoke = theirs is not NOBODY
+    answer = past[back - 1] if spoke and back else NOBODY
     called = next(
-        (r for r in past if r.speaker == message.speaker and (r.names_me or r.turns_away)), _NOBODY
+        (r for r in past if r.speaker == message.speaker and (r.names_me or r.turns_away)), NOBODY
     )
     return [
         spoke,
         1 / (back + 1) if spoke else 0,
-        *_gap(message, theirs),
+        *gap(message, theirs),
         theirs.for_me,
         theirs.names_me,
         theirs.turns_away,
         theirs.stranger.leads,
         theirs.asks,
-        _overlap(message, theirs),
+        overlap(message, theirs),
         answer.mine,
-        answer is not _NOBODY and not answer.mine and 0 < answer.seconds - theirs.seconds <= 6,
+        answer is not NOBODY and not answer.mine and 0 < answer.seconds - theirs.seconds <= 6,
         called.names_me,
         called.turns_away,
     ]
 
 
 def _the_room(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
-    back, other = _latest(past, [not r.mine and r.speaker != message.speaker for r in past])
-    last = other if not back else _NOBODY
+    back, other = latest(past, [not r.mine and r.speaker != message.speaker for r in past])
+    last = other if not back else NOBODY
     near = past[:10]
     return [
         is_machine(message, past),
         any(earlier.seconds % 60 > 0 for earlier in (message, *near)),  # the clock shows seconds
-        last is not _NOBODY,
+        last is not NOBODY,
         last.asks,
         last.addressees.get(message.speaker, 0),
         message.speaker in last.others,
@@ -228,21 +224,21 @@ def _the_room(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
         last.is_command,
         any(r.is_command and not r.mine for r in past[:2]) and message.names_me,
         any(word in cues.YOU for word in tokens(last.text)),
-        _overlap(message, other),
-        *_gap(message, past[0] if past else _NOBODY),
+        overlap(message, other),
+        *gap(message, past[0] if past else NOBODY),
         len({earlier.speaker for earlier in near}) / 5,
         any(earlier.mine and earlier.bot for earlier in past),
         sum(earlier.names_me for earlier in near) / 3,
     ]
 
 
-def _latest(past: Sequence[GateMessage], marked: list[bool]) -> tuple[int, GateMessage]:
+def latest(past: Sequence[GateMessage], marked: list[bool]) -> tuple[int, GateMessage]:
     """Return how many messages have come since the latest marked one, and that one."""
     back = marked.index(True) if True in marked else len(past)
-    return back, past[back] if back < len(past) else _NOBODY
+    return back, past[back] if back < len(past) else NOBODY
 
 
-def _gap(message: GateMessage, earlier: GateMessage) -> tuple[float, float, float]:
+def gap(message: GateMessage, earlier: GateMessage) -> tuple[float, float, float]:
     """Return whether the time between is known, its length, and whether it is a long pause."""
     seconds = message.seconds - earlier.seconds
     if isnan(seconds):
@@ -250,5 +246,5 @@ def _gap(message: GateMessage, earlier: GateMessage) -> tuple[float, float, floa
     return 1, log1p(min(max(seconds, 0), 1e5)) / 5, seconds > 900
 
 
-def _overlap(message: GateMessage, other: GateMessage) -> float:
+def overlap(message: GateMessage, other: GateMessage) -> float:
     return min(len(message.subjects & other.subjects), 3) / 2

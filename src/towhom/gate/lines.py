@@ -69,6 +69,8 @@ class GateMessage(msgspec.Struct):
     """Whether I am the bot that its command names. None unless it names one."""
     is_native: bool = False
     """It is a native reply, or has a native mention."""
+    parent: str | None = None
+    parent_probability: float = 0
 
     @property
     def turns_away(self) -> bool:
@@ -121,6 +123,8 @@ def gate_message(
         names_a_namesake=is_mistaken,
         commands_me=None if bot is None else bot in me,
         is_native=row.reply_source == "native" or bool(spoken.mentioned or spoken.answered),
+        parent=row.reply_to,
+        parent_probability=row.reply_probability,
     )
 
 

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from towhom.core.errors import TowhomError, excerpt
+from towhom.gate.groups import FORMAT_1, Group
 from towhom.runtime.folder import CARD, GATE_WORDS, ModelFolder
 from towhom.runtime.graph import Graph
 from towhom.runtime.word_index import Index
@@ -40,6 +41,7 @@ class GateCard(msgspec.Struct):
     thresholds: Thresholds
     training: dict[str, Any] = {}
     scores: dict[str, Any] = {}
+    features: tuple[Group, ...] = FORMAT_1
 
 
 class _Card(msgspec.Struct):
@@ -55,6 +57,7 @@ class GateModel:
         if card is None or not 0 <= card.thresholds.no <= card.thresholds.yes <= 1:
             raise folder.damaged(CARD, "expected a gate with thresholds 0 <= no <= yes <= 1")
         self.thresholds, self._graph = card.thresholds, Graph(folder, GATE_GRAPH)
+        self.groups = card.features
         self.common = Index(folder.json(GATE_WORDS, list[int]))
         """Everyday words, which are not taken for the name of someone unknown."""
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from towhom.core.messages import AnalyzedMessage, ForMe
 from towhom.core.text import fold, tokens
-from towhom.gate.features import has_surname, signals
+from towhom.gate.features import has_surname
+from towhom.gate.groups import Group, signals
 from towhom.gate.lines import GateMessage, Shares, gate_message
 from towhom.gate.loops import is_loop
-from towhom.gate.model import Thresholds
+from towhom.gate.model import GateModel, Thresholds
 from towhom.gate.words import REQUESTS
 from towhom.names.calls import mentions_room
 from towhom.names.me import Me
@@ -36,11 +37,16 @@ class Gate:
         me: Me,
         common: Index,
         network: Callable[[Sequence[float]], float],
+        groups: Sequence[Group],
         thresholds: Thresholds,
     ) -> None:
         self._me, self._common = me, common
-        self._network, self._thresholds = network, thresholds
+        self._network, self._groups, self._thresholds = network, groups, thresholds
         self._past: list[GateMessage] = []  # the latest first
+
+    @classmethod
+    def of(cls, model: GateModel, me: Me, thresholds: Thresholds) -> "Gate":
+        return cls(me, model.common, model.probability, model.groups, thresholds)
 
     def remember(self, row: AnalyzedMessage, spoken: SpokenMessage | None, shares: Shares) -> None:
         """Take note of a message that needs no answer."""
@@ -94,7 +100,7 @@ class Gate:
     def _by_network(
         self, message: GateMessage, spoken: SpokenMessage, past: list[GateMessage]
     ) -> Answer:
-        found = signals(message, spoken, past, self._me, self._common)
+        found = signals(self._groups, message, spoken, past, self._me, self._common)
         chance, use = round(self._network(found), 4), message.my_use
         is_plain = use and _is_plain_call(use[0], spoken, self._me, self._common)
         if use and is_plain and not _is_relayed(use[0], past):

@@ -31,7 +31,8 @@ def vary(chat: BotChat, others: Sequence[BotChat], common: Index, rng: Random) -
         messages = [replace(m, mentions=()) for m in messages]
     if rng.random() < 0.3:
         messages = _with_native_replies(chat, messages, rng)
-    before = _lead_in(chat, messages[0], rng.sample(others, rng.choice([0, 0, 1, 3])), rng)
+    count = min(len(others), rng.choice([0, 0, 1, 3]))
+    before = _lead_in(chat, messages[0], rng.sample(others, count), rng)
     messages = [*before, *messages]
     if rng.random() < 0.12:
         messages = [replace(m, time=None) for m in messages]
