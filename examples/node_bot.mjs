@@ -7,7 +7,7 @@ const { TELEGRAM_TOKEN, TELEGRAM_URL = "https://api.telegram.org" } = process.en
 const { TOWHOM_TOKEN, TOWHOM_URL = "http://127.0.0.1:8000" } = process.env;
 const EVENTS = ["new_chat_members", "left_chat_member", "pinned_message", "forum_topic_created"];
 
-// Call your language model here. `context` is the thread, as `speaker: text` lines.
+// Call your language model here. `context` is the thread and the latest messages, as `speaker: text` lines.
 async function answer(context) {
   return `I read:\n${context}`;
 }
@@ -34,9 +34,10 @@ const onEdit = (edit) => towhom("PATCH", edit, `/${edit.message_id}`, { text: te
 
 async function onMessage(message) {
   const from = message.sender_chat ?? message.from; // an anonymous admin speaks as the group
-  const parent = message.reply_to_message; // in a topic, its opening notice stands for "no reply"
+  const quoted = message.reply_to_message; // in a topic, its opening notice stands for "no reply"
+  const parent = quoted?.forum_topic_created ? null : quoted;
   const entities = message.entities ?? message.caption_entities ?? [];
-  const row = await towhom("POST", message, "?context=2000", {
+  const row = await towhom("POST", message, "?context=2000&recent=20", {
     me: [me.first_name, me.username, String(me.id)],
     id: message.message_id,
     speaker: from.first_name ?? from.title,
@@ -45,7 +46,9 @@ async function onMessage(message) {
     time: message.date,
     kind: EVENTS.some((key) => key in message) ? "event" : "message",
     bot: from.is_bot,
-    reply_to: parent?.forum_topic_created ? null : parent?.message_id,
+    direct: message.chat.type === "private",
+    reply_to: parent?.message_id,
+    reply_to_speaker_id: (parent?.sender_chat ?? parent?.from)?.id,
     mentions: entities.filter(({ type }) => type === "text_mention").map(({ user }) => user.id),
   });
   if (row.for_me !== "yes" || row.repeat) return;

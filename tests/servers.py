@@ -45,6 +45,8 @@ class Server:
     def __init__(self, *options):
         import httpx
 
+        if "--store" not in options:  # the default is a file in the current folder
+            options = (*options, "--store", ":memory:")
         command = [sys.executable, "-m", "towhom", "serve", "--port", "0", *map(str, options)]
         self._process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -7,8 +7,12 @@ from chats import assert_same, busy_chat
 
 from towhom import Room
 from towhom.core.errors import Origin
-from towhom.live import listen as listening
+from towhom.live.context import ContextOptions
+from towhom.live.listen import Listening
+from towhom.live.rooms import Rooms
 from towhom.live.session import set_up
+from towhom.live.stores import local
+from towhom.live.stores.retention import Options
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
 
@@ -84,8 +88,9 @@ def test_the_usual_field_names_serve_messages_edits_and_deletions():
 
 @pytest.mark.parametrize("dropped_first", [False, True])
 def test_a_deletion_outlasts_its_dropped_room(monkeypatch, dropped_first):
-    monkeypatch.setattr(listening, "MOST_CHANNELS", 1)
-    pipe = listening.Listening(Me("Pip"), set_up(), Reading(), 10, 200)
+    monkeypatch.setattr(local, "MOST_ROOMS", 1)
+    rooms = Rooms(local.LocalStore(Options(10)), set_up())
+    pipe = Listening(rooms, Me("Pip"), Reading(), ContextOptions(200))
     between = [{"action": "delete", "id": "a"}, CALL | {"channel": "other"}]
     records = [CALL, *between[:: -1 if dropped_first else 1], CALL]
     *_, row = [pipe.answer(dict(record), Origin("test", 1)) for record in records]

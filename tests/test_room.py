@@ -135,8 +135,7 @@ def test_a_deleted_message_is_gone_and_a_repeat_does_not_bring_it_back():
     assert (row.reply_to, row.reply_to_missing) == (None, "0")
     assert (row.thread, row.addressees) == ("0", ["Ana"])
     assert room.context("1") == f"Bo: {ANSWER[1]}" and room.thread("1")[0].thread == "0"
-    with pytest.raises(UnknownMessageError, match="which was deleted"):
-        room.edit("0", "again")
+    assert room.edit("0", "again").text == "" and room.context("0") == ""
     for call in (room.context, room.thread, room.delete):
         with pytest.raises(UnknownMessageError, match="found 'never'"):
             call("never")

@@ -19,10 +19,11 @@ from towhom.readers import read
 
 pytest.importorskip("fastapi", reason="needs the server extra")
 
+from towhom.live.context import ContextOptions
+from towhom.live.rooms import Rooms
 from towhom.live.stores import open_store
 from towhom.live.stores.retention import ALL_MESSAGES, DAY, Options, Retention
 from towhom.live.stores.store import StoreDown
-from towhom.server.rooms import Rooms
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SECRET = "the vault code is zebra"
@@ -100,7 +101,7 @@ def rooms_in(place, **options):
 
 def add(rooms, message, room="r", me="user3x"):
     (one,) = read([message])
-    return rooms.add(room, one, Me(me), None)
+    return rooms.add(room, one, Me(me)).to_dict()
 
 
 def ids(rooms, after=None, limit=100, room="r"):
@@ -120,7 +121,8 @@ def test_processes_that_come_and_go_answer_as_one_room_does(place):
             id = f"m{n - rng.randrange(20)}"
             rooms.edit("r", id, "the kettle?"), room.edit(id, "the kettle?")
             rooms.delete("r", message["id"]), room.delete(message["id"])
-    assert rooms.get("r", "m519", 300)["context"] == room.context("m519", 300)
+    found = rooms.get("r", "m519", ContextOptions(300))
+    assert found.contexts["context"] == room.context("m519", 300)
 
 
 def test_pages_keep_to_the_retention_and_pass_over_deleted_messages(place):
@@ -188,7 +190,7 @@ def test_replies_to_a_missing_message_share_a_thread_across_restarts(place):
         for reply, parent in zip(replies, "xyxyxyx", strict=True)
     ]
     assert [row["thread"] for row in rows] == ["r0", "r1"] * 3 + ["r0"]
-    assert rooms_in(place).get("r", "r6", None)["reply_to_missing"] == "x"
+    assert rooms_in(place).get("r", "r6").row.reply_to_missing == "x"
 
 
 def test_removed_text_is_not_in_the_store_and_does_not_come_back(place):
@@ -222,6 +224,7 @@ def test_a_store_of_the_first_format_still_opens(place):
     rooms = rooms_in(place)
     expected = json.loads((FIXTURES / "store-v1/rows.json").read_text("utf-8"))
     expected = [row | {"reply_to_missing": None, "repeat": False} for row in expected]
+    expected = [row | {"continues": None} for row in expected]
     assert [row.to_dict() for row in rooms.page("lobby", None, 10)[0]] == expected
     row = add(rooms, {"id": "e", "speaker": "Bo", "text": "me too", "thread_root": "t"}, "lobby")
     assert (row["reply_to"], row["thread"]) == ("d", "d")

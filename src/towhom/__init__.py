@@ -14,6 +14,7 @@ from towhom.core.errors import ChatFormatError, ModelError, TowhomError, Unknown
 from towhom.core.messages import AnalyzedMessage, ReplyCandidate, RoomMessage
 from towhom.core.parses import IntentCandidate, Parse, Slot
 from towhom.intents.model import Dialogue, IntentModel, load_intents
+from towhom.live.bursts import Bursts
 from towhom.live.room import Room
 from towhom.report import write_report
 
@@ -23,6 +24,7 @@ __all__ = [
     "Analysis",
     "AnalyzedMessage",
     "Attention",
+    "Bursts",
     "ChatFormatError",
     "Chunk",
     "Dialogue",

@@ -1,15 +1,19 @@
 """`towhom listen`"""
 
 import sys
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from towhom.cli import options
 from towhom.cli.terminal import closable_output, say, write_at_once
+from towhom.live.context import ContextOptions
 from towhom.live.listen import Listening, error_row
-from towhom.live.memory import REMEMBERED
+from towhom.live.rooms import Rooms
 from towhom.live.session import set_up
+from towhom.live.stores import open_store
+from towhom.live.stores.retention import Options
 from towhom.names.me import Me
 from towhom.readers import jsonl, open_source
 from towhom.readers.files.paths import Input
@@ -26,9 +30,30 @@ def listen(
             min=1, metavar="N", help="Add the thread so far, in N characters, unless for_me is no."
         ),
     ] = None,
+    context_messages: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Add the same as chat messages with roles."),
+    ] = None,
+    recent: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="Add the channel's N latest messages to a context."),
+    ] = 0,
+    direct: Annotated[
+        bool, typer.Option("--direct", help="Every channel is a direct chat with the bot.")
+    ] = False,
+    answer_edits: Annotated[
+        bool, typer.Option("--answer-edits", help="Say yes to an edit that adds a call.")
+    ] = False,
+    store: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH_OR_REDIS_URL", help="Keep the rooms here across restarts, as serve does."
+        ),
+    ] = None,
     intents: options.Intents = None,
     model: options.Model = "default",
-    remember: options.Remember = REMEMBERED,
+    remember: options.Remember = None,
+    idle_days: options.IdleDays = None,
     yes_threshold: options.YesThreshold = None,
     no_threshold: options.NoThreshold = None,
     columns: options.Columns = None,
@@ -42,9 +67,11 @@ def listen(
     reading = options.reading(None, columns, date_order, encoding, skip_bad=True)
     reading.on_skip = lambda origin, problem: write_at_once(error_row(origin, problem, {}))
     setup = set_up(model, intents, yes_threshold, no_threshold)
-    listening = Listening(Me(me), setup, reading, remember, context)
+    bot, contexts = Me(me), ContextOptions(context, context_messages, recent)
+    rooms = Rooms(open_store(store, Options(remember, idle_days)), setup)
+    listening = Listening(rooms, bot, reading, contexts, direct=direct, answer_edits=answer_edits)
     if sys.stdin and sys.stdin.isatty():
         say('Type messages like {"speaker": "Ana", "text": "hello"}. Ctrl-D ends.', style="dim")
-    with closable_output(), open_source(Input(None), reading, live=True) as source:
+    with closing(rooms), closable_output(), open_source(Input(None), reading, live=True) as source:
         for origin, record in jsonl.read(source):
             write_at_once(listening.answer(record, origin))

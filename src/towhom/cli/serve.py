@@ -1,4 +1,4 @@
-"""`towhom serve`. Its imports are late, since the `server` extra may be missing."""
+"""`towhom serve`. The server is imported late, since the `server` extra may be missing."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -7,9 +7,10 @@ import typer
 
 from towhom.cli import options
 from towhom.cli.terminal import say
-from towhom.core.errors import TowhomError
 from towhom.intents.model import load_intents
 from towhom.live.session import set_up
+from towhom.live.stores import open_store
+from towhom.live.stores.retention import Options
 
 
 def serve(
@@ -36,23 +37,8 @@ def serve(
     intents: options.Intents = None,
     threshold: options.Threshold = None,
     model: options.Model = "default",
-    remember: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            max=10**9,
-            metavar="N",
-            help="How many messages each room keeps. The store remembers it: 10,000 at first.",
-        ),
-    ] = None,
-    idle_days: Annotated[
-        float | None,
-        typer.Option(
-            metavar="DAYS",
-            help="Erase a room after this long without a message. The store remembers it: 30 at "
-            "first.",
-        ),
-    ] = None,
+    remember: options.Remember = None,
+    idle_days: options.IdleDays = None,
     rate: Annotated[
         int, typer.Option(min=1, max=10**9, metavar="N", help="The most requests a second.")
     ] = 2000,
@@ -60,12 +46,8 @@ def serve(
     no_threshold: options.NoThreshold = None,
 ) -> None:
     """Answer over HTTP: live rooms, whole chats, and intents, also for Rasa."""
-    from towhom.live.stores import open_store
-    from towhom.live.stores.retention import Options
     from towhom.server import serving
 
-    if idle_days is not None and not 0 < idle_days <= 36500:
-        raise TowhomError(f"Expected --idle-days above 0 and up to 36500, found {idle_days}.")
     with serving.listen_on(host, port, token) as listener:
         parser = load_intents(intents, threshold=threshold) if intents else None
         setup = set_up(model, parser, yes_threshold, no_threshold)

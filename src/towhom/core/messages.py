@@ -179,6 +179,8 @@ class RoomMessage(AnalyzedMessage, kw_only=True):
     for_me_reason: str | None = None
     repeat: bool = False
     """The message had come before, and nothing was added. A bot must not answer it again."""
+    continues: str | None = None
+    """The id of the first message of the speaker's unanswered call, if this one goes on with it."""
 
 
 class Ranking(msgspec.Struct, gc=False):

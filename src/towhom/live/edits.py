@@ -1,4 +1,4 @@
-"""Edits and deletions. They change what later messages see, and no answer that was given."""
+"""Edits and deletions. They change what later messages see."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from towhom.live.erasing import rewrite
 from towhom.live.memory import Entry, Memory
 from towhom.readers.records.fields import match_fields, name_conflict
 from towhom.readers.records.messages import without_options
-from towhom.readers.records.values import key_of, text_of
+from towhom.readers.records.values import CONVERTERS, key_of, text_of
 
 _ANY_AUTHOR = 0
 _REVISIONS = ("edit", "delete")
@@ -36,17 +36,21 @@ def key_or_none(id: object) -> str | None:
     return key
 
 
-def edit(memory: Memory, id: object, text: object) -> RoomMessage:
-    entry = entry_for(memory, id)
+def edit(memory: Memory, entry: Entry, text: object, mentions: object = None) -> Entry:
+    """Store a message's new text and any mentions. Return `entry` itself if nothing changes."""
+    old = entry.row
     try:
         new_text = "" if text is None else text_of(text)
+        stated = None if mentions is None else list(CONVERTERS["mentions"](mentions, "mentions"))
     except ValueError as problem:
-        raise ChatFormatError(f"The edit of {excerpt(id)}: {problem}") from None
-    if new_text == entry.row.text:  # platforms also report a link's preview as an edit
-        return entry.row
+        raise ChatFormatError(f"The edit of {excerpt(old.id)}: {problem}") from None
+    # An edit may arrive after the deletion, and platforms also report a link's preview as one.
+    if entry.deleted or (new_text == old.text and stated in (None, old.mentions)):
+        return entry
     row = rewrite(memory, entry, new_text)
-    memory.replace(replace(entry, row=row, edited=True))
-    return row
+    row.mentions = row.mentions if stated is None else stated
+    memory.replace(entry := replace(entry, row=row, edited=True))
+    return entry
 
 
 def delete(memory: Memory, id: object) -> RoomMessage:
@@ -75,13 +79,14 @@ def author_code(message: Message | RoomMessage) -> int:
     return crc32(person_of(message).key.encode()) + 1
 
 
-def edited_text(record: Mapping[str, Any], columns: Mapping[str, str]) -> Any:
-    found = match_fields(list(record), columns, fields=["text"])
+def edited_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> tuple[Any, Any]:
+    """Return an edit's text, and its mentions or None."""
+    found = match_fields(list(record), columns, fields=["text", "mentions"])
     if problem := name_conflict(list(record), found, columns):
         raise ChatFormatError(f"The edit: {without_options(ValueError(problem))}")
     if "text" not in found:
         raise ChatFormatError("Expected the new 'text' in an edit, found none. Add it.")
-    return record[found["text"]]
+    return record[found["text"]], record[found["mentions"]] if "mentions" in found else None
 
 
 def take_action(record: dict[str, Any], origin: Origin) -> str:

@@ -1,4 +1,4 @@
-"""What a room remembers: its latest rows, in order. The server keeps the same in a database."""
+"""What a room remembers: its latest rows, in order. A store keeps the same in a database."""
 
 from bisect import bisect_left
 from collections import OrderedDict, defaultdict
@@ -25,6 +25,8 @@ class Entry(msgspec.Struct, gc=False):
     """For whom it was judged."""
     edited: bool = False
     """Its text is not the one that it came with."""
+    mine: bool | None = None
+    """The bot said it. None if it was judged for nobody, or stored in format 1."""
 
     @property
     def topic(self) -> str | None:

@@ -4,15 +4,23 @@ import os
 import threading
 from collections.abc import Iterable, Mapping
 from copy import copy
-from typing import Any
+from typing import Any, Self
 
 from towhom.core.errors import Origin, TowhomError, excerpt
 from towhom.core.messages import RoomMessage
 from towhom.intents.model import IntentModel
 from towhom.live import edits
-from towhom.live.context import DEFAULT_CHARACTERS, context_of, thread_rows
-from towhom.live.memory import REMEMBERED, Entry, LocalMemory
-from towhom.live.session import Session, set_up
+from towhom.live.context import (
+    DEFAULT_CHARACTERS,
+    ChatMessage,
+    context_of,
+    messages_of,
+    thread_rows,
+)
+from towhom.live.rooms import UNNAMED, Rooms
+from towhom.live.session import set_up
+from towhom.live.stores import open_store
+from towhom.live.stores.retention import Options
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
 from towhom.readers.records.messages import RecordReader
@@ -29,8 +37,14 @@ class Room:
         model: `default`, `accurate`, or a folder that `towhom train replies` wrote.
         intents: An intent model or its folder, to add each message's intent and slots.
         remember: How many messages can be replied to, edited, repeated or given as context.
+            By default 10,000, or what the store remembers. It holds for all of a store's rooms.
         yes_threshold: `for_me` is `yes` from this probability up. By default, the model's own.
         no_threshold: It is `no` below this one, and `unsure` between the two.
+        direct: This is a direct chat with the bot, so every person's message is for it.
+        answer_edits: An edit that adds a call makes its message a `yes`, once.
+        store: An SQLite file or a Redis URL, as for `towhom serve`, in which to outlast a restart.
+        channel: The room's name in the store. Rooms with the same name, or none, are one room.
+        idle_days: The store erases a room after this long without a message, and remembers it.
     """
 
     def __init__(
@@ -39,52 +53,90 @@ class Room:
         *,
         model: str | os.PathLike[str] = "default",
         intents: str | os.PathLike[str] | IntentModel | None = None,
-        remember: int = REMEMBERED,
+        remember: int | None = None,
         yes_threshold: float | None = None,
         no_threshold: float | None = None,
+        direct: bool = False,
+        answer_edits: bool = False,
+        store: str | os.PathLike[str] | None = None,
+        channel: str | int | None = None,
+        idle_days: float | None = None,
     ) -> None:
-        if not isinstance(remember, int) or remember < 1:
+        if me is None and (direct or answer_edits):
             raise TowhomError(
-                f"Expected `remember` to be 1 or more, found {excerpt(remember)}. Leave it out "
-                f"for {REMEMBERED:,}."
+                "Expected `me` with `direct` or `answer_edits`, found none. Give the bot's name."
             )
+        if (name := UNNAMED if channel is None else edits.key_or_none(channel) or None) is None:
+            raise TowhomError(
+                f"Expected `channel` to be a name or an id, found {excerpt(channel)}. Change it."
+            )
+        self._name, self._me = name, None if me is None else Me(me)
+        self._direct, self._answer_edits = direct, answer_edits
         setup = set_up(model, intents, yes_threshold, no_threshold)
-        self._memory, self._lock = LocalMemory(remember), threading.Lock()
-        self._session = Session(self._memory, setup, None if me is None else Me(me))
+        self._rooms = Rooms(open_store(store, Options(remember, idle_days)), setup)
+        self._rooms.expire_if_due()
         self._reader, self._times = RecordReader(Reading()), TimeReader(None)
+        self._lock, self._count = threading.Lock(), 0
 
     def add(self, message: Mapping[str, Any]) -> RoomMessage:
         """Return the row for a dict with `speaker` and `text`. A repeat gets its first row."""
         with self._lock:
-            origin = Origin("the room", self._memory.head().end, "message")
+            origin = Origin("the room", self._count, "message")
             read = self._reader.read_alone(message, origin, self._times)
-            return copy(self._session.add(read).row)
+            self._rooms.expire_if_due()
+            row = self._rooms.add(self._name, read, self._me, direct=self._direct).row
+            self._count += not row.repeat
+            return copy(row)
 
-    def edit(self, id: str, text: str) -> RoomMessage:
-        """Change the text that later messages see. The row loses only the removed words."""
-        with self._lock:
-            return edits.edit(self._memory, id, text)
+    def edit(
+        self, id: str, text: str, *, mentions: Iterable[str | int] | None = None
+    ) -> RoomMessage:
+        """Change the text that later messages see, and any native mentions.
+
+        The row loses only the removed words. A deleted message stays as it is.
+        """
+        given = mentions if mentions is None or isinstance(mentions, str) else list(mentions)
+        result = self._rooms.edit(self._name, id, text, given, answer_edits=self._answer_edits)
+        return copy(result.row)
 
     def delete(self, id: str) -> RoomMessage:
         """Erase a message's text. No later message answers it, and no context has it."""
-        with self._lock:
-            return edits.delete(self._memory, id)
+        return self._rooms.delete(self._name, id).row
 
     def thread(self, id: str) -> list[RoomMessage]:
         """Return all that is remembered of a message's thread, oldest first."""
-        with self._lock:
-            entry, end = self._entry(id), self._memory.head().end
-            return thread_rows(self._memory, entry.row.thread, end, end)
+        with self._rooms.open(self._name) as memory:
+            entry, end = edits.entry_for(memory, id, deleted_too=True), memory.head().end
+            return thread_rows(memory, entry.row.thread, end, end)
 
-    def context(self, id: str, max_chars: int = DEFAULT_CHARACTERS) -> str:
-        """Return a message's thread up to it, as lines of `speaker: text`."""
-        with self._lock:
-            return context_of(self._memory, self._entry(id), max_chars)
+    def context(self, id: str, max_chars: int = DEFAULT_CHARACTERS, *, recent: int = 0) -> str:
+        """Return a message's thread up to it, as lines of `speaker: text`.
 
-    def _entry(self, id: str) -> Entry:
-        return edits.entry_for(self._memory, id, deleted_too=True)
+        `recent` adds that many of the channel's messages before it, whatever their thread.
+        """
+        with self._rooms.open(self._name) as memory:
+            entry = edits.entry_for(memory, id, deleted_too=True)
+            return context_of(memory, entry, max_chars, recent)
+
+    def context_messages(
+        self, id: str, max_chars: int = DEFAULT_CHARACTERS, *, recent: int = 0
+    ) -> list[ChatMessage]:
+        """Return the `context` as dicts of `role` and `content`. The bot is the assistant."""
+        with self._rooms.open(self._name) as memory:
+            entry = edits.entry_for(memory, id, deleted_too=True)
+            return messages_of(memory, entry, max_chars, recent)
+
+    def close(self) -> None:
+        """Close the store. What was added is stored already."""
+        self._rooms.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def __contains__(self, id: object) -> bool:
-        """Return whether adding this id would be a repeat, as it is after a deletion."""
-        with self._lock:
-            return self._memory.get(edits.key_or_none(id) or "") is not None
+        """Return whether the id is remembered, even as deleted."""
+        with self._rooms.open(self._name) as memory:
+            return memory.get(edits.key_or_none(id) or "") is not None

@@ -14,9 +14,10 @@ from towhom.core.horizon import NAME_REACH
 from towhom.core.messages import GATE_FIELDS, Message, Person, RoomMessage, person_of, zoned
 from towhom.core.text import fold
 from towhom.gate.model import Thresholds
-from towhom.gate.rules import GATE_REACH, Gate
+from towhom.gate.rules import GATE_REACH, Answer, Gate
 from towhom.intents.interpreting import Dialogues, interpret, recall
 from towhom.intents.model import IntentModel, as_intent_model
+from towhom.live.calls import Calls
 from towhom.live.context import thread_rows
 from towhom.live.edits import refuse_action, was_deleted
 from towhom.live.history import LiveHistory
@@ -28,7 +29,11 @@ from towhom.readers.records.fields import rename_clashes
 from towhom.readers.records.ids import is_placeholder
 
 _OPEN_THREADS, _TURNS_RECALLED = 16, 64
-_RESERVED = (*GATE_FIELDS, "context", "error", "repeat")
+_RESERVED = (*GATE_FIELDS, "context", "context_messages", "continues", "error", "repeat")
+_IS_DIRECT = (True, "true")
+_DIRECT = Answer("yes", 1.0, "a direct message")
+_ADDRESSEE_FIELDS = ("addressees", "addressee_ids", "addressee_probability", "addressee_source")
+_ANSWER_REACH = 500  # later messages in which to look for my answer to an edited one
 _ONE_BY_ONE = 4  # up to this many, that is quicker than a batch
 _NO_SUCH_ID = " "  # ids are stripped of spaces
 
@@ -71,7 +76,7 @@ class Session:
         self._replayed = GATE_REACH + 2 * setup.models.horizon.reach
         """The messages that the next answer rests on. Before those, only the speakers matter."""
 
-    def add(self, message: Message) -> Entry:
+    def add(self, message: Message, direct: bool = False) -> Entry:
         """Return the message's entry. A message without an id gets its position."""
         refuse_action(message)
         memory, head, by_position = self._memory, self._memory.head(), not message.id
@@ -95,9 +100,51 @@ class Session:
         self._note_channel(message.channel)
         names = self._me.names if self._me else ()
         entry = Entry(head.end, self._answer(message, head.end), False, by_position, names)
+        if self._me:
+            entry.mine = self._is_mine(entry.row)
+            self._follow_calls(entry, direct or message.extra.get("direct") in _IS_DIRECT)
         memory.append(entry)
         self._head = memory.head()
         return entry
+
+    def judge_edit(self, entry: Entry) -> Entry | None:
+        """Judge an edited message in its place. If it has become a call, store and return that."""
+        old, me, memory = entry.row, self._me, self._memory
+        if me is None or old.for_me == "yes" or old.kind != "message":
+            return None
+        for later in memory.between(entry.number + 1, entry.number + _ANSWER_REACH):
+            if later.mine and later.row.reply_to == old.id and later.row.reply_source == "native":
+                return None
+        self._head = None
+        self._start_again(entry.number)
+        with self._history.recalling([old]):
+            self._channel.add(_as_stated(old, self._stated_parent(old)), 0)
+            (final,) = self._channel.settle(self._setup.models)
+        assert self._gate and final.spoken and self._me
+        answer = self._gate.judge(final.row, final.spoken, final.shares)
+        named = [person for span, _ in final.spoken.naming.uses for person in span.people]
+        names_me = any(person in self._me for person in (*named, *final.spoken.mentioned))
+        if answer.for_me != "yes" or not (names_me or answer.probability == 1):
+            return None  # a mended typo may tip a close guess, but adds no call
+        row = replace(old, **{name: getattr(final.row, name) for name in _ADDRESSEE_FIELDS})
+        row.for_me, row.for_me_probability, row.for_me_reason = answer
+        memory.replace(entry := replace(entry, row=row))
+        return entry
+
+    def reset(self) -> None:
+        """Drop what was worked out from the rows, which holds some of their text."""
+        self._head = None
+        self._start_again(0)
+
+    def _follow_calls(self, entry: Entry, direct: bool) -> None:
+        row = entry.row
+        if self._calls is None or row.kind != "message":
+            return
+        if not entry.mine:
+            if direct and not row.bot:
+                row.for_me, row.for_me_probability, row.for_me_reason = _DIRECT
+            row.continues = self._calls.continued_by(row)
+        self._calls.remember(row, bool(entry.mine))
 
     def _erased(self, message: Message) -> RoomMessage:
         """Build the row for a deleted message of which only the id is remembered."""
@@ -138,7 +185,7 @@ class Session:
         if len({message.channel, known} - {None, self._name}) > 1:
             raise ChatFormatError(
                 f"{message.origin}: expected the 'channel' {excerpt(known)}, found "
-                f"{excerpt(message.channel)}. Keep a room for each channel."
+                f"{excerpt(message.channel)}. Keep a room, with its own name, for each channel."
             )
 
     def _answer(self, message: Message, number: int) -> RoomMessage:
@@ -162,7 +209,10 @@ class Session:
         return row
 
     def _is_bot(self, row: RoomMessage) -> bool:
-        return row.bot or (self._me is not None and person_of(row) in self._me)
+        return row.bot or self._is_mine(row)
+
+    def _is_mine(self, row: RoomMessage) -> bool:
+        return self._me is not None and person_of(row) in self._me
 
     def _meet_myself(self, message: Message, head: Head) -> None:
         """Learn my id when I first speak, and read earlier calls to my name again with it."""
@@ -189,14 +239,14 @@ class Session:
         rows: list[RoomMessage] = []
         horizon, replayed = self._setup.models.horizon.live(), self._replayed
         wanted = replayed + NAME_REACH
-        while len(rows) < wanted and (found := self._memory.between(end - wanted, end)):
+        while end > 0 and len(rows) < wanted and (found := self._memory.between(end - wanted, end)):
             rows, end = _spoken(found) + rows, end - wanted
         me = self._me = self._me and self._me.after(rows)
         setup = self._setup
         self._history, self._stated_channel = LiveHistory(self._memory), None
         self._channel = Channel(self._history, horizon, me)
-        gate = setup.models.gate
-        self._gate = Gate(me, gate.common, gate.probability, setup.thresholds) if me else None
+        self._gate = Gate.of(setup.models.gate, me, setup.thresholds) if me else None
+        self._calls = Calls(me) if me else None
         self._dialogues = Dialogues(setup.intents, _OPEN_THREADS) if setup.intents else None
         for row in rows[-wanted:-replayed]:
             self._channel.meet(person_of(row))
@@ -207,6 +257,8 @@ class Session:
         with self._history.recalling(rows):
             for row in rows:
                 self._note_channel(row.channel)
+                if self._calls:
+                    self._calls.remember(row, self._is_mine(row))
                 self._channel.add(_as_stated(row, self._stated_parent(row)), 0)
                 if len(rows) <= _ONE_BY_ONE or row is rows[-1]:
                     finals += self._channel.settle(self._setup.models)

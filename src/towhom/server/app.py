@@ -11,12 +11,13 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from towhom import __version__
+from towhom.live.rooms import Rooms
 from towhom.live.session import Setup
 from towhom.live.stores.store import Store, StoreDown
 from towhom.server.access import Guard
 from towhom.server.metrics import Metrics
 from towhom.server.problems import add_handlers
-from towhom.server.rooms import Rooms
+from towhom.server.queue import WorkQueue
 from towhom.server.routes.analyze import analyze_routes
 from towhom.server.routes.rasa import rasa_routes
 from towhom.server.routes.rooms import PostShortcut, room_routes
@@ -26,11 +27,11 @@ _EXPIRY_SECONDS = 5
 
 
 def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> FastAPI:
-    rooms, metrics = Rooms(store, setup), Metrics()
+    rooms, queue, metrics = Rooms(store, setup), WorkQueue(store), Metrics()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        expiring = asyncio.create_task(_keep_expiring(rooms))
+        expiring = asyncio.create_task(_keep_expiring(rooms, queue))
         yield
         expiring.cancel()
         store.close()
@@ -47,14 +48,14 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
         # FastAPI's own telemetry could send failed requests, with their text, elsewhere.
         telemetry=dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False),
     )
-    room_router = room_routes(rooms, metrics)
+    room_router = room_routes(rooms, queue, metrics)
     for routes in (room_router, analyze_routes(setup), rasa_routes(setup, token)):
         app.include_router(routes)
 
     @app.get("/healthz", tags=["Running"])
     async def health() -> dict[str, str]:
         """Answer 503 while the store is down. It needs no token."""
-        await rooms.run(store.check)
+        await queue.run(store.check)
         return {"status": "ok"}
 
     @app.get("/metrics", tags=["Running"], response_class=PlainTextResponse)
@@ -71,9 +72,9 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
     return app
 
 
-async def _keep_expiring(rooms: Rooms) -> None:
+async def _keep_expiring(rooms: Rooms, queue: WorkQueue) -> None:
     while True:
         with suppress(StoreDown):
-            while await rooms.run(rooms.expire):
+            while await queue.run(rooms.expire):
                 await asyncio.sleep(0.02)
         await asyncio.sleep(_EXPIRY_SECONDS)

@@ -11,7 +11,7 @@ from towhom.live.session import IdTakenError
 from towhom.live.stores.store import StoreDown
 from towhom.writers.jsonl import to_json
 
-REFUSED = (TowhomError, StoreDown, HTTPException, RequestValidationError)
+REFUSED = (TowhomError, HTTPException, RequestValidationError)
 
 
 def json_response(
@@ -32,8 +32,7 @@ def add_handlers(app: FastAPI) -> None:
 async def refuse(request: Request, error: Exception) -> Response:
     match error:
         case StoreDown():
-            fix = "Send the request again in a moment. With the same id, that adds nothing twice."
-            return refusal(503, f"The store is down ({error}). {fix}", {"Retry-After": "1"})
+            return refusal(503, str(error), {"Retry-After": "1"})
         case UnknownMessageError():
             return refusal(404, str(error))
         case IdTakenError():

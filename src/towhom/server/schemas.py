@@ -17,6 +17,7 @@ _MEANINGS = {
     "reply_to_missing": "The id of a stated parent that is absent.",
     "for_me": "Null if the message came without `me`.",
     "repeat": "The message had come before. Do not answer it again.",
+    "continues": "The first message of the speaker's unanswered call, if this goes on with it.",
     "intent_ranking": "The intent and slots are there only if the server has an intent model.",
 }
 
@@ -59,10 +60,17 @@ class NewMessage(Message):
     me: str | list[str] | None = Field(
         None, description="The bot's name, then any aliases and its id."
     )
+    direct: bool = Field(False, description="True in a direct chat with the bot.")
 
 
 class Edit(Open):
     text: str | None = _field("text", "Required. Null is an empty message.")
+    mentions: list[str | int] | None = Field(None, description="Those of the new text.")
+
+
+class ChatMessage(BaseModel):
+    role: Literal["user", "assistant"]
+    content: str
 
 
 class NewTurn(Open):
@@ -102,7 +110,8 @@ def _item_schema(shape: type) -> Any:
 
 _OPTIONAL = ("reply_candidates", *INTENT_FIELDS)
 Row = _schema("Row", AnalyzedMessage, *_OPTIONAL)
-RoomRow = _schema("RoomRow", RoomMessage, *_OPTIONAL, context=(str | None, None))
+_CONTEXTS = {"context": (str | None, None), "context_messages": (list[ChatMessage] | None, None)}
+RoomRow = _schema("RoomRow", RoomMessage, *_OPTIONAL, **_CONTEXTS)
 _PROBABILITY = float | None, None  # null for a bot's turn
 WithIntent = _schema("WithIntent", Parse, *INTENT_FIELDS, intent_probability=_PROBABILITY)
 _ROOM_ROWS = _list_of(RoomRow)

@@ -61,6 +61,7 @@ def check_store(store: Store) -> str:
         store.check()
     except StoreDown as error:
         return (
-            f"The store {store.name} cannot be used yet ({error}). Rooms answer 503 until it can."
+            f"The store {store.name} cannot be used yet ({error.cause}). "
+            "Rooms answer 503 until it can."
         )
     return f"{'Made' if store.is_new else 'Opened'} the store {store.name}. It {store.retention}."

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+from towhom.core.errors import TowhomError, excerpt
 from towhom.live.memory import REMEMBERED
 
 DAY = 86400
 ALL_MESSAGES = 10**9
 """The most that `--remember` takes."""
+_MOST_DAYS = 36500
 
 
 class Retention(NamedTuple):
@@ -30,8 +32,22 @@ class Options(NamedTuple):
     messages: int | None = None
     idle_days: float | None = None
 
+    def check(self) -> None:
+        messages, days = self
+        if messages is not None and not (isinstance(messages, int) and messages > 0):
+            raise TowhomError(
+                f"Expected `remember` to be 1 or more, found {excerpt(messages)}. Leave it out "
+                f"for {REMEMBERED:,}."
+            )
+        if days is not None and not (isinstance(days, int | float) and 0 < days <= _MOST_DAYS):
+            raise TowhomError(
+                f"Expected idle days above 0 and up to {_MOST_DAYS}, found {excerpt(days)}. "
+                "Leave them out to keep the store's."
+            )
+
     def applied_to(self, kept: Retention) -> Retention:
-        return Retention(self.messages or kept.messages, self.idle_days or kept.idle_days)
+        messages = min(self.messages or kept.messages, ALL_MESSAGES)
+        return Retention(messages, self.idle_days or kept.idle_days)
 
 
 def presumed(largest_room: int, days_left: float = 0) -> Retention:

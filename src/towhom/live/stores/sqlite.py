@@ -49,16 +49,19 @@ class SqliteStore:
         self.name = path if path == ":memory:" else os.path.abspath(path)
         self.is_new = self._has_traces = False
         try:
-            if path != ":memory:":  # chats are private, so a new file is its owner's alone
+            # Chats are private, so a new file is its owner's alone. An existing one is not
+            # touched, as closing it would drop the locks of this process's other connections.
+            if path != ":memory:" and not os.path.exists(path):
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-            self._db = sqlite3.connect(
-                path, PATIENCE, isolation_level=None, check_same_thread=False
-            )
+            with _as_store_down():
+                self._db = sqlite3.connect(
+                    path, PATIENCE, isolation_level=None, check_same_thread=False
+                )
             self._prepare(options)
         except (OSError, StoreDown) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
+            cause = error.strerror if isinstance(error, OSError) else error.cause
             raise TowhomError(
-                f"{path}: the store cannot be opened ({cause}). Name another file with --store."
+                f"{path}: the store cannot be opened ({cause}). Name another file."
             ) from None
 
     def _prepare(self, options: Options) -> None:

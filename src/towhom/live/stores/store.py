@@ -15,7 +15,7 @@ STORE_VERSION = 2
 PATIENCE = 2.0
 """Seconds to wait for the store to answer."""
 EXPIRED_AT_ONCE = 20
-_NEW_IN_VERSION_2 = frozenset(["repeat", "reply_to_missing"])
+_NEW_IN_VERSION_2 = frozenset(["repeat", "reply_to_missing", "continues", "context_messages"])
 
 encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Entry).decode
@@ -29,8 +29,18 @@ def decode(stored: bytes) -> Entry:
     return entry
 
 
-class StoreDown(Exception):
-    """The store cannot be used for now. The message holds no text of any room."""
+class StoreDown(TowhomError):
+    """The store cannot be used for now. The cause holds no text of any room."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return (
+            f"The store is down ({self.cause}). Try again in a moment. With the same id, that "
+            "adds nothing twice."
+        )
 
 
 class Store(Protocol):

@@ -3,12 +3,13 @@
 import re
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from towhom.core.errors import Origin
-from towhom.live.context import DEFAULT_CHARACTERS
-from towhom.live.edits import edited_text
+from towhom.live.context import DEFAULT_CHARACTERS, ContextOptions
+from towhom.live.edits import edited_fields
+from towhom.live.rooms import Rooms
 from towhom.names.me import Me
 from towhom.readers.reading import Reading
 from towhom.readers.records.messages import RecordReader
@@ -17,7 +18,7 @@ from towhom.server import schemas
 from towhom.server.bodies import read_object
 from towhom.server.metrics import Metrics
 from towhom.server.problems import REFUSED, json_response, refuse
-from towhom.server.rooms import Rooms
+from towhom.server.queue import WorkQueue
 
 _LONGEST_ROOM, _MOST_CHARACTERS = 200, 100_000
 _VALID_QUERY = re.compile(rb"(?:context=([1-9][0-9]{0,4}))?")
@@ -25,20 +26,39 @@ _POSTED = Origin("the message", 0, "")
 
 RoomName = Annotated[str, Path(max_length=_LONGEST_ROOM, description="Any name without a slash.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-Context = Annotated[
+Text = Annotated[
     int | None,
     Query(ge=1, le=_MOST_CHARACTERS, description="Add the thread so far, in this many characters."),
 ]
+WithRoles = Annotated[
+    int | None,
+    Query(ge=1, le=_MOST_CHARACTERS, description="The same, as chat messages with roles."),
+]
+Recent = Annotated[
+    int, Query(ge=0, le=1000, description="Add this many of the room's latest messages to either.")
+]
+AnswerEdits = Annotated[
+    bool, Query(description="If the edit adds a call, the row is a `yes` that is no `repeat`.")
+]
 
 
-def room_routes(rooms: Rooms, metrics: Metrics) -> APIRouter:
+async def _context_options(
+    context: Text = None, context_messages: WithRoles = None, recent: Recent = 0
+) -> ContextOptions:
+    return ContextOptions(context, context_messages, recent)
+
+
+Context = Annotated[ContextOptions, Depends(_context_options)]
+
+
+def room_routes(rooms: Rooms, queue: WorkQueue, metrics: Metrics) -> APIRouter:
     router = APIRouter(prefix="/v1/rooms/{room}", tags=["Rooms"])
     reader = RecordReader(Reading(quiet=True))
 
     @router.post(
         "/messages", response_model=schemas.RoomRow, openapi_extra=schemas.body(schemas.NewMessage)
     )
-    async def add_a_message(room: RoomName, request: Request, context: Context = None) -> Response:
+    async def add_a_message(room: RoomName, request: Request, options: Context) -> Response:
         """Add a message and return its row. Send the bot's own messages too.
 
         A repeat gets its first row, with `repeat` true. Another message with its id gets 409.
@@ -47,7 +67,7 @@ def room_routes(rooms: Rooms, metrics: Metrics) -> APIRouter:
         names = body.pop("me", None)
         me = None if names in (None, []) else Me(names)
         message = reader.read_alone(body, _POSTED, TimeReader(None))
-        row = await rooms.run(rooms.add, room, message, me, context)
+        row = (await queue.run(rooms.add, room, message, me, options)).to_dict()
         if row["repeat"]:
             return json_response(row, headers={"Towhom-Repeat": "true"})
         metrics.count_message(row["for_me"])
@@ -58,27 +78,36 @@ def room_routes(rooms: Rooms, metrics: Metrics) -> APIRouter:
         room: RoomName, after: str | None = None, limit: Limit = 100
     ) -> Response:
         """List the rows, oldest first. A room that does not exist has none."""
-        rows, more = await rooms.run(rooms.page, room, after or None, limit)
+        rows, more = await queue.run(rooms.page, room, after or None, limit)
         return json_response({"messages": [row.to_dict() for row in rows], "next": more})
 
     @router.get("/messages/{id:path}", response_model=schemas.RoomRow)
-    async def get_a_message(room: RoomName, id: str, context: Context = None) -> Response:
-        return json_response(await rooms.run(rooms.get, room, id, context))
+    async def get_a_message(room: RoomName, id: str, options: Context) -> Response:
+        return json_response((await queue.run(rooms.get, room, id, options)).to_dict())
 
     @router.patch(
         "/messages/{id:path}",
         response_model=schemas.RoomRow,
         openapi_extra=schemas.body(schemas.Edit),
     )
-    async def edit_a_message(room: RoomName, id: str, request: Request) -> Response:
+    async def edit_a_message(
+        room: RoomName,
+        id: str,
+        request: Request,
+        options: Context,
+        answer_edits: AnswerEdits = False,
+    ) -> Response:
         """Change the text that later messages see. The row loses only the removed words."""
         body = await read_object(request, '{"text": "the new text"}')
-        text = edited_text(body, {})
-        return json_response((await rooms.run(rooms.edit, room, id, text)).to_dict())
+        text, mentions = edited_fields(body, {})
+        result = await queue.run(
+            rooms.edit, room, id, text, mentions, options, answer_edits=answer_edits
+        )
+        return json_response(result.to_dict())
 
     @router.delete("/messages/{id:path}", status_code=204)
     async def delete_a_message(room: RoomName, id: str) -> None:
-        await rooms.run(rooms.delete, room, id)
+        await queue.run(rooms.delete, room, id)
 
     @router.get("/threads/{id:path}", response_model=schemas.Thread)
     async def get_a_thread(
@@ -88,13 +117,13 @@ def room_routes(rooms: Rooms, metrics: Metrics) -> APIRouter:
         context: Annotated[int, Query(ge=1, le=_MOST_CHARACTERS)] = DEFAULT_CHARACTERS,
     ) -> Response:
         """Return a thread's first and latest rows, and its text. Any of its ids will do."""
-        thread, rows, text = await rooms.run(rooms.thread, room, id, limit, context)
+        thread, rows, text = await queue.run(rooms.thread, room, id, limit, context)
         messages = [row.to_dict() for row in rows]
         return json_response({"thread": thread, "messages": messages, "context": text})
 
     @router.delete("", status_code=204)
     async def erase_the_room(room: RoomName) -> None:
-        await rooms.run(rooms.erase, room)
+        await queue.run(rooms.erase, room)
 
     return router
 
@@ -115,9 +144,9 @@ class PostShortcut:
         if not (path and query and len(path["room"]) <= _LONGEST_ROOM):
             return await self._app(scope, receive, send)
         scope["route"], request = self._route, Request(scope, receive)
-        context = int(query[1]) if query[1] else None
+        options = ContextOptions(int(query[1]) if query[1] else None)
         try:
-            response: Response = await self._route.endpoint(path["room"], request, context)
+            response: Response = await self._route.endpoint(path["room"], request, options)
         except REFUSED as error:
             response = await refuse(request, error)
         return await response(scope, receive, send)
