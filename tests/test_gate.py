@@ -133,9 +133,20 @@ def test_the_measures():
     assert [result.value for result in measure(outcomes)] == pytest.approx([75, 60, 80, 70, 10, 20])
 
 
-def test_the_shared_cases(data):
-    scores = evaluate_gate(sorted((data.parent / "cases").glob("gate-*")))
-    assert scores["gate_right"].model >= 85 and scores["gate_wrong"].model <= 5
+# The lines of the shared cases on which the gate may fall short, with what it may answer.
+SHORTFALLS = {}
+
+
+@pytest.mark.parametrize("folder", ["cases", "more-cases"])
+def test_each_line_of_the_shared_cases(data, folder):
+    cases, missed = sorted((data.parent / folder).glob("gate-*")), {}
+    for case in cases:
+        expected = json.loads((case / "expect.json").read_text("utf-8"))
+        room, lines = Room(expected["me"]), (case / expected["input"]).read_text("utf-8")
+        for row in (room.add(json.loads(line)) for line in lines.splitlines()):
+            if row.for_me != expected["for_me"].get(row.id, row.for_me):
+                missed[f"{case.name} {row.id}"] = row.for_me
+    assert cases and dict(missed.items() - SHORTFALLS.items()) == {}
 
 
 def test_ubuntu_dev_beats_the_name_rule(data):

@@ -72,8 +72,9 @@ def as_a_bot(chat, links, rng):
             if messages and line.time and messages[-1].time:
                 soon = messages[-1].time + timedelta(seconds=_between(rng, 2, 15))
                 line.time = min(line.time, soon)
-        elif for_me.get(position) and position in links and not _asks(line):
-            if chat.messages[max(links[position])].person not in chat.me:
+        elif for_me.get(position) and position in links:
+            answers_me = chat.messages[max(links[position])].person in chat.me
+            if not (answers_me or _asks(line)):
                 del for_me[position]
         messages.append(line)
     return chat._replace(messages=messages, for_me=for_me)

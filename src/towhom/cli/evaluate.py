@@ -93,7 +93,7 @@ def gate(
     no_threshold: options.NoThreshold = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score "is this for me?", beside the rule that the name occurs.
+    """Score "is this for me?", beside the rules of a name or a native reply.
 
     In a chat with reply links and no --me, the three people most addressed play the bot in turn.
     """
