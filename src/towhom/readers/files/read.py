@@ -155,7 +155,7 @@ class _Files:
             elif message.extra and self._is_deleted(message):
                 continue
             elif is_sorted:
-                self._sort(message, message.time and message.seconds)
+                self._sort(message, message.seconds if message.time else None)
             else:
                 message.extra.pop(EDITED, None)
                 message.channel = one_channel or message.channel
