@@ -80,6 +80,16 @@ def test_what_cannot_be_read_gets_its_cause(save, content, words):
         list(read(save("a.xlsx", content)))
 
 
+def test_a_date_beyond_the_calendar_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([*HEADER, "time"])
+    book.active.append(["Ana", "x", -1e300])
+    book.active["C2"].number_format = "[h]:mm:ss"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ChatFormatError, match="sheet Sheet"):
+        list(read(tmp_path / "a.xlsx"))
+
+
 def test_a_workbook_that_grows_too_much_is_refused_unread(save, monkeypatch):
     monkeypatch.setattr("towhom.readers.files.archives.MAX_BYTES", 1000)
     with pytest.raises(ChatFormatError, match="unpacks to at most"):

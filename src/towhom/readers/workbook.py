@@ -50,7 +50,7 @@ def _load(entry: Input, reading: Reading) -> list["CalamineSheet"]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     assert entry.path
-    with _explain_damage(entry.name):
+    with _explain_damage(entry.name, NotAChat):
         with entry.opener() if entry.opener else entry.path.open("rb") as file:
             data = file.read()
         if data.startswith(b"PK"):
@@ -71,13 +71,13 @@ def _load(entry: Input, reading: Reading) -> list["CalamineSheet"]:
 
 
 @contextmanager
-def _explain_damage(name: str) -> Iterator[None]:
+def _explain_damage(name: str, refusal: type[ChatFormatError]) -> Iterator[None]:
     try:
         yield
-    except (ChatFormatError, KeyboardInterrupt, SystemExit):
+    except (ChatFormatError, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in calamine is no Exception
-        raise NotAChat(
+        raise refusal(
             f"{name}: expected a workbook, found a file that is damaged, locked with a password or "
             f"of another kind ({str(error)[:100]}). Save its sheet as CSV."
         ) from None
@@ -112,10 +112,11 @@ class _Sheet(Source):
                 yield number, row
 
     def _rows(self) -> Iterator[str]:
-        for row in self._cells.iter_rows():
-            cells, line = [_text(cell) for cell in row], io.StringIO()
-            csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells if any(cells) else [])
-            yield line.getvalue()
+        with _explain_damage(self.name, ChatFormatError):
+            for row in self._cells.iter_rows():
+                cells, line = [_text(cell) for cell in row], io.StringIO()
+                csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells if any(cells) else [])
+                yield line.getvalue()
 
 
 def _text(cell: object) -> str:
