@@ -32,7 +32,8 @@ if __name__ == "__main__":
     torch.set_num_threads(1)  # the network is too small for a second thread to pay
     chats, dev, excerpts = read_data(given.data)
     task = ReplyTask(chats, dev, SETTINGS, excerpts)
-    given.work.mkdir(parents=True, exist_ok=True)
+    for folder in (given.work, given.out):
+        folder.mkdir(parents=True, exist_ok=True)
 
     def network(seed):
         checkpoint = given.work / f"network-{seed}"

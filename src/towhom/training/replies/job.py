@@ -138,6 +138,9 @@ def _mention_probability(chats: Sequence[LabelledChat]) -> float:
     for chat in map(trim, chats):
         spoken = read_names(chat.messages)
         for position, addressee in gold.addressees(chat).items():
+            # A user's chat has no label for whom a start calls, and its mentions need no guess.
+            if chat.is_export and (addressee is None or chat.messages[position].mentions):
+                continue
             if called := spoken[position].naming.called:
                 calls += 1
                 right += called[0].key == addressee

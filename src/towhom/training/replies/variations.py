@@ -81,6 +81,7 @@ def select(chat: LabelledChat, positions: Sequence[int]) -> LabelledChat:
         [chat.messages[n] for n in positions],
         links={n: parents for n, parents in links.items() if parents},
         replies={new[n]: new[p] for n, p in chat.replies.items() if n in new and p in new},
+        is_export=chat.is_export,
         threads={
             new[n]: t for n, t in chat.threads.items() if n in new and links.get(new[n]) != []
         },
