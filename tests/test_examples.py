@@ -40,7 +40,7 @@ def need(module):
 def quick_and_tidy(monkeypatch, tmp_path):
     monkeypatch.setattr("towhom.integrations.hub.WAIT", 0.001)
     monkeypatch.chdir(tmp_path)
-    for name in "DISCORD_TOKEN", "SLACK_APP_TOKEN", "SLACK_BOT_TOKEN", "TELEGRAM_TOKEN":
+    for name in "DISCORD_TOKEN", "SLACK_APP_TOKEN", "TELEGRAM_TOKEN":
         monkeypatch.setenv(name, "1:test")
 
 
@@ -55,7 +55,7 @@ async def other_tasks():
         await asyncio.gather(*tasks)
 
 
-@pytest.mark.parametrize("example", EXAMPLES.glob("*.py"), ids=lambda path: path.name)
+@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
 def test_an_example_is_under_20_lines(example):
     assert len(example.read_text("utf-8").splitlines()) < 20
 
@@ -293,6 +293,7 @@ class Slack:
         self.sent, self._errors, self._seconds = [], [], 0
         for name in "SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET", "SLACK_SIGNING_SECRET":
             monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-test")
         handler = Mock()  # which would connect
         monkeypatch.setattr("slack_bolt.adapter.socket_mode.SocketModeHandler", handler)
         monkeypatch.setattr(

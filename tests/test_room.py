@@ -120,7 +120,8 @@ def test_a_reply_that_comes_before_its_parent_keeps_its_id_and_stays():
 def test_an_edit_changes_what_later_messages_see_and_no_answer():
     room, rows = filled(("Ana", "hmm"), ("Cy", "Juniper, hello"), me="Juniper")
     edited = room.edit("0", QUESTION[1])
-    assert edited.to_dict() == rows[0].to_dict() | {"text": QUESTION[1]} and rows[0].text == "hmm"
+    assert edited.to_dict() == rows[0].to_dict() | {"text": QUESTION[1], "repeat": True}
+    assert rows[0].text == "hmm"
     _, expected = filled(QUESTION, ("Cy", "Juniper, hello"), ANSWER, me="Juniper")
     assert_same([room.add(said(QUESTION, QUESTION, ANSWER)[2])], expected[2:], "for_me")
     assert room.context("2") == f"Ana: {QUESTION[1]}\nBo: {ANSWER[1]}"

@@ -73,17 +73,16 @@ class Hub(Generic[M]):
     def __init__(self, **options: Unpack[HubOptions]) -> None:
         if unknown := sorted(options.keys() - HubOptions.__optional_keys__):
             raise TypeError(f"{type(self).__name__} has no option {unknown[0]!r}.")
-        get = options.get
-        self._aliases = Me(aliases).names if (aliases := get("aliases")) else ()
-        self._answer_edits, budget = (
-            get("answer_edits", False),
-            get("max_chars", DEFAULT_CHARACTERS),
+        self._aliases = Me(aliases).names if (aliases := options.get("aliases")) else ()
+        self._answer_edits = options.get("answer_edits", False)
+        budget = options.get("max_chars", DEFAULT_CHARACTERS)
+        self._contexts = ContextOptions(budget, budget, options.get("recent", _RECENT))
+        self._waiting = Waiting(options.get("wait", WAIT), options.get("max_wait", MAX_WAIT))
+        thresholds = options.get("yes_threshold"), options.get("no_threshold")
+        setup = set_up(options.get("model", "default"), options.get("intents"), *thresholds)
+        store = open_store(
+            options.get("store"), Options(options.get("remember"), options.get("idle_days"))
         )
-        self._contexts = ContextOptions(budget, budget, get("recent", _RECENT))
-        self._waiting = Waiting(get("wait", WAIT), get("max_wait", MAX_WAIT))
-        thresholds = get("yes_threshold"), get("no_threshold")
-        setup = set_up(get("model", "default"), get("intents"), *thresholds)
-        store = open_store(get("store"), Options(get("remember"), get("idle_days")))
         self._rooms, self._reader = Rooms(store, setup), RecordReader(Reading(quiet=True))
 
     def close(self) -> None:

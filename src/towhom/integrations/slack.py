@@ -7,11 +7,12 @@ import threading
 import time
 from typing import TYPE_CHECKING, Any, Unpack
 
+from towhom.core.errors import TowhomError
 from towhom.core.log import log
 from towhom.integrations.hub import Heard, Hub, HubOptions, Verdict, in_parts, with_attachments
 from towhom.readers.discord.text import placeholder
 from towhom.readers.slack.reader import SPEECH
-from towhom.readers.slack.text import attachment_markup, block_markup, plain_text
+from towhom.readers.slack.text import attachment_markup, plain_text, with_blocks
 from towhom.readers.slack.workspace import User
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class _Names:
         if time.monotonic() - self._since > _NAME_SECONDS:
             self.users, self._since = {}, time.monotonic()
         message = _message_in(event)
-        ids = context.bot_user_id, message.get("user"), *_MENTION.findall(_markup(message))
+        ids = _own_id(context), message.get("user"), *_MENTION.findall(_markup(message))
         return [id for id in dict.fromkeys(ids) if id and id not in self.users]
 
     def learn(self, id: str, user: dict[str, Any]) -> None:
@@ -71,7 +72,7 @@ class _SlackHub(Hub[Event]):
     def _hear(self, event: Event, context: "BaseContext") -> Heard[Event] | None:
         if event.get("type") not in ("message", "app_mention"):
             return None
-        room, message = f"slack:{context.bot_user_id}:{event['channel']}", _message_in(event)
+        room, message = f"slack:{_own_id(context)}:{event['channel']}", _message_in(event)
         if event.get("subtype") == "message_deleted":
             self._delete(room, event["deleted_ts"])
         elif message.get("subtype") == "tombstone":  # a deleted message that has a thread
@@ -79,7 +80,7 @@ class _SlackHub(Hub[Event]):
         elif event.get("subtype") == "message_changed":
             return self._edit(room, self._record(message, context), message)
         elif not event.get("hidden"):
-            own, record = context.bot_user_id or "", self._record(event, context)
+            own, record = _own_id(context), self._record(event, context)
             root = record["thread_root"]
             if root and record["kind"] == "message" and self._is_first_reply(room, root):
                 if self._find(room, root):
@@ -93,7 +94,7 @@ class _SlackHub(Hub[Event]):
     def _record(self, message: Event, context: "BaseContext") -> dict[str, Any]:
         bot_id, root = message.get("bot_id"), message.get("thread_ts")
         is_mine = bot_id is not None and bot_id == context.bot_id
-        id = message.get("user") or (context.bot_user_id if is_mine else bot_id)
+        id = message.get("user") or (_own_id(context) if is_mine else bot_id)
         user, alias = self._names.users.get(id or ""), message.get("username")
         text, mentions = plain_text(_markup(message), self._names)
         files = [placeholder(str(file.get("name"))) for file in message.get("files") or []]
@@ -161,6 +162,12 @@ class AsyncSlackRooms(_SlackHub):
         return sent
 
 
+def _own_id(context: "BaseContext") -> str:
+    if not context.bot_user_id:
+        raise TowhomError("Expected the app's bot token, found another. Use the one with xoxb-.")
+    return context.bot_user_id
+
+
 def _message_in(event: Event) -> Event:
     if event.get("subtype") == "message_changed":
         return {**event["message"], "channel": event["channel"]}
@@ -168,8 +175,8 @@ def _message_in(event: Event) -> Event:
 
 
 def _markup(message: Event) -> str:
-    attached = attachment_markup(message.get("attachments") or [])
-    return message.get("text") or block_markup(message.get("blocks")) or "\n".join(attached)
+    markup = with_blocks(message.get("text") or "", message.get("blocks"))
+    return markup or "\n".join(map(attachment_markup, message.get("attachments") or []))
 
 
 def _posts(verdict: Verdict[Event], text: str) -> list[dict[str, Any]]:

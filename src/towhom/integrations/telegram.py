@@ -8,7 +8,7 @@ from telegram.ext import filters
 
 from towhom.integrations.hub import Heard, Hub, Verdict, in_parts, with_attachments
 
-_NAMING = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION, MessageEntity.BOT_COMMAND]
+_NAMING: list[Any] = [MessageEntity.MENTION, MessageEntity.TEXT_MENTION, MessageEntity.BOT_COMMAND]
 _LONGEST = MessageLimit.MAX_TEXT_LENGTH
 
 

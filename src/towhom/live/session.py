@@ -185,7 +185,7 @@ class Session:
         if len({message.channel, known} - {None, self._name}) > 1:
             raise ChatFormatError(
                 f"{message.origin}: expected the 'channel' {excerpt(known)}, found "
-                f"{excerpt(message.channel)}. Keep a room, with its own name, for each channel."
+                f"{excerpt(message.channel)}. Keep a room for each channel, and name each."
             )
 
     def _answer(self, message: Message, number: int) -> RoomMessage:
