@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import overload
+from typing import Any, overload
 
 import msgspec
 
@@ -68,6 +68,18 @@ class Analysis(Sequence[AnalyzedMessage]):
                     threads[key] = Thread(row.thread, row.channel, [])
                 threads[key].messages.append(row)
         return list(threads.values())
+
+    def to_pandas(self) -> Any:
+        """Return the rows as a pandas frame. Ids are strings, and the key is `channel` and `id`."""
+        from towhom.writers.frames import to_pandas
+
+        return to_pandas(self._rows)
+
+    def to_polars(self) -> Any:
+        """Return the rows as a Polars frame. Ids are strings, and the key is `channel` and `id`."""
+        from towhom.writers.frames import to_polars
+
+        return to_polars(self._rows)
 
     @overload
     def __getitem__(self, index: int) -> AnalyzedMessage: ...
