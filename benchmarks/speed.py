@@ -30,6 +30,7 @@ from towhom.pipeline.channel import Channel
 from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies import features, lines, linker
+from towhom.replies.groups import extend
 from towhom.replies.model import LINKS_GRAPH, ReplyModel
 from towhom.runtime.graph import Graph, onnxruntime
 from towhom.writers.jsonl import write_lines
@@ -135,7 +136,8 @@ def multiply_adds(spoken, models, folder):
     """Of the link network's matrix products for one message, from the shapes in its profile."""
     replies, count = models.replies, len(spoken)
     made = lines.make_lines(read_names(spoken), replies.vocabulary)
-    inputs = features.describe(made, 0, count, lines.AHEAD)._asdict()
+    basic = features.describe(made, 0, count, models.horizon)
+    inputs = extend(basic, made, 0, replies.card.features)._asdict()
     options = onnxruntime.SessionOptions()
     options.enable_profiling, options.profile_file_prefix = True, str(Path(folder, "profile"))
     session = onnxruntime.InferenceSession(models.folder.read(LINKS_GRAPH), options)
@@ -180,13 +182,13 @@ def keep_to_one_core():
 
 def main():
     keep_to_one_core()
-    arguments = parse_arguments(__doc__, model="default")
+    arguments = parse_arguments(__doc__, model="default", runs=7)
     model = arguments.model
     compileall.compile_dir(Path(stream.__file__).parent, quiet=1)  # as an installer does
     logs = ubuntu_logs(arguments.data)
     with tempfile.TemporaryDirectory() as folder:
         chat = write_chat(logs, Path(folder, "chat.jsonl"), 100_000)
-        runs = [(json_loop(chat), *analyze(chat, model)) for _ in range(7)]
+        runs = [(json_loop(chat), *analyze(chat, model)) for _ in range(arguments.runs)]
         loop, seconds, megabytes = (statistics.median(values) for values in zip(*runs, strict=True))
         print(f"JSON loop: {100_000 / loop:,.0f} lines a second, on one of {os.cpu_count()} cores")
         print(
