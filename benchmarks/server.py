@@ -29,7 +29,8 @@ def server(store):
     command = [sys.executable, "-m", "towhom", "serve", "--port", "0", "--store", store]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            yield int(re.search(r"127\.0\.0\.1:(\d+)", process.stderr.readline())[1])
+            listening = next(line for line in process.stderr if line.startswith("Listening"))
+            yield int(re.search(r"127\.0\.0\.1:(\d+)", listening)[1])
         finally:
             process.kill()
 

@@ -42,18 +42,20 @@ class Redis:
 
 
 class Server:
-    def __init__(self, *options):
+    def __init__(self, *options, setup=""):
+        """`setup` is Python code that runs first, to change a limit."""
         import httpx
 
         if "--store" not in options:  # the default is a file in the current folder
             options = (*options, "--store", ":memory:")
-        command = [sys.executable, "-m", "towhom", "serve", "--port", "0", *map(str, options)]
-        self._process = subprocess.Popen(
+        program = ("-c", f"{setup}\nimport towhom.__main__") if setup else ("-m", "towhom")
+        command = [sys.executable, *program, "serve", "--port", "0", *map(str, options)]
+        self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         self.log = ""
         while not (found := re.search(r"Listening on (\S+),", self.log)):
-            self.log += (line := self._process.stdout.readline())
+            self.log += (line := self.process.stdout.readline())
             assert line, self.log
         self.url = found[1]
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
@@ -69,8 +71,8 @@ class Server:
 
     def __exit__(self, *_):
         """With SIGKILL."""
-        self._process.kill()
-        self.log += self._process.communicate()[0]
+        self.process.kill()
+        self.log += self.process.communicate()[0]
         self.http.close()
 
 

@@ -1,5 +1,6 @@
 """towhom says of each message in a chat what it answers, whom it is for and its thread."""
 
+import towhom.core.interrupts as _interrupts  # noqa: F401
 from towhom.api import (
     Attention,
     analyze,

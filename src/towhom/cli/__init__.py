@@ -12,6 +12,7 @@ import typer
 from towhom import __version__
 from towhom.cli import analyze, chunks, demo, evaluate, listen, parse, report, serve, train
 from towhom.cli.terminal import say, show_warnings
+from towhom.core import interrupts
 from towhom.core.errors import TowhomError
 
 _KEPT_BLOCK = 8 << 20
@@ -49,7 +50,9 @@ def towhom(
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial files are removed
+    for name in ("SIGTERM", "SIGHUP"):  # so that partial files are removed
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     # Long runs make millions of small objects and no cycles, so collections only cost time.
     gc.freeze()
     gc.set_threshold(100_000)
@@ -57,8 +60,11 @@ def main() -> None:
     # each batch's arrays back to the system, and the next batch waits for every page again.
     bytes(_KEPT_BLOCK)
     try:
+        interrupts.raise_as_usual()
         with show_warnings():
             app(prog_name="towhom")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except TowhomError as error:
         say(f"Error: {error}", style="red")
         sys.exit(2)

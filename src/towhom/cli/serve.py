@@ -7,6 +7,7 @@ import typer
 
 from towhom.cli import options
 from towhom.cli.terminal import say
+from towhom.core import interrupts
 from towhom.intents.model import load_intents
 from towhom.live.session import set_up
 from towhom.live.stores import open_store
@@ -42,10 +43,17 @@ def serve(
     rate: Annotated[
         int, typer.Option(min=1, max=10**9, metavar="N", help="The most requests a second.")
     ] = 2000,
+    client_timeout: Annotated[
+        float,
+        typer.Option(
+            min=0.1, max=3600, metavar="SECONDS", help="Drop a client that is silent for so long."
+        ),
+    ] = 15,
     yes_threshold: options.YesThreshold = None,
     no_threshold: options.NoThreshold = None,
 ) -> None:
     """Answer over HTTP: live rooms, whole chats, and intents, also for Rasa."""
+    interrupts.end_at_once()  # libraries that are loading turn KeyboardInterrupt into other errors
     from towhom.server import serving
 
     with serving.listen_on(host, port, token) as listener:
@@ -56,4 +64,5 @@ def serve(
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Listening on {url}, with the routes at {url}/docs")
         with suppress(KeyboardInterrupt):
-            serving.serve(listener, rooms, setup, token, rate)
+            interrupts.raise_as_usual()
+            serving.serve(listener, rooms, setup, token, rate, client_timeout)

@@ -29,6 +29,7 @@ def analyze_messages(
     *,
     top: int = 0,
     on_repeat: Callable[[Message], None],
+    on_batch: Callable[[], None] = lambda: None,
 ) -> Iterator[AnalyzedMessage]:
     """Yield a row for each message, in order. One whose id is taken goes to `on_repeat`."""
     with Spill[Any]() as spill:
@@ -46,8 +47,10 @@ def analyze_messages(
             if load >= SWEEP:
                 load = 0
                 for channel in channels.sweep():
+                    on_batch()
                     yield from queue.release(channel.settle(models, top, last=False))
         for channel in channels.close():
+            on_batch()
             yield from queue.release(channel.settle(models, top, last=True))
 
 

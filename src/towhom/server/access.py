@@ -15,7 +15,7 @@ from towhom.server.metrics import Metrics
 from towhom.server.problems import refusal
 
 RASA_PATH = "/model/parse"
-_PUBLIC = ("/healthz", "/docs", "/openapi.json")
+_PUBLIC = ("/", "/healthz", "/docs", "/openapi.json")
 _NO_TOKEN = "Expected the token, found none or another. Send 'Authorization: Bearer TOKEN'."
 
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from fastapi import FastAPI, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -21,7 +21,7 @@ from towhom.server.queue import WorkQueue
 from towhom.server.routes.analyze import analyze_routes
 from towhom.server.routes.rasa import rasa_routes
 from towhom.server.routes.rooms import PostShortcut, room_routes
-from towhom.server.schemas import Problem
+from towhom.server.schemas import FOR_ME, Problem
 
 _EXPIRY_SECONDS = 5
 
@@ -39,6 +39,8 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
     app: FastAPI = FastAPIOffline(
         title="towhom",
         summary="What each message in a chat answers, whom it is for, and what it asks for.",
+        description="Post a message to a room with `me`, your bot's name, and **`for_me`** says "
+        f"whether it is for the bot. {FOR_ME}",
         version=__version__,
         redoc_url=None,
         static_url="/docs/static",
@@ -52,10 +54,14 @@ def create_app(store: Store, setup: Setup, token: str | None, rate: float) -> Fa
     for routes in (room_router, analyze_routes(setup), rasa_routes(setup, token)):
         app.include_router(routes)
 
+    @app.get("/", include_in_schema=False)
+    async def go_to_the_docs() -> Response:
+        return RedirectResponse("docs")
+
     @app.get("/healthz", tags=["Running"])
     async def health() -> dict[str, str]:
-        """Answer 503 while the store is down. It needs no token."""
-        await queue.run(store.check)
+        """Answer 503 while the store is down or full. It needs no token."""
+        await queue.check()
         return {"status": "ok"}
 
     @app.get("/metrics", tags=["Running"], response_class=PlainTextResponse)

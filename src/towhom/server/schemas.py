@@ -13,9 +13,16 @@ from towhom.readers.records.fields import USUAL_NAMES
 Key = str | int | None
 _EXAMPLE: dict[str, Any] = {"speaker": "Ana", "text": "Juniper, is the staging site up?"}
 _LISTS = {"reply_candidates": ReplyCandidate, "intent_ranking": IntentCandidate, "slots": Slot}
+VERDICT = ("for_me", "for_me_probability", "for_me_reason", "repeat")
+"""The fields that a bot acts on, which come first."""
+FOR_ME = (
+    "Answer a `yes` that is no `repeat`, and pass over a `no`. `unsure` means that it could be "
+    "either: give the message and its context to a language model, or treat it as whichever "
+    "mistake costs less."
+)
 _MEANINGS = {
     "reply_to_missing": "The id of a stated parent that is absent.",
-    "for_me": "Null if the message came without `me`.",
+    "for_me": f"{FOR_ME} Null if the message came without `me`.",
     "repeat": "The message had come before. Do not answer it again.",
     "continues": "The first message of the speaker's unanswered call, if this goes on with it.",
     "intent_ranking": "The intent and slots are there only if the server has an intent model.",
@@ -88,7 +95,7 @@ class RasaMessage(BaseModel):
 def _schema(name: str, shape: type, *optional: str, **more: Any) -> Any:
     """Build a schema from the fields of one of towhom's classes, as `to_dict` writes them."""
     fields: dict[str, Any] = {}
-    for field, kind in get_type_hints(shape).items():
+    for field, kind in sorted(get_type_hints(shape).items(), key=lambda f: f[0] not in VERDICT):
         if field in _LISTS:
             kind = _list_of(_item_schema(_LISTS[field]))
         elif field == "time":

@@ -1,6 +1,7 @@
 """Run the application on a port."""
 
 import gc
+import signal
 import socket
 import sys
 
@@ -11,6 +12,7 @@ from towhom.live.session import Setup
 from towhom.live.stores.store import Store, StoreDown
 from towhom.server.access import is_loopback
 from towhom.server.app import create_app
+from towhom.server.connections import limited_connection
 
 
 def listen_on(host: str, port: int, token: str | None) -> socket.socket:
@@ -36,12 +38,18 @@ def listen_on(host: str, port: int, token: str | None) -> socket.socket:
 
 
 def serve(
-    listener: socket.socket, store: Store, setup: Setup, token: str | None, rate: float
+    listener: socket.socket,
+    store: Store,
+    setup: Setup,
+    token: str | None,
+    rate: float,
+    timeout: float,
 ) -> None:
     """Serve until interrupted. No request is logged, since paths name rooms."""
     app = create_app(store, setup, token or None, rate)
     config = uvicorn.Config(
         app,
+        http=limited_connection(timeout),
         log_level="warning",
         access_log=False,
         proxy_headers=False,
@@ -52,6 +60,8 @@ def serve(
     gc.freeze()
     gc.set_threshold(3000, 10, 1000)  # a large collection would hold up every request
     sys.setswitchinterval(0.0005)  # and so would a whole chat's thread, for 5 ms at a time
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     uvicorn.Server(config).run([listener])
 
 

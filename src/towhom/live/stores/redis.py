@@ -25,6 +25,7 @@ from towhom.live.stores.store import (
     EXPIRED_AT_ONCE,
     PATIENCE,
     STORE_VERSION,
+    Locked,
     StoreDown,
     check_version,
     decode,
@@ -36,6 +37,7 @@ _VERSION_KEY = "towhom:format_version"
 _RETENTION_KEY = "towhom:retention"
 _ACTIVE_KEY = "towhom:active"  # the rooms' names, sorted by the time of their latest message
 _LEASE = 3.0  # seconds for which a process that dies can hold up a room
+_LOCK_PATIENCE, _STAYED_LOCKED = _LEASE + 1, "a room stayed locked"
 _FORGOTTEN_AT_ONCE = 100
 # Runs a list of commands and frees the lock, unless the lock has passed to another process.
 _COMMIT = """
@@ -77,6 +79,7 @@ class RedisStore:
         self._set_life = self.client.register_script(_SET_LIFE)
         self._options, self.retention = options, options.applied_to(Retention())
         self.is_new = self._is_checked = self._has_set_options = False
+        self._waits = True
         # Of the room that is open:
         self.start, self.head = 0, Head(0, 0)
         self.writes: list[list[str]] = []
@@ -87,10 +90,10 @@ class RedisStore:
     @contextmanager
     def open(self, room: str, *, write: bool) -> Iterator[None]:
         if not self._is_checked:
-            self.check()
+            self._prepare()
         keys, token = _keys(room), secrets.token_hex(8) if write else None
         with self._as_store_down():
-            self._begin(keys, token)
+            self._begin(room, token)
             try:
                 yield
             except BaseException:
@@ -100,8 +103,8 @@ class RedisStore:
             if token and not self._commit(keys, [token, json.dumps(self.writes)]):
                 raise StoreDown("a room's lock ran out")
 
-    def _begin(self, keys: tuple[str, str, str], token: str | None) -> None:
-        give_up = time.monotonic() + _LEASE + 1
+    def _begin(self, room: str, token: str | None) -> None:
+        keys, give_up = _keys(room), time.monotonic() + _LOCK_PATIENCE
         while time.monotonic() < give_up:
             pipe = self.client.pipeline(transaction=False)
             if token:
@@ -113,8 +116,10 @@ class RedisStore:
                 self.start, *head = (int(value or 0) for value in found)
                 self.head, self.writes = Head(*head), []
                 return
+            if not self._waits:
+                raise Locked(_STAYED_LOCKED, room, _LOCK_PATIENCE)
             time.sleep(0.001)
-        raise StoreDown("a room stayed locked")
+        raise StoreDown(_STAYED_LOCKED)
 
     def erase(self, room: str) -> None:
         with self.open(room, write=True):
@@ -125,7 +130,7 @@ class RedisStore:
 
     def expire(self) -> list[str]:
         if not self._is_checked:
-            self.check()
+            self._prepare()
         with self._as_store_down():
             self.retention = _parsed(self.client.get(_RETENTION_KEY)) or self.retention
             oldest = time.time() - self.retention.idle_days * DAY
@@ -134,6 +139,14 @@ class RedisStore:
             return [room for room in rooms if self._unlist([_ACTIVE_KEY, _keys(room)[1]], [room])]
 
     def check(self) -> None:
+        self._prepare()
+        with self._as_store_down():
+            self.client.setnx(_VERSION_KEY, STORE_VERSION)  # a full Redis refuses even this
+
+    def never_wait(self) -> None:
+        self._waits = False
+
+    def _prepare(self) -> None:
         with self._as_store_down():
             self.client.transaction(self._settle_retention, _RETENTION_KEY)
         self._is_checked = self._has_set_options = True

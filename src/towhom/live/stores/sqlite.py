@@ -1,18 +1,21 @@
 """Rooms in one SQLite file."""
 
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from towhom.core.errors import TowhomError
+from towhom.core.log import log
 from towhom.live.memory import Entry, Head
 from towhom.live.stores.retention import DAY, Options, Retention, presumed
 from towhom.live.stores.store import (
     EXPIRED_AT_ONCE,
     PATIENCE,
     STORE_VERSION,
+    Locked,
     StoreDown,
     check_version,
     decode,
@@ -20,6 +23,7 @@ from towhom.live.stores.store import (
     new_revision,
 )
 
+_SPARE_BYTES = 1 << 20  # a store with less room than this is full
 _APPLICATION = int.from_bytes(b"whom")
 _VERSION_1 = f"""
     CREATE TABLE rooms (
@@ -47,7 +51,8 @@ _VERSION_2 = """
 class SqliteStore:
     def __init__(self, path: str, options: Options) -> None:
         self.name = path if path == ":memory:" else os.path.abspath(path)
-        self.is_new = self._has_traces = False
+        self.is_new = self._has_traces = self._has_failed = False
+        self._waits = True
         try:
             # Chats are private, so a new file is its owner's alone. An existing one is not
             # touched, as closing it would drop the locks of this process's other connections.
@@ -101,9 +106,16 @@ class SqliteStore:
     @contextmanager
     def open(self, room: str, *, write: bool) -> Iterator[None]:
         with _as_store_down():
-            self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            with self._db:  # commits, or rolls back
-                yield
+            try:
+                self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                with self._db:  # commits, or rolls back
+                    yield
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    self._has_failed = True
+                elif not self._waits:
+                    raise Locked(str(error), None, PATIENCE) from None
+                raise
 
     def erase(self, room: str) -> None:
         with self.open(room, write=True):
@@ -111,9 +123,21 @@ class SqliteStore:
         self.scrub()
 
     def scrub(self) -> None:
-        with _as_store_down():
-            # Another program's reader can keep the log from being emptied. `expire` tries again.
-            self._has_traces = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        """Empty the log. If a reader or a full disk is in the way, `expire` tries again."""
+        run = self._db.execute
+        try:
+            if not self._waits:
+                run("PRAGMA busy_timeout = 50")  # enough for another server's transaction
+            self._has_traces = run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.DatabaseError as error:
+            if not self._has_traces:
+                log.warning(
+                    "Removed text stays in %s until it can be written (%s).", self.name, error
+                )
+            self._has_traces = True
+        finally:
+            if not self._waits:
+                self.never_wait()
 
     def expire(self) -> list[str]:
         with self.open("", write=True):
@@ -128,8 +152,23 @@ class SqliteStore:
         return idle
 
     def check(self) -> None:
+        run = self._db.execute
         with self.open("", write=True):
-            self._db.execute("SELECT 1 FROM rooms LIMIT 1").fetchall()
+            run("SELECT 1 FROM rooms LIMIT 1").fetchall()
+            if self._has_failed or self._is_disk_full():  # only a real write can tell
+                trial = run("INSERT INTO entries (entry) VALUES (zeroblob(?))", (_SPARE_BYTES,))
+                run("DELETE FROM entries WHERE rowid = ?", (trial.lastrowid,))
+        self._has_failed = False
+
+    def _is_disk_full(self) -> bool:
+        try:
+            return shutil.disk_usage(self.name).free < _SPARE_BYTES
+        except OSError:  # the store is in memory
+            return False
+
+    def never_wait(self) -> None:
+        self._waits = False
+        self._db.execute("PRAGMA busy_timeout = 0")
 
     def close(self) -> None:
         self._db.close()

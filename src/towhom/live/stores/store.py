@@ -43,6 +43,17 @@ class StoreDown(TowhomError):
         )
 
 
+class Locked(Exception):
+    """Another process holds a room, or with None the whole store. Nothing was done.
+
+    It is worth trying again for `patience` seconds.
+    """
+
+    def __init__(self, cause: str, room: str | None, patience: float) -> None:
+        super().__init__(cause)
+        self.cause, self.room, self.patience = cause, room, patience
+
+
 class Store(Protocol):
     """Where rooms are kept, for one caller at a time. Any call may raise StoreDown."""
 
@@ -67,7 +78,11 @@ class Store(Protocol):
     def expire(self) -> list[str]:
         """Erase some of the idle rooms, and return their names."""
 
-    def check(self) -> None: ...
+    def check(self) -> None:
+        """Raise unless the store can be written to."""
+
+    def never_wait(self) -> None:
+        """From now on, raise Locked instead of waiting for another process."""
 
     def close(self) -> None: ...
 

@@ -1,9 +1,9 @@
 """`/v1/analyze` and `/v1/parse`, which take a whole chat or dialogue and keep nothing."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any, NoReturn
+from functools import partial
+from typing import Annotated, Any, NoReturn, TypeVar
 
-import anyio
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from towhom.core.analysis import as_given
@@ -19,22 +19,33 @@ from towhom.readers.records.messages import RecordReader, without_options
 from towhom.readers.records.times import TimeReader
 from towhom.readers.turns import Turn, to_turn
 from towhom.server import schemas
-from towhom.server.bodies import read_list
-from towhom.server.problems import json_response
-from towhom.writers.jsonl import Row
+from towhom.server.bodies import list_in
+from towhom.server.lanes import Checkpoint, Lanes
+from towhom.writers.jsonl import Row, to_json
 
+T = TypeVar("T")
 MOST_MESSAGES, MOST_TURNS = 50_000, 10_000
 
 
 def analyze_routes(setup: Setup) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["Whole chats"])
-    at_once = anyio.CapacityLimiter(2)
+    lanes = Lanes()
 
-    async def answer(field: str, rows: Callable[[], Iterable[Row]]) -> Response:
-        def work() -> Response:
-            return json_response({field: [row.to_dict() for row in rows()]})
+    async def answer(
+        request: Request,
+        field: str,
+        most: int,
+        rows: Callable[[Iterable[Any], Checkpoint], Iterable[Row]],
+    ) -> Response:
+        def work(body: bytearray, checkpoint: Checkpoint) -> Response:
+            records = _checked(list_in(body, field, most), checkpoint)
+            found = _checked(rows(records, checkpoint), checkpoint)
+            listed = b",".join(to_json(row.to_dict()) for row in found)
+            return Response(
+                b'{"%b":[%b]}' % (field.encode(), listed), 200, None, "application/json"
+            )
 
-        return await anyio.to_thread.run_sync(work, limiter=at_once)
+        return await lanes.run(request, work)
 
     @router.post(
         "/analyze",
@@ -46,16 +57,14 @@ def analyze_routes(setup: Setup) -> APIRouter:
         top: Annotated[int, Query(ge=0, le=21, description="Add this many likely parents.")] = 0,
     ) -> Response:
         """Return a row for each message, as `towhom analyze` does, using later messages too."""
-        records = await read_list(request, "messages", MOST_MESSAGES)
-        return await answer("messages", lambda: _analyzed(records, setup, top))
+        return await answer(request, "messages", MOST_MESSAGES, partial(_analyzed, setup, top))
 
     @router.post(
         "/parse", response_model=schemas.Turns, openapi_extra=schemas.body(schemas.NewTurn, "turns")
     )
     async def parse_a_dialogue(request: Request) -> Response:
         """Find intents and slots. Turns are one dialogue, unless they name a `conversation`."""
-        model, records = intent_model(setup), await read_list(request, "turns", MOST_TURNS)
-        return await answer("turns", lambda: _parsed(records, model))
+        return await answer(request, "turns", MOST_TURNS, partial(_parsed, intent_model(setup)))
 
     return router
 
@@ -66,7 +75,15 @@ def intent_model(setup: Setup) -> IntentModel:
     return setup.intents
 
 
-def _analyzed(records: list[Any], setup: Setup, top: int) -> Iterator[AnalyzedMessage]:
+def _checked(items: Iterable[T], checkpoint: Checkpoint) -> Iterator[T]:
+    for item in items:
+        checkpoint()
+        yield item
+
+
+def _analyzed(
+    setup: Setup, top: int, records: Iterable[Any], checkpoint: Checkpoint
+) -> Iterator[AnalyzedMessage]:
     reading, times = Reading(quiet=True), TimeReader(None)
     reader = RecordReader(reading)
     messages = [
@@ -74,9 +91,13 @@ def _analyzed(records: list[Any], setup: Setup, top: int) -> Iterator[AnalyzedMe
         for number, record in enumerate(records)
     ]
     rows = analyze_messages(
-        read_messages(messages, reading), setup.models, top=top, on_repeat=_refuse
+        _checked(read_messages(messages, reading), checkpoint),
+        setup.models,
+        top=top,
+        on_repeat=_refuse,
+        on_batch=checkpoint,
     )
-    rows = with_intents(rows, setup.intents) if setup.intents else rows
+    rows = with_intents(_checked(rows, checkpoint), setup.intents) if setup.intents else rows
     return as_given(rows, reading.provenance)
 
 
@@ -87,7 +108,9 @@ def _refuse(message: Message) -> NoReturn:
     )
 
 
-def _parsed(records: list[Any], model: IntentModel) -> Iterator[ParsedTurn]:
+def _parsed(
+    model: IntentModel, records: Iterable[Any], checkpoint: Checkpoint
+) -> Iterator[ParsedTurn]:
     turns: list[Turn] = []
     for number, record in enumerate(records):
         origin = Origin("turns", number, "item")
@@ -95,4 +118,4 @@ def _parsed(records: list[Any], model: IntentModel) -> Iterator[ParsedTurn]:
             turns.append(to_turn(record, origin, Reading()))
         except ValueError as problem:
             raise ChatFormatError(f"{origin}: {without_options(problem)}") from None
-    return parse_turns(turns, model, one_dialogue=True)
+    return parse_turns(_checked(turns, checkpoint), model, one_dialogue=True)

@@ -17,6 +17,7 @@ from towhom.readers.records.times import TimeReader
 from towhom.server import schemas
 from towhom.server.bodies import read_object
 from towhom.server.metrics import Metrics
+from towhom.server.pages import first_and_latest, page
 from towhom.server.problems import REFUSED, json_response, refuse
 from towhom.server.queue import WorkQueue
 
@@ -67,7 +68,8 @@ def room_routes(rooms: Rooms, queue: WorkQueue, metrics: Metrics) -> APIRouter:
         names = body.pop("me", None)
         me = None if names in (None, []) else Me(names)
         message = reader.read_alone(body, _POSTED, TimeReader(None))
-        row = (await queue.run(rooms.add, room, message, me, options)).to_dict()
+        row = (await queue.write(rooms.add, room, message, me, options)).to_dict()
+        row = {name: row[name] for name in schemas.VERDICT} | row
         if row["repeat"]:
             return json_response(row, headers={"Towhom-Repeat": "true"})
         metrics.count_message(row["for_me"])
@@ -77,9 +79,8 @@ def room_routes(rooms: Rooms, queue: WorkQueue, metrics: Metrics) -> APIRouter:
     async def list_the_messages(
         room: RoomName, after: str | None = None, limit: Limit = 100
     ) -> Response:
-        """List the rows, oldest first. A room that does not exist has none."""
-        rows, more = await queue.run(rooms.page, room, after or None, limit)
-        return json_response({"messages": [row.to_dict() for row in rows], "next": more})
+        """List the rows, oldest first, up to about 4 MB. A room that does not exist has none."""
+        return json_response(await queue.run(page, rooms, room, after or None, limit))
 
     @router.get("/messages/{id:path}", response_model=schemas.RoomRow)
     async def get_a_message(room: RoomName, id: str, options: Context) -> Response:
@@ -100,14 +101,14 @@ def room_routes(rooms: Rooms, queue: WorkQueue, metrics: Metrics) -> APIRouter:
         """Change the text that later messages see. The row loses only the removed words."""
         body = await read_object(request, '{"text": "the new text"}')
         text, mentions = edited_fields(body, {})
-        result = await queue.run(
+        result = await queue.write(
             rooms.edit, room, id, text, mentions, options, answer_edits=answer_edits
         )
         return json_response(result.to_dict())
 
     @router.delete("/messages/{id:path}", status_code=204)
     async def delete_a_message(room: RoomName, id: str) -> None:
-        await queue.run(rooms.delete, room, id)
+        await queue.write(rooms.delete, room, id)
 
     @router.get("/threads/{id:path}", response_model=schemas.Thread)
     async def get_a_thread(
@@ -118,12 +119,12 @@ def room_routes(rooms: Rooms, queue: WorkQueue, metrics: Metrics) -> APIRouter:
     ) -> Response:
         """Return a thread's first and latest rows, and its text. Any of its ids will do."""
         thread, rows, text = await queue.run(rooms.thread, room, id, limit, context)
-        messages = [row.to_dict() for row in rows]
+        messages = first_and_latest(rows)
         return json_response({"thread": thread, "messages": messages, "context": text})
 
     @router.delete("", status_code=204)
     async def erase_the_room(room: RoomName) -> None:
-        await queue.run(rooms.erase, room)
+        await queue.write(rooms.erase, room)
 
     return router
 
