@@ -24,6 +24,7 @@ T = TypeVar("T")
 Record = tuple[Origin, Any]
 """A message as a format gives it, not yet checked, and its place in the input."""
 _HEAD_BYTES = 1 << 16
+_MOST_BLANKS = 1_000_000
 _CONTROL = re.compile("[\x00-\x01\x04-\x06\x0e\x10-\x15\x17-\x1a]")
 _PRIORS: dict[str | None, int] = {"Windows-1252": 2}  # the commonest encoding wins a close call
 _WORD = re.compile(rb"[0-9@-~\x80-\xff]+")
@@ -50,7 +51,8 @@ class Source:
         self.reading, self.exports = reading, reading.exports
         with self._read_errors():
             stream = _Replay(raw, reading, live)
-            if stream.head.startswith(b"\x1f\x8b") and not entry.opener:  # to keep archives' limits
+            self._is_packed = bool(entry.opener) or stream.head.startswith(b"\x1f\x8b")
+            if self._is_packed and not entry.opener:  # to keep archives' limits
                 stream = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(stream)))
         is_live = live and entry.path is None  # its head is one line, which may be a bad one
         assumed = "UTF-8" if is_live and b"\0" not in stream.head else None
@@ -138,10 +140,12 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line's number, from 1, and the line with its ending."""
-        number = 0
+        number = blanks = 0
         with self._read_errors():
             while line := self._text.readline(MAX_RECORD + 2):
                 number += 1
+                if line.isspace() and (blanks := blanks + 1) > _MOST_BLANKS:
+                    self._check_blanks(blanks, number)
                 if len(line) > MAX_RECORD and len(line.rstrip("\r\n")) > MAX_RECORD:
                     self.reject(number, TOO_LONG)
                     while line and line[-1] not in "\r\n":
@@ -162,6 +166,14 @@ class Source:
                     yield chunk if chunk.isascii() else self._check_text(chunk)
                 except ValueError as problem:
                     raise ChatFormatError(f"{self.name}: {problem}") from None
+
+    def _check_blanks(self, blanks: int, lines: int) -> None:
+        """Refuse packed line ends, of which a few kilobytes would take minutes to read."""
+        if self._is_packed and blanks > 0.9 * lines:
+            raise ChatFormatError(
+                f"{self.name}: expected a chat, found over {_MOST_BLANKS:,} empty lines and little "
+                "else. If it is one, unpack it and name the file."
+            )
 
     def _check_text(self, text: str) -> str:
         if _STRAY_BYTE.search(text):
