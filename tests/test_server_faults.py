@@ -27,7 +27,7 @@ SLOW_CHAT = [MESSAGE | {"channel": number} for number in range(50_000)]
 @pytest.fixture(scope="module")
 def server():
     setup = "from towhom.server import connections; connections._MOST_UNREAD_BYTES = 1"
-    with Server(setup=setup) as server:
+    with Server("--client-timeout", 600, setup=setup) as server:
         for _ in range(20):
             server.post("large", LARGE | {"thread_root": "0"})
         yield server
@@ -71,6 +71,12 @@ def is_dropped(client):
     return True
 
 
+def takes_more(client, data=b"\r\n"):
+    with suppress(ConnectionError):
+        return client.send(data)
+    return False
+
+
 def counted(server, status):
     found = re.search(rf'/v1/analyze",status="{status}"}} (\d+)', server.http.get("/metrics").text)
     return int(found[1]) if found else 0
@@ -96,21 +102,14 @@ def test_clients_that_keep_the_server_waiting_are_dropped(connect):
         post = request("POST /v1/rooms/r/messages", LARGE)
         silent = [connect(server, data) for data in (b"", post[:20], post[:200])]
         trickling = [connect(server, data) for data in (b"GET / HTTP/1.1\r\nA: ", post[:200])]
-        for client in trickling:
-            with pytest.raises(ConnectionError):
-                for _ in range(1000):
-                    client.send(b"z")
-                    time.sleep(0.02)
+        wait_until(lambda: sum(takes_more(client, b"z") for client in trickling) == 0, 20)
         wait_until(lambda: all(map(is_dropped, silent)), 10)
         steady = connect(server)
         for start in range(0, len(post), 5000):
             steady.sendall(post[start : start + 5000])
             time.sleep(0.03)
         assert answer(steady)[0] == 200
-        with pytest.raises(ConnectionError):
-            for _ in range(500):
-                unread.send(b"\r\n")
-                time.sleep(0.02)
+        wait_until(lambda: not takes_more(unread), 20)
     assert "failed" not in server.log and "Traceback" not in server.log
 
 
@@ -133,7 +132,7 @@ def test_a_small_chat_passes_large_ones_which_end_when_their_clients_leave(serve
     assert all(map(is_waiting, large))
     for client in large:
         client.close()
-    wait_until(lambda: counted(server, 499) == 2, 20)
+    wait_until(lambda: counted(server, 499) + counted(server, 400) == 2, 20)  # 400 if still unread
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
@@ -234,13 +233,10 @@ def test_the_oldest_unread_answers_are_dropped_when_there_are_too_many(server, c
     clients = []
     for _ in range(2):
         clients.append(connect(server, request("GET /v1/rooms/large/messages") * 2))
-        select(clients[-1:], [], [], 30)
-    assert answer(clients[-1])[0] == 200
-    received = 0
-    with suppress(ConnectionError):
-        while data := clients[0].recv(1 << 20):
-            received += len(data)
-    assert received < 8_000_000
+        for _ in range(3):  # by then both pages have been written
+            server.http.get("/healthz")
+    wait_until(lambda: not takes_more(clients[0]), 20)
+    assert answer(clients[1])[0] == 200
 
 
 def test_a_browser_is_sent_to_the_docs_which_begin_with_for_me(server):

@@ -105,15 +105,17 @@ class SqliteStore:
 
     @contextmanager
     def open(self, room: str, *, write: bool) -> Iterator[None]:
+        has_written = False
         with _as_store_down():
             try:
                 self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 with self._db:  # commits, or rolls back
+                    has_written = write
                     yield
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
                     self._has_failed = True
-                elif not self._waits:
+                elif not (self._waits or has_written):
                     raise Locked(str(error), None, PATIENCE) from None
                 raise
 
