@@ -31,7 +31,8 @@ def chromium():
 def watched_page(browser, width=1280, height=800, **options):
     """A page with storage of its own. It must log nothing, and ask for nothing but local pages."""
     context = browser.new_context(viewport={"width": width, "height": height}, **options)
-    page, problems = context.new_page(), []
+    page = context.new_page()
+    page.problems = problems = []
 
     def on_request(request):
         if not (request.is_navigation_request() and request.url.startswith("file://")):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -36,8 +37,13 @@ SEEN = """() => {
 }"""
 
 SUMS = """
+  // With a correction, even one that changes nothing, the script works out the answers itself.
+  const { messages, report } = $chat;
+  const last = messages.link.lastIndexOf(report.linkKinds.indexOf("user"));
+  if (last >= 0) $corrections.corrections.parents.set(last, messages.parent[last]);
+  $facts.followCorrections();
   const sums = $sums.addUp($chat.everything);
-  const { people, linkKinds, waitSteps } = $chat.report;
+  const { people, linkKinds, waitSteps } = report;
   const table = (counts, name) => Object.fromEntries([...counts].map(([k, n]) => [name(k), n]));
   return {
     totals: [sums.spoken, [...sums.threads], [...sums.speakers], sums.questions, sums.unanswered]
@@ -63,11 +69,20 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def page(browser):
-    with watched_page(browser, height=1500) as page:
+@pytest.fixture(scope="module")
+def shared_page(browser):
+    with watched_page(browser) as page:
         page.set_default_timeout(20_000)
         yield page
+
+
+@pytest.fixture
+def page(shared_page):
+    shared_page.set_viewport_size({"width": 1280, "height": 1500})
+    yield shared_page
+    shared_page.evaluate("location.protocol === 'file:' && localStorage.clear()")
+    problems, shared_page.problems[:] = [*shared_page.problems], []
+    assert not problems
 
 
 @pytest.fixture
@@ -149,7 +164,7 @@ def double(page, selector, way):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_script_adds_up_what_the_figures_do(page, seed):
+def test_the_script_adds_up_what_the_figures_do(page, tmp_path, seed):
     rng, seconds, lines = Random(seed), 1710406800, untidy_chat(70 * seed, seed)
     for line in lines:
         seconds += rng.choice([0, 7, 60, 300, 3600, 90000])
@@ -163,7 +178,8 @@ def test_the_script_adds_up_what_the_figures_do(page, seed):
     people, waits = figures["people"], figures["first_reply"]
     names = {person["id"]: person["name"] for person in people}
 
-    page.set_content("<pre id=chat></pre>")
+    (tmp_path / "holder.html").write_text("<pre id=chat></pre>")
+    page.goto((tmp_path / "holder.html").as_uri())
     data = to_json(page_data(chat, "", [])).decode()
     page.eval_on_selector("#chat", "(holder, data) => holder.append(data)", data)
     assert page.evaluate(f"() => {{ {bundle('sums', page_file.asset)} {SUMS} }}") == {
@@ -215,8 +231,10 @@ def test_the_overview_shows_the_figures_of_the_json(page, show, tmp_path):
         assert page.inner_text(f"#total-{name} strong") == str(figures["totals"][name])
     waits = figures["first_reply"]
     assert [n for _, n in bars(page, "waits")] == [s["questions"] for s in waits["histogram"]]
-    assert page.inner_text("#median-wait strong") == f"{waits['median_seconds'] / 60:.0f} min"
-    assert f"up to {round(waits['p90_seconds'] / 3600)} h." in page.inner_text("#waits .note")
+    shown = re.findall(r"up to ([\d.]+) (\w+)", page.inner_text("#waits .note"))
+    seconds = [float(n) * {"s": 1, "min": 60, "h": 3600, "d": 86400}[unit] for n, unit in shown]
+    assert seconds == pytest.approx([waits["median_seconds"], waits["p90_seconds"]], rel=0.05)
+    assert page.inner_text("#median-wait strong") == " ".join(shown[0])
     answers = {person["name"]: person["answers"] for person in figures["people"]}
     assert dict(bars(page, "answers")).items() <= answers.items()
     assert [n for _, n in bars(page, "answers")] == [*answers.values()][:10]
@@ -250,7 +268,8 @@ def test_a_click_shows_a_thread_alone_and_back_returns(page, show, community):
     assert len(listed(page)) == len(community) and len(kinds) == 3
     assert {kind: page.locator(f".arcs .arc.{kind}").count() for kind in kinds} == kinds
     page.click("#message-3 .text")
-    assert listed(page) == [n for n, row in enumerate(community) if row.thread == "1"]
+    thread = community[3].thread
+    assert listed(page) == [n for n, row in enumerate(community) if row.thread == thread]
     page.click("#back")
     assert len(listed(page)) == len(community) and selected(page) == 3
 
@@ -685,7 +704,227 @@ def test_text_has_enough_contrast_in_light_and_dark(page, show, community):
 
 
 def test_correcting_works_where_storage_is_forbidden(page, show, community):
-    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error() }})")
     show(community)
+    page.evaluate(
+        "Storage.prototype.setItem = Storage.prototype.getItem = () => { throw Error() }; 0"
+    )
     press(page, "c", "s")
     assert page.is_enabled("#download") and "cannot keep" in page.inner_text("#saved")
+
+
+def linked(*lines, gap=20):
+    """A chat from (speaker, text, the parent's place or None), with every link stated."""
+    stated = [
+        (speaker, text, {"id": f"m{n}", "reply_to": None if to is None else f"m{to}"})
+        for n, (speaker, text, to) in enumerate(lines)
+    ]
+    return [line | {"reply_source": "user"} for line in said(*stated, gap=gap)]
+
+
+def status(page):
+    return page.inner_text("#status")
+
+
+TWO_DAYS = linked(
+    ("Ana", "how do I print?", None),
+    ("Bo", "where is the kettle?", None),
+    ("Cy", "press the green button", 1),
+    ("Ana", "how do I scan?", None),
+    ("Bo", "found it", 2),
+    ("Cy", "who has the key?", None),
+    gap=5 * 3600,
+)
+
+
+def test_filters_tags_and_figures_follow_corrections(page, show):
+    show(TWO_DAYS)
+    correct(page, 2, 0)
+    assert "Ana" in page.inner_text("#message-2 .to")
+    press(page, "g")
+    assert page.is_visible("#message-1 .unanswered") and page.is_hidden("#message-0 .unanswered")
+    page.select_option("#kind", "unanswered")
+    assert listed(page) == [1, 3, 5]
+    page.click("#clear")
+    page.fill("#person", "Ana")
+    assert listed(page) == [0, 2, 3]
+    page.click("#clear")
+    page.click("#tab-overview")
+    assert page.inner_text("#median-wait strong") == "10 h"
+    assert "Cy to Ana: 1 message" in labels(page, ".matrix button")
+    page.click("#threads button")
+    assert listed(page) == [0, 2, 4]
+    correct(page, 3, 0)
+    press(page, "o")
+    assert page.inner_text("#total-threads strong") == "3"
+
+
+def test_a_filter_narrows_the_list_that_was_clicked_into(page, show):
+    show([line | {"time": f"2024-0{3 + n // 3}-14T09:0{n}"} for n, line in enumerate(TWO_DAYS)])
+    press(page, "o")
+    page.click(".plot button >> nth=-1")
+    assert listed(page) == [3, 4, 5] and status(page).endswith("2 new threads")
+    page.select_option("#kind", "unanswered")
+    assert listed(page) == [3, 5] and status(page).startswith("14 Apr 2024")
+    page.click("#clear")
+    page.click("#message-4 .text")
+    page.fill("#person", "Cy")
+    assert listed(page) == [2, 4]
+
+
+OPEN_EACH = """(selector) => [...document.querySelectorAll(selector)].map((_, k) => {
+  document.getElementById("tab-overview").click();
+  const figure = document.querySelectorAll(selector)[k], words = figure.innerText;
+  figure.click();
+  return [words, document.querySelectorAll(".row").length];
+})"""
+
+
+def test_under_a_filter_each_figure_opens_as_many_messages(page, show):
+    show(TWO_DAYS)
+    page.fill("#search", "the")
+    page.click("#tab-overview")
+    figures = ".tile:not(#median-wait), .bars button, .matrix button, #threads button"
+    opened = page.evaluate(OPEN_EACH, figures)
+    assert len(opened) > 12
+    for figure, rows in opened:
+        assert re.search(r"^(\d+)(?: messages?\b.*)?$", figure, re.M)[1] == str(rows), figure
+
+
+def test_the_address_keeps_the_view_through_back_forward_and_reload(page, show):
+    show(TWO_DAYS)
+    page.type("#search", "the")
+    page.click("#tab-overview")
+    page.click("#total-questions")
+    page.click("#message-1 .text")
+    page.reload()
+    assert listed(page) == [1, 2, 4] and page.input_value("#search") == "the"
+    page.go_back()
+    assert listed(page) == [1, 5] and status(page).startswith("Questions")
+    address = page.url
+    page.go_back()
+    assert page.is_visible("#overview")
+    page.go_back()
+    page.go_back()
+    assert len(listed(page)) == 6 and not page.input_value("#search")
+    page.go_forward()
+    assert listed(page) == [1, 2, 5]
+    page.click("#message-2 .link")
+    page.click("#message-5 .link")
+    page.reload()
+    assert page.get_attribute(".subject", "data-n") == "5"
+    page.goto(address)
+    assert listed(page) == [1, 5]
+    for bad in ("view=x&kind=x&channel=9&thread=0-x", "list=period&list=x", "list=valueOf"):
+        page.goto(f"{address.partition('#')[0]}#{bad}")
+        assert len(listed(page)) == 6
+
+
+def test_a_reload_keeps_the_place_in_a_long_chat(page, show):
+    show(linked(*[("Ana", "hi", None)] * 200))
+    press(page, "PageDown", "PageDown")
+    before = page.evaluate(SEEN)[0]
+    page.reload()
+    assert before[0] > 50 and page.evaluate(SEEN)[0] == pytest.approx(before, abs=1)
+
+
+def test_search_shows_deep_matches_and_finds_phrases_however_typed(page, show):
+    texts = ["it doesn’t boot", "it doesn't\xa0boot", "boot it", "cafe\u0301"]
+    texts += ["start " + "word " * 900 + "needle " + "word\n" * 90 + "thimble"]
+    show(linked(*(("Ana", text, None) for text in texts)))
+    for query, found in {
+        "doesn't": [0, 1],
+        "“doesn’t boot”": [0, 1],
+        '"boot it"': [2],
+        "boot\xa0it": [0, 1, 2],
+        "café": [3],
+        "thimble needle": [4],
+    }.items():
+        page.fill("#search", query)
+        assert listed(page) == found, query
+    assert page.locator("mark").all_text_contents() == ["needle", "thimble"]
+    assert len(page.inner_text(".text")) < 300
+
+
+def test_code_and_each_line_have_their_own_font_and_direction(page, show):
+    texts = ["@Dana שלום לך!\nthe error is here\nתודה `ls -l`", "ראו\n```\n# שלום\n  x()\n```\nטוב"]
+    show(linked(*(("Ana", text, None) for text in [*texts, "    if x:\n        y()"])))
+    parts = page.eval_on_selector_all(
+        ".text > *, .text code",
+        """all => all.map((one) => [getComputedStyle(one), one.innerText])
+          .map(([style, text]) => [style.direction, /monospace/.test(style.fontFamily), text])""",
+    )
+    assert parts == [
+        ["rtl", False, "@Dana שלום לך!"],
+        ["ltr", False, "the error is here"],
+        ["rtl", False, "תודה `ls -l`"],
+        ["ltr", True, "`ls -l`"],
+        ["rtl", False, "ראו"],
+        ["ltr", True, "```\n# שלום\n  x()\n```"],
+        ["rtl", False, "טוב"],
+        ["ltr", True, "    if x:\n        y()"],
+    ]
+
+
+@pytest.mark.parametrize(("offset", "zone"), [("+02:00", "UTC"), ("", "zone not stated")])
+def test_times_name_their_zone(page, show, offset, zone):
+    show([line | {"time": line["time"] + offset} for line in TWO_DAYS])
+    assert page.inner_text("#message-0 .heading") == f"Thu, 14 Mar 2024 · {zone}"
+    press(page, "o")
+    assert zone in page.inner_text("#timeline .note")
+
+
+IS_IN_VIEW = """(one) => {
+  const range = document.createRange();
+  range.selectNodeContents(one);
+  return [...range.getClientRects()].every(({ right, top, bottom }) =>
+    one.contains(document.elementFromPoint(right - 2, (top + bottom) / 2)));
+}"""
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_long_names_leave_the_addressee_in_view(page, show, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    show(linked(("Bartholomew_" * 4, "hi", None), ("Maximiliana de la Torre y Fuentes", "yo", 0)))
+    assert page.eval_on_selector("#message-1 .to bdi", IS_IN_VIEW)
+
+
+def test_a_phone_shows_the_message_that_is_being_corrected(page, show):
+    page.set_viewport_size({"width": 360, "height": 560})
+    show(TWO_DAYS)
+    press(page, "End", "c")
+    page.locator("#undo").scroll_into_view_if_needed()
+    assert page.inner_text("#subject .text") == "who has the key?"
+    for place in ("#subject", ".subject"):
+        assert page.eval_on_selector(f"{place} .text div", IS_IN_VIEW)
+
+
+@pytest.mark.parametrize(("start", "key"), [("Home", "j"), ("Home", "PageDown"), ("End", "k")])
+def test_the_keys_pass_through_all_of_a_long_message(page, show, start, key):
+    page.set_viewport_size({"width": 1000, "height": 900})
+    lines = "\n".join(f"`{k}`" for k in range(180))
+    show(linked(("Ana", "hi", None), ("Bo", lines, 0), ("Ana", "bye", 1)))
+    press(page, "j", "j", "x", start)
+    assert page.eval_on_selector("#messages", "l => getComputedStyle(l).outlineStyle") == "solid"
+    seen = set()
+    for _ in range(9):
+        seen.update(
+            page.evaluate(
+                f"[...document.querySelectorAll('code')].filter({IS_IN_VIEW}).map(c => c.innerText)"
+            )
+        )
+        press(page, key)
+    assert len(seen) == 180 and selected(page) == (2 if start == "Home" else 0)
+
+
+def test_rankings_count_the_rest_and_lead_to_it(page, show):
+    show(linked(("Ana", "how do I print?", None), *((f"P{k}", "so", 0) for k in range(25))))
+    press(page, "o")
+    assert page.inner_text("#answers .rest") == "Show the other 15"
+    assert "11 of 25 pairs" in page.inner_text("#pairs .note")
+    for card in ("answers", "pairs"):
+        page.click(f"#{card} .rest")
+        assert len(bars(page, card)) == 25
+        page.click(f"#{card} .bars button >> nth=-1")
+        assert listed(page) == [25]
+        page.go_back()
+        assert len(bars(page, card)) == 25

@@ -40,6 +40,7 @@ def page_data(chat: Chat, title: str, paths: Sequence[str]) -> dict[str, Any]:
     found = {
         "speaker": [_or_none(fact.speaker) for fact in facts],
         "addressees": [fact.addressees for fact in facts],
+        "namesAddressees": [int(_names_addressees(row)) for row in rows],
         "parent": parents,
         "link": [LINKS.index(fact.link) for fact in facts],
         "probability": [row.reply_probability for row in rows],
@@ -78,6 +79,12 @@ def page_data(chat: Chat, title: str, paths: Sequence[str]) -> dict[str, Any]:
 
 def _or_none(number: float | None) -> float:
     return _NONE if number is None else number
+
+
+def _names_addressees(row: AnalyzedMessage) -> bool:
+    """Tell whether the addressees come from the message itself, and so outlast a new parent."""
+    source = row.addressee_source
+    return source == "mention" or (source == "native" and bool(row.mentions))
 
 
 def _parent(fact: Fact) -> float:

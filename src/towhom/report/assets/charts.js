@@ -3,7 +3,8 @@
 import { hasText, messages, names, speakerName } from "./chat.js";
 import { element } from "./elements.js";
 import { pairKey, pairOf, ranked } from "./sums.js";
-import { number, oneLine, plural } from "./wording.js";
+import { drawStart } from "./text.js";
+import { number, plural } from "./wording.js";
 
 export function card(id, title, note, ...contents) {
   const heading = element("h2", { id: `${id}-title` }, title);
@@ -102,7 +103,7 @@ export function messageList(items) {
       "button",
       { onclick },
       element("span.about", element("bdi.name", speakerName(n)), element("span.note", remark)),
-      hasText && element("bdi.words", oneLine(messages.text[n], 300) || "(no text)"),
+      hasText && drawStart("bdi.words", messages.text[n], 300),
     );
   return arrowGroup(element("div.entries", items.map(entry)));
 }

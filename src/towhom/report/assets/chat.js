@@ -13,7 +13,6 @@ byId("chat").remove();
 export const { messages } = report;
 export const everything = messages.id.map((_, n) => n);
 export const isSpoken = (n) => messages.speaker[n] >= 0;
-export const isUnanswered = (n) => messages.asks[n] === 1 && messages.answer[n] < 0;
 export const isGuess = (kind) => kind === "sure" || kind === "doubtful";
 export const analysedLink = (n) => report.linkKinds[messages.link[n]];
 
@@ -22,6 +21,23 @@ export const clock = new Float64Array(everything.length);
 messages.time.forEach(
   (time, n) => (clock[n] = time ? Date.parse(`${time.slice(0, 19)}Z`) / 1000 : NaN),
 );
+
+const ZONE = /Z$|[+-]\d\d:\d\d$/;
+
+/** The milliseconds from 1970, or NaN. A time without a zone counts as UTC. */
+export function momentOf(n) {
+  const time = messages.time[n];
+  return time ? Date.parse(ZONE.test(time) ? time : `${time}Z`) : NaN;
+}
+
+export function zoneOf(n) {
+  const zone = messages.time[n]?.match(ZONE)?.[0];
+  return zone ? `UTC${zone.replace("Z", "")}` : "zone not stated";
+}
+
+/** How an address names a message. Unlike its place, this outlasts a longer export. */
+export const messageName = (n) => `${messages.channel[n]}-${messages.id[n]}`;
+export const messageCalled = (name) => everything.findIndex((n) => messageName(n) === name);
 
 /** Transcripts and some logs have no dates, and count from 1970. */
 export const isDated = (seconds) => seconds >= 365 * DAY;

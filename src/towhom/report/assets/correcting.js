@@ -16,18 +16,23 @@ import { ifDoubled } from "./clicks.js";
 import { corrections, mayAnswer, mayLink } from "./corrections.js";
 import { corrected, downloadCorrections } from "./download.js";
 import { byId, element, refill } from "./elements.js";
-import { hasWords, searchPatterns } from "./filters.js";
+import { followCorrections } from "./facts.js";
 import { links } from "./links.js";
 import { hourOf, linkPhrase, MISSING_PARENT, reader } from "./messages.js";
-import { number, oneLine, percent, plural } from "./wording.js";
+import { hasWords, searchPatterns } from "./search.js";
+import { drawStart, drawText, trimmed } from "./text.js";
+import { number, percent, plural } from "./wording.js";
 
 export const corrector = Object.seal({
   /** @type {number[]} The guesses among the chosen messages, the least sure first. */
   queue: [],
   place: -1,
   subject: -1,
+  onTurn: () => {},
 
-  setUp() {
+  /** `onTurn()` follows each move to another message. */
+  setUp(onTurn) {
+    corrector.onTurn = onTurn;
     const on = (id, action) => byId(id).addEventListener("click", action);
     on("next", () => corrector.step(1));
     on("previous", () => corrector.step(-1));
@@ -51,7 +56,7 @@ export const corrector = Object.seal({
     // After a message chosen by hand, the next is the first that is still open.
     const isByHand = subject >= 0 && subject !== corrector.queue[open];
     corrector.place = Math.max(0, open) - Number(isByHand);
-    corrector.turnTo(subject >= 0 ? subject : (corrector.queue[corrector.place] ?? -1));
+    corrector.show(subject >= 0 ? subject : (corrector.queue[corrector.place] ?? -1));
   },
 
   step(by) {
@@ -62,6 +67,11 @@ export const corrector = Object.seal({
   },
 
   turnTo(n) {
+    corrector.show(n);
+    corrector.onTurn();
+  },
+
+  show(n) {
     corrector.subject = n;
     byId("find").value = "";
     corrector.drawPanel();
@@ -88,7 +98,7 @@ export const corrector = Object.seal({
     ifDoubled(() => {
       if (corrections.parents === before) return;
       corrections.save(before);
-      links.rethread();
+      followCorrections();
       corrector.drawPanel();
       reader.refreshKeepingSelection(n);
       byId("outcome").textContent = "A double click selects a word. Click once to pick a message.";
@@ -97,7 +107,7 @@ export const corrector = Object.seal({
 
   /** Shows a change to the corrections. */
   redraw() {
-    links.rethread();
+    followCorrections();
     corrector.drawPanel();
     reader.list.refresh();
   },
@@ -109,7 +119,7 @@ export const corrector = Object.seal({
       : [...corrections.parents.keys()].at(-1);
     if (n === undefined) return;
     corrections.set(n, undefined);
-    links.rethread();
+    followCorrections();
     corrector.turnTo(n);
   },
 
@@ -123,6 +133,7 @@ export const corrector = Object.seal({
     byId("status").textContent = subject < 0 ? "" : "Click what the marked message answers.";
     byId("nothing").textContent = "There are no guesses to check among these messages.";
     reader.show(everything.filter(isListed), patterns, byId("messages").clientHeight * 0.55);
+    if (subject >= 0) reader.list.reveal(reader.placeOf[subject]);
   },
 
   drawPanel() {
@@ -141,7 +152,8 @@ export const corrector = Object.seal({
     byId("undo").disabled = !corrections.parents.size;
     byId("case").hidden = subject < 0;
     if (subject >= 0) {
-      refill(byId("subject"), excerpt(subject, 400));
+      const words = hasText && element("div.text", drawText(trimmed(messages.text[subject])));
+      refill(byId("subject"), about(subject), words);
       refill(byId("choices"), candidatesOf(subject).map(choice));
       byId("outcome").textContent = outcome(subject);
     }
@@ -161,14 +173,9 @@ export const corrector = Object.seal({
   },
 });
 
-function excerpt(n, length) {
-  const about = element(
-    "span.about",
-    element("bdi.name", speakerName(n)),
-    element("span.note", hourOf(n)),
-  );
-  return [about, hasText && element("bdi.words", oneLine(messages.text[n], length) || "(no text)")];
-}
+const about = (n) =>
+  element("span.about", element("bdi.name", speakerName(n)), element("span.note", hourOf(n)));
+const excerpt = (n) => [about(n), hasText && drawStart("bdi.words", messages.text[n], 160)];
 
 function choice([parent, probability], rank) {
   const { subject } = corrector;
@@ -177,7 +184,7 @@ function choice([parent, probability], rank) {
     "button.choice",
     { "aria-pressed": parent === links.parent(subject), onclick: () => corrector.pick(parent) },
     element("kbd", String(rank + 1)),
-    element("span.what", parent < 0 ? absent : excerpt(parent, 160)),
+    element("span.what", parent < 0 ? absent : excerpt(parent)),
     element("span.note", isGuess(analysedLink(subject)) ? percent(probability) : "stated"),
   );
 }

@@ -7,16 +7,19 @@ import {
   hasDates,
   hasText,
   isSpoken,
-  isUnanswered,
   messages,
   names,
 } from "./chat.js";
 import { byId, element, refill } from "./elements.js";
+import { facts, isUnanswered } from "./facts.js";
 import { links } from "./links.js";
+import { hasWords, phrasePattern, searchPatterns } from "./search.js";
 import { countBy, ranked } from "./sums.js";
 import { DAY } from "./wording.js";
 
 const SUGGESTIONS = 30;
+const UNSET = { search: "", person: "", channel: "", kind: "all", since: "", until: "" };
+const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
 const KINDS = {
   all: isSpoken,
   events: () => true,
@@ -26,19 +29,10 @@ const KINDS = {
   corrected: (n) => links.kind(n) === "user",
 };
 
-/** A pattern for each word of a search. */
-export function searchPatterns(query) {
-  const words = query.split(/\s+/).filter(Boolean);
-  return words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu"));
-}
-
-export const hasWords = (n, patterns) =>
-  patterns.every((pattern) => pattern.test(messages.text[n]));
-
 /** The person of that name or else all whose name holds it. */
 function peopleCalled(name) {
-  const part = name.toLowerCase();
-  const near = [...names.keys()].filter((person) => names[person].toLowerCase().includes(part));
+  const pattern = phrasePattern(name);
+  const near = [...names.keys()].filter((person) => pattern.test(names[person]));
   const exact = near.filter((person) => names[person].length === name.length);
   const same = exact.filter((person) => names[person] === name);
   return [same, exact, near].find((people) => people.length) ?? [];
@@ -64,10 +58,10 @@ export const filters = Object.seal({
 
     const form = byId("filters");
     form.addEventListener("submit", (event) => event.preventDefault());
-    form.addEventListener("input", onChange);
+    form.addEventListener("input", ({ target }) => onChange(/** @type {Element} */ (target).id));
     byId("clear").addEventListener("click", () => {
       form.reset();
-      onChange();
+      onChange("clear");
       byId(hasText ? "search" : "person").focus();
     });
     for (const type of ["focus", "input"]) byId("person").addEventListener(type, filters.suggest);
@@ -76,12 +70,26 @@ export const filters = Object.seal({
     });
   },
 
+  /** The id and the value of each filter that is set. */
+  values: () =>
+    Object.keys(UNSET)
+      .map((id) => [id, control(id).value])
+      .filter(([id, value]) => value !== UNSET[id]),
+
+  /** @param {URLSearchParams} values */
+  set(values) {
+    for (const [id, unset] of Object.entries(UNSET)) {
+      control(id).value = values.get(id) ?? unset;
+      control(id).value ||= unset; // a menu has no such choice
+    }
+  },
+
   suggest() {
-    const part = byId("person").value.trim().toLowerCase();
+    const pattern = phrasePattern(byId("person").value);
     filters.busiest ??= ranked(
       countBy(everything.filter(isSpoken), (n) => names[messages.speaker[n]]),
     );
-    const found = filters.busiest.filter(([name]) => name.toLowerCase().includes(part));
+    const found = filters.busiest.filter(([name]) => pattern.test(name));
     refill(
       byId("people"),
       found.slice(0, SUGGESTIONS).map(([value]) => element("option", { value })),
@@ -100,8 +108,7 @@ export const filters = Object.seal({
     if (person) {
       const people = new Set(peopleCalled(person));
       tests.push(
-        (n) =>
-          people.has(messages.speaker[n]) || messages.addressees[n].some((to) => people.has(to)),
+        (n) => people.has(messages.speaker[n]) || facts.addressees[n].some((to) => people.has(to)),
       );
     }
     const count = tests.length - Number(kind === "all");

@@ -6,7 +6,6 @@ import { links } from "./links.js";
 import { reader } from "./messages.js";
 import { views } from "./views.js";
 
-const PAGE_ROWS = 10;
 const press = (id) => () => byId(id).click();
 const withSelected = (action) => () =>
   reader.placeOf[reader.selected] >= 0 && action(reader.selected);
@@ -41,8 +40,8 @@ const KEYS = {
 const LIST_KEYS = {
   ArrowDown: KEYS.j,
   ArrowUp: KEYS.k,
-  PageDown: () => stepMessages(PAGE_ROWS),
-  PageUp: () => stepMessages(-PAGE_ROWS),
+  PageDown: () => reader.turnPage(1),
+  PageUp: () => reader.turnPage(-1),
   Home: () => stepMessages(-Infinity),
   End: () => stepMessages(Infinity),
   ArrowLeft: withSelected((n) => views.goTo(links.parent(n))),

@@ -13,11 +13,6 @@ export const links = Object.seal({
   parent: (n) => corrections.parents.get(n) ?? messages.parent[n],
   kind: (n) => (corrections.parents.has(n) ? "user" : analysedLink(n)),
 
-  gainedReply: (n) =>
-    [...corrections.parents].some(
-      ([reply, parent]) => parent === n && messages.speaker[reply] !== messages.speaker[n],
-    ),
-
   /** A message that stands alone has no colour. */
   colour(n) {
     const thread = links.thread[n];

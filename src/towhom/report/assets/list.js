@@ -75,14 +75,31 @@ export class VirtualList {
     this.show(this.count, this.firstSeen, this.offsetOf(this.firstSeen));
   }
 
-  /** Scrolls no further than it takes to see a row. */
+  /** How far a row reaches past the screen's lower edge or, for a `way` of -1, its upper one. */
+  overhang(index, way) {
+    const above = this.offsetOf(index);
+    return way < 0 ? -above : above + this.rowAt(index).offsetHeight - this.viewport.clientHeight;
+  }
+
+  isSeen(index) {
+    const screen = this.viewport.clientHeight;
+    return (
+      Boolean(this.rowAt(index)) && [1, -1].every((way) => this.overhang(index, way) > -screen)
+    );
+  }
+
+  scrollBy(pixels) {
+    this.viewport.scrollTop += pixels;
+    this.#follow();
+  }
+
+  /** Scrolls no further than it takes to see a row, or to fill the screen with a taller one. */
   reveal(index) {
     const { viewport } = this;
     if (!this.rowAt(index)) return this.show(this.count, index, viewport.clientHeight / 3);
-    const above = this.offsetOf(index);
-    const below = above + this.rowAt(index).offsetHeight - viewport.clientHeight;
-    viewport.scrollTop += above < 0 ? above : Math.max(0, Math.min(above, below));
-    this.#follow();
+    const [above, below] = [this.overhang(index, -1), this.overhang(index, 1)];
+    if (above > 0 && below < 0) this.scrollBy(Math.max(-above, below));
+    else if (below > 0 && above < 0) this.scrollBy(Math.min(-above, below));
   }
 
   #follow() {

@@ -9,25 +9,27 @@ import {
   isDated,
   isGuess,
   isSpoken,
-  isUnanswered,
   messages,
   MISSING,
   names,
   NONE,
   report,
   speakerName,
+  zoneOf,
 } from "./chat.js";
 import { byId, drawing, element, refill } from "./elements.js";
+import { facts, isUnanswered } from "./facts.js";
 import { links } from "./links.js";
 import { VirtualList } from "./list.js";
-import { cut, DAY, dayName, number, oneLine, percent, printable } from "./wording.js";
+import { drawShortened, drawStart, drawText, isLong, trimmed } from "./text.js";
+import { DAY, dayName, number, oneLine, percent } from "./wording.js";
 
-const [SHORT_TEXT, SHORT_LINES] = [600, 8];
 const NEAR = 12; // rows; a parent further up than this is quoted
-const MOST_HIGHLIGHTS = 200;
+const PAGE = 0.85; // of the screen's height
 export const MISSING_PARENT = "A message that is not in this chat";
 
 const canvas = drawing("svg", { class: "arcs", "aria-hidden": true });
+const pageHeight = () => PAGE * byId("messages").clientHeight;
 
 export const reader = Object.seal({
   /** @type {number[]} */
@@ -59,7 +61,7 @@ export const reader = Object.seal({
     const n = reader.shown[reader.list.firstSeen];
     const place = [
       channelNames.length > 1 && channelNames[messages.channel[n]],
-      isDated(clock[n]) && dayName(clock[n]),
+      isDated(clock[n]) && dayOf(n),
     ];
     const words = byId("messages").scrollTop > 20 ? place.filter(Boolean).join(" · ") : "";
     if (byId("place").textContent !== words) byId("place").textContent = words;
@@ -82,22 +84,47 @@ export const reader = Object.seal({
     else reader.list.show(shown.length, index, offset ?? byId("messages").clientHeight / 2);
   },
 
+  /** Selects a message, and scrolls to it. */
   select(n) {
+    reader.list.reveal(reader.placeOf[n]);
+    reader.mark(n);
+  },
+
+  mark(n) {
     const { list, placeOf } = reader;
     list.rowAt(placeOf[reader.selected])?.setAttribute("aria-selected", false);
     reader.selected = n;
     list.rowAt(placeOf[n])?.setAttribute("aria-selected", true);
-    list.reveal(placeOf[n]);
     list.onChange();
   },
 
-  /** Moves the selection by so many rows. One that has scrolled away starts again on the screen. */
+  /**
+   * Moves the selection by so many rows, once the selected one has been read to its end.
+   * One that has scrolled away starts again on the screen.
+   */
   step(rows) {
     const { list, shown, placeOf } = reader;
     if (!shown.length) return;
     const from = placeOf[reader.selected];
-    const index = !Number.isFinite(rows) ? rows : list.rowAt(from) ? from + rows : list.firstSeen;
+    let index = rows;
+    if (Number.isFinite(rows)) {
+      index = list.isSeen(from) ? from + rows : list.firstSeen;
+      const unread = list.isSeen(from) ? list.overhang(from, rows) : 0;
+      if (unread > 1) return list.scrollBy(rows * Math.min(unread, pageHeight()));
+    }
     reader.select(shown[Math.max(0, Math.min(shown.length - 1, index))]);
+  },
+
+  /** Scrolls a screen down or, for -1, up. The selection stays on the screen. */
+  turnPage(way) {
+    const { list, shown } = reader;
+    if (!shown.length) return;
+    const isAtEnd =
+      list.isSeen(way < 0 ? 0 : shown.length - 1) &&
+      list.overhang(way < 0 ? 0 : shown.length - 1, way) < 1;
+    if (isAtEnd) return reader.step(way * Infinity);
+    list.scrollBy(way * pageHeight());
+    if (!list.isSeen(reader.placeOf[reader.selected])) reader.mark(shown[list.firstSeen]);
   },
 
   /** Draws the rows again, and keeps the words that are selected in one of them. */
@@ -115,7 +142,9 @@ export const reader = Object.seal({
 
   toggleLength(n) {
     if (!reader.expanded.delete(n)) reader.expanded.add(n);
-    reader.list.refresh();
+    const index = reader.placeOf[n];
+    const offset = reader.list.offsetOf(index) ?? 0;
+    reader.list.show(reader.shown.length, index, Math.max(0, offset));
     reader.select(n);
   },
 });
@@ -158,27 +187,29 @@ function messageRow(index) {
 }
 
 export const hourOf = (n) => messages.time[n]?.slice(11, 16) ?? "";
+const dayOf = (n) => `${dayName(clock[n])} · ${zoneOf(n)}`;
 
-/** Stands where the channel or the day changes. */
+/** Stands where the channel, the day or the zone changes. */
 function heading(n, before) {
   const isNewChannel = messages.channel[n] !== messages.channel[before];
   const isNewDay =
-    isDated(clock[n]) && Math.floor(clock[n] / DAY) !== Math.floor(clock[before] / DAY);
+    isDated(clock[n]) &&
+    (Math.floor(clock[n] / DAY) !== Math.floor(clock[before] / DAY) ||
+      zoneOf(n) !== zoneOf(before));
   const channel = channelNames.length > 1 && element("bdi", channelNames[messages.channel[n]]);
   if (!isNewDay && !(isNewChannel && channel)) return null;
-  return element("div.heading", channel, isDated(clock[n]) && element("span", dayName(clock[n])));
+  return element("div.heading", channel, isDated(clock[n]) && element("span", dayOf(n)));
 }
 
 function who(n) {
-  const isMoved = links.parent(n) !== messages.parent[n]; // the addressee went with the old link
-  const people = isMoved ? [messages.speaker[links.parent(n)]] : messages.addressees[n];
-  const others = people.filter((person) => person >= 0 && person !== messages.speaker[n]);
-  const addressees = cut(others.map((person) => names[person]).join(", "), 200);
+  const addressees = facts.addressees[n].flatMap((person, k) => [
+    k ? ", " : "→\xa0",
+    element("bdi", names[person]),
+  ]);
   return element(
     "span.who",
-    { title: `${speakerName(n)} to ${addressees || "the room"}` },
     element("bdi.speaker", speakerName(n)),
-    addressees !== "" && element("span.to", " → ", element("bdi", addressees)),
+    addressees.length > 0 && [" ", element("span.to", addressees)],
   );
 }
 
@@ -188,9 +219,7 @@ function quote(n, index) {
   if (parent === MISSING) return element("div.quote.missing", `↑ ${MISSING_PARENT}`);
   if (parent < 0 || (reader.placeOf[parent] >= 0 && index - reader.placeOf[parent] <= NEAR))
     return null;
-  const words = hasText
-    ? [": ", element("bdi", oneLine(messages.text[parent]))]
-    : ` ${hourOf(parent)}`;
+  const words = hasText ? [": ", drawStart("bdi", messages.text[parent])] : ` ${hourOf(parent)}`;
   return element(
     "div.quote",
     { "data-action": "parent" },
@@ -202,25 +231,13 @@ function quote(n, index) {
 
 function text(n) {
   if (!hasText) return null;
-  const whole = messages.text[n].trim();
-  const lines = whole.slice(0, SHORT_TEXT).split("\n", SHORT_LINES).join("\n");
-  const isLong = whole.length > lines.length;
-  const isCut = isLong && !reader.expanded.has(n);
-  const shown = printable(isCut ? cut(whole, lines.length) : whole);
+  const whole = trimmed(messages.text[n]);
+  const isCut = isLong(whole) && !reader.expanded.has(n);
   const label = isCut ? `Show all ${number(whole.length)} characters` : "Show less";
   return [
-    element("div.text", { dir: "auto" }, highlighted(shown)),
-    isLong && element("span.more", { "data-action": "length" }, label),
+    element("div.text", (isCut ? drawShortened : drawText)(whole, reader.patterns)),
+    isLong(whole) && element("span.more", { "data-action": "length" }, label),
   ];
-}
-
-function highlighted(words) {
-  if (!reader.patterns.length) return words;
-  const pieces = words.split(
-    new RegExp(`(${reader.patterns.map((p) => p.source).join("|")})`, "iu"),
-  );
-  const rest = pieces.splice(2 * MOST_HIGHLIGHTS).join("");
-  return [...pieces.map((piece, k) => (k % 2 ? element("mark", piece) : piece)), rest];
 }
 
 export const intentName = (intent) => (intent === null ? "out of scope" : oneLine(intent));
@@ -231,7 +248,7 @@ function tags(n) {
   return [
     !hasText && messages.asks[n] === 1 && element("span.tag", "question"),
     !hasText && !isSpoken(n) && element("span.tag", "event"),
-    isUnanswered(n) && !links.gainedReply(n) && element("span.tag.unanswered", "unanswered"),
+    isUnanswered(n) && element("span.tag.unanswered", "unanswered"),
     report.authors[messages.author[n]][2] && element("span.tag", "bot"),
     parse && parse[0] !== null && element("bdi.tag.intent", intentName(parse[0])),
     ...(parse?.[1] ?? []).map((slot) => element("bdi.tag", slotName(slot))),

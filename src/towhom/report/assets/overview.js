@@ -2,22 +2,28 @@
 
 import { LINK_NAMES } from "./arcs.js";
 import { barList, card, columnChart, messageList, pairMatrix } from "./charts.js";
-import { analysedLink, clock, hasTimes, isUnanswered, messages, names, report } from "./chat.js";
-import { corrections } from "./corrections.js";
-import { byId, element, refill } from "./elements.js";
+import { clock, hasTimes, isDated, messageName, names, report, zoneOf } from "./chat.js";
+import { buttonsIn, byId, element, refill } from "./elements.js";
+import { facts } from "./facts.js";
 import { nothingFound } from "./filters.js";
+import { waitName } from "./listings.js";
 import { intentName, slotName } from "./messages.js";
-import { addUp, momentName, ranked, slotKeys, timeline, waitStep } from "./sums.js";
+import { addUp, momentName, pairOf, ranked, timeline } from "./sums.js";
 import { duration, number, plural } from "./wording.js";
 
-const [LISTED, QUOTED] = [10, 7];
+const [LISTED, QUOTED, MORE] = [10, 7, 200];
+
+export const overview = Object.seal({
+  /** @type {Record<string, number>} How many items a card lists, once it has been made longer. */
+  lengths: {},
+});
 
 /**
  * Where a click on a figure leads.
  * @typedef {object} Views
  * @property {(name: string) => void} open
  * @property {(n: number) => void} openThread
- * @property {(title: string, listed: number[]) => void} list
+ * @property {(...listing: string[]) => void} list
  */
 
 /** @type {Views} */
@@ -39,82 +45,69 @@ export function drawOverview(chosen, destinations) {
     linksCard,
   ];
   if (report.parses) cards.push(intentsCard, slotsCard);
-  const stale =
-    corrections.parents.size > 0 &&
-    element(
-      "p.notice",
-      `These figures are from before your ${plural(corrections.parents.size, "correction")}. ` +
-        "Download the corrections and make a report of that file to count them.",
-    );
   refill(
     byId("overview"),
     element(
       "div.cards",
-      stale,
       tiles(sums),
       cards.map((make) => make(sums)),
     ),
   );
 }
 
-/**
- * A click handler that lists those of `among` that pass `test`.
- * @param {(n: number) => unknown} test
- */
+/** A click handler that shows the listing of this name. */
 const listing =
-  (title, among, test = () => true) =>
+  (...name) =>
   () =>
-    views.list(title, among.filter(test));
+    views.list(...name);
 const whenSaid = (n) => (Number.isNaN(clock[n]) ? "" : momentName(clock[n]));
+
+function zoneNote(spoken) {
+  const zones = new Set(spoken.filter((n) => isDated(clock[n])).map(zoneOf));
+  return zones.size ? ` Times: ${[...zones].join(", or ")}.` : "";
+}
 
 function tiles({ spoken, threads, speakers, questions, unanswered, medianWait }) {
   const tile = (id, value, name, onclick) =>
     element("button.tile", { id, onclick }, element("strong", value), element("span", name));
   const total = (noun, count, onclick) =>
     tile(`total-${noun}s`, number(count), count === 1 ? noun : `${noun}s`, onclick);
-  const firsts = (title, keys) => () => {
-    const seen = new Set();
-    views.list(
-      title,
-      spoken.filter((n) => !seen.has(keys[n]) && seen.add(keys[n])),
-    );
-  };
   const share = questions.length
     ? `, ${Math.round((100 * unanswered.length) / questions.length)}%`
     : "";
   return element(
     "div.tiles",
     total("message", spoken.length, () => views.open("chat")),
-    total("thread", threads.size, firsts("The first of each thread", messages.thread)),
-    total("speaker", speakers.size, firsts("The first of each speaker", messages.speaker)),
-    total("question", questions.length, listing("Questions", questions)),
+    total("thread", threads.size, listing("threads")),
+    total("speaker", speakers.size, listing("speakers")),
+    total("question", questions.length, listing("questions")),
     tile(
       "total-unanswered",
       number(unanswered.length),
       `unanswered${share}`,
-      listing("Unanswered", unanswered),
+      listing("unanswered"),
     ),
     tile(
       "median-wait",
       medianWait === undefined ? "–" : duration(medianWait),
       "median first reply",
-      listing("Answered questions", questions, (n) => !isUnanswered(n)),
+      listing("answered"),
     ),
   );
 }
 
 function timelineCard({ spoken }) {
   const { unit, bars } = timeline(spoken);
-  const columns = bars.map(({ name, threads, held }) => ({
+  const columns = bars.map(({ key, name, threads, held }) => ({
     name,
     count: threads,
-    label: `${name}: ${plural(threads, "new thread")}, ${plural(held.length, "message")}`,
-    onclick: listing(name, held),
+    label: `${name}: ${plural(threads, "new thread")}, ${plural(held, "message")}`,
+    onclick: listing("period", unit, String(key)),
   }));
   return card(
     "timeline",
     "Threads over time",
-    `Threads started per ${unit}.`,
+    `Threads started per ${unit}.${zoneNote(spoken)}`,
     columnChart(columns),
   );
 }
@@ -128,11 +121,11 @@ function unansweredCard({ questions, unanswered }) {
       questions.length ? "Every question got a reply." : "There are no questions.",
     );
   }
-  const toRoom = unanswered.filter((n) => !messages.addressees[n].length);
+  const toRoom = unanswered.filter((n) => !facts.addressees[n].length);
   const latest = (among) => among.toSorted((a, b) => clock[b] - clock[a] || b - a).slice(0, QUOTED);
   const quoted = [...new Set([...latest(toRoom), ...latest(unanswered)])].slice(0, QUOTED);
   const remark = (n) => {
-    const to = messages.addressees[n].length ? `to ${names[messages.addressees[n][0]]}` : "";
+    const to = facts.addressees[n].length ? `to ${names[facts.addressees[n][0]]}` : "";
     return [to, whenSaid(n)].filter(Boolean).join(" · ");
   };
   return card(
@@ -142,23 +135,19 @@ function unansweredCard({ questions, unanswered }) {
     messageList(quoted.map((n) => ({ n, remark: remark(n), onclick: () => views.openThread(n) }))),
     element(
       "div.actions",
-      element(
-        "button",
-        { onclick: listing("Unanswered", unanswered) },
-        `See all ${number(unanswered.length)}`,
-      ),
+      element("button", { onclick: listing("unanswered") }, `See all ${number(unanswered.length)}`),
       toRoom.length > 0 &&
         toRoom.length < unanswered.length &&
         element(
           "button",
-          { onclick: listing("Unanswered, to the room", toRoom) },
+          { onclick: listing("room") },
           `See the ${number(toRoom.length)} to the room`,
         ),
     ),
   );
 }
 
-function waitCard({ questions, waits, medianWait, longWait }) {
+function waitCard({ waits, medianWait, longWait }) {
   const title = "Time to first reply";
   if (!waits.size)
     return card(
@@ -166,60 +155,70 @@ function waitCard({ questions, waits, medianWait, longWait }) {
       title,
       hasTimes ? "No answered question has a time." : "The chat has no times.",
     );
-  const limits = report.waitSteps.map(duration);
-  const steps = [...limits, null].map((limit, step) => {
-    const name = !step
-      ? `under ${limit}`
-      : limit
-        ? `${limits[step - 1]} to ${limit}`
-        : `${limits[step - 1]} or more`;
-    const isInStep = (n) => messages.wait[n] >= 0 && waitStep(n) === step;
-    return {
-      name,
-      count: waits.get(step) ?? 0,
-      onclick: listing(`Answered in ${name}`, questions, isInStep),
-    };
-  });
+  const steps = [...report.waitSteps, null].map((_, step) => ({
+    name: waitName(step),
+    count: waits.get(step) ?? 0,
+    onclick: listing("wait", String(step)),
+  }));
   const note = `Half of the answered questions waited up to ${duration(medianWait)}, and nine in ten up to ${duration(longWait)}.`;
   return card("waits", title, note, barList(steps));
 }
 
-/** A card of the largest counts. `has(n, key)` tells the messages behind one. */
-function rankingCard(id, title, note, counts, nameOf, spoken, has) {
-  const items = ranked(counts)
-    .slice(0, LISTED)
-    .map(([key, count]) => ({
-      name: nameOf(key),
-      count,
-      onclick: listing(`${title}: ${nameOf(key)}`, spoken, (n) => has(n, key)),
-    }));
-  const rest = counts.size > LISTED ? ` The top ${LISTED} of ${number(counts.size)}.` : "";
-  return card(id, title, items.length ? note + rest : "None among these messages.", barList(items));
+/**
+ * Bars for the largest of `counts`, with the number of the rest and a button that adds them.
+ * `describe(key)` gives a bar's name, and after it the strings that name its listing.
+ */
+function ranking(id, counts, describe, least = LISTED) {
+  const holder = element("div");
+  const all = ranked(counts);
+  const draw = () => {
+    const length = overview.lengths[id] ?? least;
+    const items = all.slice(0, length).map(([key, count]) => {
+      const [name, ...of] = describe(key);
+      return { name, count, onclick: listing(id, ...of) };
+    });
+    const rest = all.length - items.length;
+    const onclick = () => {
+      overview.lengths[id] = length + MORE;
+      draw();
+      buttonsIn(id)
+        .filter((button) => holder.contains(button))
+        [length].focus();
+    };
+    const label = !length
+      ? `List ${rest > MORE ? `the top ${MORE} of` : "all"} ${number(rest)}`
+      : rest > MORE
+        ? `Show ${MORE} of the other ${number(rest)}`
+        : `Show the other ${number(rest)}`;
+    const more = element("div.actions", element("button.rest", { onclick }, label));
+    refill(holder, barList(items), rest > 0 && more);
+  };
+  draw();
+  return holder;
 }
 
-function answersCard({ spoken, answers }) {
-  const has = (n, person) => messages.answers[n] && messages.speaker[n] === person;
+function rankingCard(id, title, note, counts, describe) {
+  if (!counts.size) return card(id, title, "None among these messages.");
+  return card(id, title, note, ranking(id, counts, describe));
+}
+
+function answersCard({ answers }) {
   const note = "Replies to other people's questions.";
-  return rankingCard(
-    "answers",
-    "Who answers most",
-    note,
-    answers,
-    (person) => names[person],
-    spoken,
-    has,
-  );
+  return rankingCard("answers", "Who answers most", note, answers, (p) => [names[p], names[p]]);
 }
 
-function pairsCard({ spoken, pairs }) {
+function pairsCard({ pairs }) {
   const title = "Who talks to whom";
   if (!pairs.size) return card("pairs", title, "Every message is to the whole room.");
-  const pick = (from, to) => {
-    const isBetween = (n) => messages.speaker[n] === from && messages.addressees[n].includes(to);
-    views.list(`${names[from]} to ${names[to]}`, spoken.filter(isBetween));
+  const matrix = pairMatrix(pairs, (from, to) => views.list("pairs", names[from], names[to]));
+  const drawn = matrix.querySelectorAll("button").length;
+  if (drawn === pairs.size) return card("pairs", title, "Messages between each pair.", matrix);
+  const describe = (key) => {
+    const [from, to] = pairOf(key).map((person) => names[person]);
+    return [`\u2068${from}\u2069 → \u2068${to}\u2069`, from, to];
   };
-  const note = "Messages between the busiest pairs. Filter by a person to see theirs.";
-  return card("pairs", title, note, pairMatrix(pairs, pick));
+  const note = `Messages among the busiest people: ${number(drawn)} of ${number(pairs.size)} pairs.`;
+  return card("pairs", title, note, matrix, ranking("pairs", pairs, describe, 0));
 }
 
 function threadsCard({ threads }) {
@@ -228,48 +227,23 @@ function threadsCard({ threads }) {
     .map(([n, count]) => ({
       n,
       remark: [plural(count, "message"), whenSaid(n)].filter(Boolean).join(" · "),
-      onclick: () => views.openThread(n),
+      onclick: listing("thread", messageName(n)),
     }));
   return card("threads", "Longest threads", "Each by its first message.", messageList(items));
 }
 
-function linksCard({ spoken, links: counts }) {
+function linksCard({ links }) {
   const note = "Where each message's parent, or its lack of one, comes from.";
-  const has = (n, kind) => analysedLink(n) === kind;
-  return rankingCard(
-    "links",
-    "How sure the links are",
-    note,
-    counts,
-    (kind) => LINK_NAMES[kind][0],
-    spoken,
-    has,
-  );
+  const describe = (kind) => [LINK_NAMES[kind][0], kind];
+  return rankingCard("links", "How sure the links are", note, links, describe);
 }
 
-function intentsCard({ spoken, intents }) {
-  const has = (n, intent) => report.parses?.[n]?.[0] === intent;
-  return rankingCard(
-    "intents",
-    "Intents",
-    "What messages ask for.",
-    intents,
-    intentName,
-    spoken,
-    has,
-  );
+function intentsCard({ intents }) {
+  const describe = (intent) => [intentName(intent), ...(intent === null ? [] : [intent])];
+  return rankingCard("intents", "Intents", "What messages ask for.", intents, describe);
 }
 
-function slotsCard({ spoken, slots }) {
-  const has = (n, key) => slotKeys(n).includes(key);
-  const nameOf = (key) => slotName(JSON.parse(key));
-  return rankingCard(
-    "slots",
-    "Slots",
-    "The values that messages give.",
-    slots,
-    nameOf,
-    spoken,
-    has,
-  );
+function slotsCard({ slots }) {
+  const describe = (key) => [slotName(JSON.parse(key)), ...JSON.parse(key)];
+  return rankingCard("slots", "Slots", "The values that messages give.", slots, describe);
 }

@@ -15,6 +15,8 @@ export interface Messages {
   /** A place in `people`. An event has none. */
   speaker: number[];
   addressees: number[][];
+  /** They come from the message itself, not from its link. */
+  namesAddressees: number[];
   /** -2 where a stated parent is not in the chat. */
   parent: number[];
   /** A place in `linkKinds`. */

@@ -5,6 +5,7 @@ import { guardClicks } from "./clicks.js";
 import { corrector } from "./correcting.js";
 import { corrections } from "./corrections.js";
 import { buttonsIn, byId } from "./elements.js";
+import { followCorrections } from "./facts.js";
 import { filters } from "./filters.js";
 import { onKey } from "./keys.js";
 import { links } from "./links.js";
@@ -40,9 +41,8 @@ function switchTheme() {
 function onStorage({ key }) {
   if (!key?.includes(report.fingerprint)) return;
   corrections.load();
-  links.rethread();
-  if (views.current.name === "correct") corrector.drawPanel();
-  reader.list.refresh();
+  followCorrections();
+  views.redraw();
 }
 
 setTheme(storage.read("theme"));
@@ -50,10 +50,10 @@ document.title = byId("title").textContent = oneLine(report.title);
 document.body.classList.toggle("untimed", !hasTimes);
 document.body.classList.toggle("textless", !hasText);
 corrections.load();
-links.rethread();
+followCorrections();
 guardClicks();
 reader.setUp();
-corrector.setUp();
+corrector.setUp(() => views.remember());
 filters.setUp(views.refilter);
 
 for (const tab of buttonsIn("tabs"))
@@ -64,5 +64,9 @@ byId("theme").addEventListener("click", switchTheme);
 byId("open-help").addEventListener("click", () => byId("help").showModal());
 addEventListener("keydown", onKey);
 addEventListener("storage", onStorage);
+addEventListener("popstate", views.followAddress);
+addEventListener("beforeunload", () => views.remember());
+for (const type of ["scroll", "click", "keydown"])
+  addEventListener(type, views.rememberSoon, { capture: true, passive: true });
 
-views.refilter();
+views.followAddress();
