@@ -19,17 +19,18 @@ from towhom.runtime.folder import SHIPPED
 from towhom.training.export import for_card
 
 # The thresholds and the weight of each part of the data were chosen on the dev sets.
-THRESHOLDS = Thresholds(yes=0.6, no=0.2)
+THRESHOLDS = Thresholds(yes=0.67, no=0.3)
 WEIGHTS = {
-    "ubuntu": 1,
+    "ubuntu": 2.5,
     "people": 1,
     "people_as_bots": 1,
     "keyword_bot": 1,
     "invented": 4,
-    "varied": 1,
-    "contrasting": 1,
-    "staged": 1,
-    "interrupted": 1,
+    "varied": 1.5,
+    "contrasting": 3,
+    "remarks": 5,
+    "staged": 1.5,
+    "interrupted": 2,
 }
 
 

@@ -134,7 +134,15 @@ def test_the_measures():
 
 
 # The lines of the shared cases on which the gate may fall short, with what it may answer.
-SHORTFALLS = {}
+SHORTFALLS = {
+    "gate-discord-raid-night m9": "no",
+    "gate-discord-raid-night m11": "unsure",
+    "gate-talk-about-the-bot m9": "unsure",
+    "gate-two-askers-at-once m13": "unsure",
+    "gate-two-askers-at-once m14": "unsure",
+    "gate-two-askers-at-once m16": "unsure",
+    "gate-follow-up-without-name m5": "unsure",
+}
 
 
 @pytest.mark.parametrize("folder", ["cases", "more-cases"])

@@ -1,10 +1,8 @@
-"""Chats that differ from a labelled one in a single line, which shows the network what matters.
-
-Both changes are at a line that goes on with the bot without naming it.
-"""
+"""Chats that differ from a labelled one in a single line, which shows the network what matters."""
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from random import Random
 
 from msgspec.structs import replace
@@ -17,6 +15,7 @@ _OPENING_CALL = re.compile(r"@?[A-Z][a-z]+, ")
 
 
 def contrasts(chats: Sequence[BotChat], rng: Random) -> Iterator[BotChat]:
+    """Change the lines that go on with the bot without naming it."""
     people = {m.speaker for chat in chats for m in chat.messages if m.person not in chat.me}
     names = sorted(name for name in people if re.fullmatch("[A-Z][a-z]+", name))
     asides = [
@@ -36,6 +35,43 @@ def contrasts(chats: Sequence[BotChat], rng: Random) -> Iterator[BotChat]:
             words = line.text.lower().split()
             if len(words) > 2 and words[0] in cues.REQUESTS:
                 yield _turned_away(chat, position, rng.choice(names), rng)
+
+
+def remarks(
+    chats: Sequence[BotChat], kinds: dict[str, list[str]], rng: Random
+) -> Iterator[BotChat]:
+    """Follow an answer of the bot's with a remark that could follow any."""
+    for chat in chats:
+        people = [m for m in chat.messages if m.person not in chat.me and not m.bot]
+        for position, answer in enumerate(chat.messages):
+            if answer.person not in chat.me or not chat.for_me.get(position - 1):
+                continue
+            before, asker = chat.messages[: position + 1], chat.messages[position - 1]
+            for kind, texts in kinds.items():
+                for_me = kind == "not_solved"
+                speaker = asker if for_me or rng.random() < 0.4 else rng.choice(people)
+                aside = []
+                if rng.random() < 0.3 and (other := rng.choice(people)).person != asker.person:
+                    aside = [_said(other, rng.choice(kinds["to_the_room"]), answer, rng)]
+                line = _said(speaker, rng.choice(texts), (aside or [answer])[0], rng)
+                labels = {len(before) + len(aside): for_me}
+                yield chat._replace(messages=[*before, *aside, line], for_me=labels)
+            if asker.mentions or chat.me.names[0].lower() in asker.text.lower():
+                yield _answered_in_a_thread(chat, position, rng.choice(chats), rng)
+
+
+def _answered_in_a_thread(chat: BotChat, position: int, other: BotChat, rng: Random) -> BotChat:
+    """The asker's next line is outside the thread in which the bot answered."""
+    *before, asker, answer = chat.messages[: position + 1]
+    texts = [m.text for m in other.messages if not m.bot and "," not in m.text] or ["ok"]
+    line = _said(asker, rng.choice([t for t in texts if "?" in t] or texts), answer, rng)
+    messages = [*before, asker, replace(answer, thread_root=asker.id, reply_to=None), line]
+    return chat._replace(messages=messages, for_me={position + 1: False})
+
+
+def _said(speaker: Message, text: str, after: Message, rng: Random) -> Message:
+    time = after.time and after.time + timedelta(seconds=rng.randint(4, 30))
+    return Message(speaker.speaker, text, f"{after.id}+", None, time, speaker.speaker_id)
 
 
 def _interrupted(chat: BotChat, position: int, aside: Message) -> BotChat:

@@ -8,7 +8,7 @@ from labelled_chats import LABELS, labelled_stretches
 from recipe import IRC, ROOT
 from reply_data import model_labelled
 
-from gate_training.contrasts import contrasts
+from gate_training.contrasts import contrasts, remarks
 from gate_training.staging import as_a_bot, interrupted, real_talk, staged
 from gate_training.variations import vary
 from towhom.datasets.chats.for_me import BotChat
@@ -21,7 +21,7 @@ BOT_CHATS = ROOT / "recipes" / "bot-chats"
 SOURCES = [
     "Ubuntu IRC, train split (Kummerfeld et al. 2019, CC BY 4.0)",
     "The model-labelled stretches that the reply model learned from",
-    "recipes/bot-chats/train.jsonl (written and labelled by a language model)",
+    "recipes/bot-chats/train.jsonl and remarks.json (written and labelled by a language model)",
     "The lower-case words in the vocabulary of google-bert/bert-base-cased (Apache-2.0)",
 ]
 KEYWORD_BOT = ["camperbot", "cbot"]
@@ -82,6 +82,11 @@ class TrainingChats:
         pairs = contrasts(self._bots, rng)
         return (vary(chat, self._bots, self._common, rng) for chat in pairs)
 
+    def remarks(self):
+        rng, kinds = Random(6), json.loads((BOT_CHATS / "remarks.json").read_text())
+        chats = remarks(self._bots, kinds, rng)
+        return (vary(chat, self._bots, self._common, rng) for chat in chats)
+
     def staged(self):
         rng, talk = Random(4), real_talk(self._labelled)
         varied = (vary(chat, [], self._common, rng) for chat in self._bots * 2)
@@ -94,7 +99,7 @@ class TrainingChats:
 
 def dev_chats(data):
     return {
-        "ubuntu_dev": [*map(shortened, gate_chats(data / IRC / "dev"))],
+        "ubuntu_dev": gate_chats(data / IRC / "dev"),
         "people_dev": [*map(shortened, gate_chats(data / "model-labelled" / "dev"))],
         "bot_dev": gate_chats(BOT_CHATS / "dev.jsonl"),
         "staged_dev": staged_chats(data, "dev"),

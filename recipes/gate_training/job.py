@@ -19,7 +19,7 @@ from towhom.training.export import export
 from towhom.training.loop import fit
 
 COMMON = 5000  # the reply model's commonest pieces; rarer ones may be names
-BATCH, EPOCHS = 512, 8
+BATCH, EPOCHS = 1024, 12
 
 
 def common_words(words, models):

@@ -21,6 +21,8 @@ _CARELESS = re.compile(r"[,.!:'，。、]+(?=\s|$|[^\x00-\x7f])|'")
 def vary(chat: BotChat, others: Sequence[BotChat], common: Index, rng: Random) -> BotChat:
     if rng.random() < 0.1:
         chat = _named_as_a_word(chat, common, rng)
+    elif rng.random() < 0.1:
+        chat = _called_bot(chat, rng)
     messages = [m if m.person in chat.me else _polite(m, rng) for m in _retimed(chat.messages, rng)]
     if rng.random() < 0.25:
         messages = [m if m.person in chat.me else _careless(m, rng) for m in messages]
@@ -47,6 +49,20 @@ def _named_as_a_word(chat: BotChat, common: Index, rng: Random) -> BotChat:
     if not (words := [word for word in words if word in common]):
         return chat
     return _renamed(chat, rng.choice(words).title())
+
+
+def _called_bot(chat: BotChat, rng: Random) -> BotChat:
+    """People say "bot" for its name, where it is the only one."""
+    if any(m.bot and m.person not in chat.me for m in chat.messages):
+        return chat
+    name = re.compile(rf"@?\b(?:{'|'.join(map(re.escape, chat.me.names))})\b", re.IGNORECASE)
+    messages = list(chat.messages)
+    for position, for_me in chat.for_me.items():
+        forms = ["bot", "bot", "hey bot", "ok bot"] if for_me else ["the bot", "this bot"]
+        line = messages[position]
+        if not line.mentions:
+            messages[position] = replace(line, text=name.sub(rng.choice(forms), line.text))
+    return chat._replace(messages=messages)
 
 
 def _renamed(chat: BotChat, name: str) -> BotChat:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from towhom.core.errors import ChatFormatError, excerpt
 from towhom.core.log import log
 from towhom.core.messages import ForMe
@@ -16,7 +18,7 @@ from towhom.evaluation.measures import share
 from towhom.evaluation.scores import Result, Score, side_by_side
 from towhom.gate.model import Thresholds
 from towhom.gate.rules import Answer, Gate
-from towhom.names.me import Me
+from towhom.names.me import Me, is_name
 from towhom.pipeline.channel import Channel, FinalRow
 from towhom.pipeline.history import FullHistory
 from towhom.pipeline.models import Models
@@ -60,7 +62,8 @@ def played_by_people(chat: LabelledChat, names: Sequence[str] = ()) -> Iterator[
         if first <= position <= last and author != chat.messages[position].person:
             addressees[position] = author.key
     shown = chat.as_used().messages
-    common = Counter(filter(None, addressees.values())).most_common(PLAYED)
+    named = (key for key in addressees.values() if key and all(map(is_name, astuple(people[key]))))
+    common = Counter(named).most_common(PLAYED)
     for me in [Me(names)] if names else [Me([people[key].name, key]) for key, _ in common]:
         me = me.after(chat.messages)
         for_me = {

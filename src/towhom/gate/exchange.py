@@ -15,18 +15,20 @@ from towhom.gate.lines import GateMessage
 
 _KIND = "(?:bot|robot|ai|assistant)"
 _ABOUT_A_BOT = re.compile(rf"\b(?:the|this|that|a|our|your|my) (?:\w+ )?{_KIND}\b|\bbots\b")
-_CALLS_A_BOT = re.compile(rf"\A(?:\w+,? )?(?<!the )(?<!a ){_KIND}[,:!?]|, {_KIND}\W*\Z")
+_CALLS_A_BOT = re.compile(rf"\A(?:\w+,? )?(?<!the )(?<!a )(?<!this ){_KIND}\b|, {_KIND}\W*\Z")
 _IT_ACTS = re.compile(r"\A(?:\w+,? )?(?:(?:does|did|is|can|will) (?:it|he|she)|(?:it|he|she) \w)")
 _NEGATION = re.compile(r"n't\b|\b(?:no|not|nothing|never|dont|doesnt|cant|isnt|wont|didnt)\b")
 _TYPING = 12  # characters a second
 
 
 def exchange_signals(message: GateMessage, past: Sequence[GateMessage]) -> list[float]:
+    _, theirs = latest(past, [line.speaker == message.speaker for line in past])
     return [
         *_guessed_parent(message, past),
         *_my_last_answer(message, past),
         *_habits(message, past),
         *_wording(message),
+        theirs.answered_in_thread and message.topic is None,
     ]
 
 

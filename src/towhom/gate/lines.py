@@ -69,6 +69,8 @@ class GateMessage(msgspec.Struct):
     """Whether I am the bot that its command names. None unless it names one."""
     is_native: bool = False
     """It is a native reply, or has a native mention."""
+    answered_in_thread: bool = False
+    """I have since spoken in the platform's thread that it starts."""
     parent: str | None = None
     parent_probability: float = 0
 

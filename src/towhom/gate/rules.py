@@ -66,6 +66,9 @@ class Gate:
         return answer
 
     def _keep(self, message: GateMessage) -> None:
+        if message.mine and message.topic is not None:
+            for earlier in self._past:
+                earlier.answered_in_thread |= earlier.id == message.topic
         self._past = [message, *self._past[: GATE_REACH - 1]]
 
     def _by_rule(

@@ -64,6 +64,10 @@ class Me:
         return _Proof.NAME if person_of(message) in self else _Proof.NONE
 
 
+def is_name(name: str) -> bool:
+    return bool(fold(name).strip(" @")) and len(name) <= LONGEST_NAME
+
+
 def _bare(name: str) -> str:
     return fold(name).lstrip("@")
 
@@ -72,8 +76,7 @@ def _checked(names: object) -> tuple[str, ...]:
     given = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     given = [str(name) if type(name) is int and abs(name) < 10**30 else name for name in given]
     found = [name.strip().lstrip("@") if isinstance(name, str) else "" for name in given]
-    usable = all(fold(name).strip(" @") and len(name) <= LONGEST_NAME for name in found)
-    if not (usable and 0 < len(found) <= MOST_NAMES):
+    if not (all(map(is_name, found)) and 0 < len(found) <= MOST_NAMES):
         raise TowhomError(
             f"Expected 'me' to be a name, or up to {MOST_NAMES} names, of 1 to {LONGEST_NAME} "
             f"characters, found {excerpt(names)}. Give the bot's name, then any aliases and ids."
