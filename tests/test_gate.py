@@ -92,7 +92,7 @@ def test_two_bots_are_stopped_and_a_person_is_not():
         for line in [turn] * (4 if turn[0] == "Pip" else 1)
     ]
     assert last(*chatty).for_me_reason == "a loop with another bot"
-    polite = [("Relay", "Thank you, and have a great day!", {"bot": True}), ("Pip", "You too!")]
+    polite = [("Relay", "Thank you Pip, have a great day!", {"bot": True}), ("Pip", "You too!")]
     assert last(*polite, polite[0], gap=2).for_me_reason == "a loop with another bot"
 
 

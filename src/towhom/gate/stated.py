@@ -59,4 +59,4 @@ def _unwritten(spoken: SpokenMessage, me: Me) -> list[Person]:
 
 def _is_bare_id(person: Person, spoken: SpokenMessage) -> bool:
     is_unknown = person.name == person.key.removeprefix("@") and bool(spoken.message.speaker_id)
-    return is_unknown or bool(LOOKS_LIKE_ID(person.name))
+    return (is_unknown and " " not in person.name) or bool(LOOKS_LIKE_ID(person.name))
