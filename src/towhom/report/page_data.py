@@ -103,9 +103,11 @@ def _extras(extra: dict[str, Any]) -> str:
         free = name
         while free in _RESULT_KEYS or (free != name and free in extra):
             free = f"input_{free}"
-        # With spaces after its commas, no key inside a value passes for one of _RESULT_KEYS.
-        fields.append(to_json(free) + b":" + msgspec.json.format(_encoded(value), indent=0))
-    return b",".join(fields).decode()
+        fields.append(to_json(free) + b":" + _encoded(value))
+    text = b",".join(fields).decode()
+    for key in _RESULT_KEYS:  # Inside a value, such a key is spelled with an escape.
+        text = text.replace(f'"{key}":', f'"{key}":'.replace("_", r"\u005f"))
+    return text
 
 
 def _encoded(value: object) -> bytes:
