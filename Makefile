@@ -4,13 +4,16 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 TSC := npm exec --yes --prefer-offline --package typescript@7.1.2 -- tsc
 
-.PHONY: demo test lint benchmarks model
+.PHONY: demo test quick lint benchmarks model
 
 demo: $(VENV)/.base  ## Set up, and analyse the bundled chat
 	$(BIN)/towhom demo
 
 test: $(VENV)/.dev  ## Set up with every extra, and run the tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+quick: $(VENV)/.dev  ## The tests that need no training, server, cluster or browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m 'not slow'
 
 lint: $(VENV)/.dev  ## Style, types and import rules; the page's types need npm
 	$(BIN)/ruff check .

@@ -32,6 +32,10 @@ def model_labelled(data, split):
     return chats + read_labelled(folder) if folder.is_dir() else chats
 
 
+def dev_chats(data):
+    return model_labelled(data, "dev") + read_labelled(data / IRC / "dev")
+
+
 def read_data(data, without=()):
     """Return train, dev and short excerpts. `without` leaves out communities, by name."""
 
@@ -41,7 +45,7 @@ def read_data(data, without=()):
     annotated = read_labelled(data / path for path in ANNOTATED)
     native = kept(read_labelled(data / "discord-replies/train"))
     as_used = kept(model_labelled(data, "train"))
-    dev = kept(model_labelled(data, "dev")) + read_labelled(data / IRC / "dev")
+    dev = kept(dev_chats(data))
     excerpts = cut_excerpts([chat for chat in annotated if chat.links])
     excerpts += cut_openings(annotated, copies=3)
     excerpts += cut_openings([replace(chat.as_used(), replies={}) for chat in as_used], copies=1)

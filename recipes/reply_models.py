@@ -23,6 +23,7 @@ SETTINGS = Settings(
     rate=4e-3,
     native_weight=2,
     start_penalty=0.1,
+    opening_penalty=1,
     shape=SHAPE,
 )
 

@@ -14,6 +14,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+SLOW = """
+    adapting bot_building casa cli cluster docs examples folder_options gate intents listen parallel
+    public_names report_page server server_faults signals stores training training_addressees
+    training_destination training_intents training_privacy w2w
+""".split()  # noqa: SIM905
+"""The files of tests that train, or start many processes or a browser. `make quick` omits them."""
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in SLOW:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 from chats import said
 
 from towhom import ChatFormatError
 from towhom.datasets.chats import read_labelled
-from towhom.evaluation import evaluate, gold
+from towhom.evaluation import compare, evaluate, gold
 from towhom.pipeline.models import load_models
 
 LOG = """\
@@ -92,10 +93,13 @@ def test_the_scorer_gives_the_published_result_for_previous_message(data):
     assert found == pytest.approx([35.0, 66.1, 27.6], abs=0.2)
 
 
-@pytest.mark.parametrize("path", ["irc-disentanglement/data/dev", "discord-replies/dev"])
-def test_the_shipped_model_scores_on_dev_what_its_card_says(data, path):
-    card = load_models("default").replies.card.scores["dev"]
-    for name, score in evaluate("replies", data / path).items():
+def test_the_shipped_model_scores_on_dev_what_its_card_says(data, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "recipes")
+    from reply_data import dev_chats
+
+    models = load_models("default")
+    card = models.replies.card.scores["dev"]
+    for name, score in compare(dev_chats(data), models).items():
         tolerance = 0.005 if "calibration" in name else 0.5
         assert score.model == pytest.approx(card[name], abs=tolerance), name
         assert all(score.model > rule for rule in score.rules.values()), name

@@ -59,10 +59,11 @@ def _packed(spoken: SpokenMessage) -> bytes:
     called = _called(spoken) if spoken.answered or spoken.mentioned else naming.called
     text, words = message.text.strip(), naming.words
     last = words[-1] if words else " "
+    asks = "?" in text or "？" in text or "؟" in text
     return _pack(
         hash(spoken.speaker.key),
         hash(message.id),
-        0 if message.reply_to is None else hash(message.reply_to),
+        0 if spoken.answered is None else hash(message.reply_to),
         0 if message.thread_root is None else _topic(message),
         hash(message.text),
         spoken.seconds,
@@ -75,7 +76,7 @@ def _packed(spoken: SpokenMessage) -> bytes:
         _CHARACTERS[len(text) if len(text) < len(_CHARACTERS) else -1],
         _WORDS[len(words) if len(words) < len(_WORDS) else -1],
         len(words) <= 2,
-        "?" in text or "？" in text or "؟" in text,
+        asks,
         last in "?؟",
         last in ".。",
         "://" in text,
@@ -87,7 +88,7 @@ def _packed(spoken: SpokenMessage) -> bytes:
         len(naming.passing) > 0,
         bool(words) and words[0] in "!/.",  # a command for a bot
         # The kinds: what today's platforms add to a line.
-        spoken.by_bot,
+        spoken.by_bot and not asks,  # notices are seldom answered, but a bot's question is
         message.reply_to is not None,
         message.thread_root not in (None, message.id),
         not text or (text[0] == "[" and "]" in text[:20]),  # an attachment, as in [photo]

@@ -30,6 +30,8 @@ class ReplyCard(Card, kw_only=True):
     mention_probability: Annotated[float, msgspec.Meta(ge=0, le=1)]
     """How often the person called by name is the addressee."""
     features: tuple[Group, ...] = FORMAT_1
+    opening_penalty: float = 0
+    """Taken off a start's score for a chat's second message, which has only one possible parent."""
     reranker: RerankerCard | None = None
     training: dict[str, Any] = msgspec.field(default_factory=dict)
     scores: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -87,6 +89,8 @@ class ReplyModel:
         scores = self.score(vectors, start, features).astype(np.float64) / self.card.temperature
         possible = np.concatenate([np.array(may_start)[:, None], features.allowed], axis=1)
         offsets = np.where(possible, 0, _IMPOSSIBLE)
+        if self.card.opening_penalty and start < 2:
+            offsets[1 - start : 2 - start, 0] -= self.card.opening_penalty
         if penalties is not None:
             offsets[:, 1:] -= penalties / self.card.temperature
         chances = _softmax(scores + offsets)

@@ -98,6 +98,7 @@ def write_model(
         temperature=task.temperature(lambda batch: network(*batch.inputs)),
         mention_probability=_mention_probability(dev),
         features=task.settings.features,
+        opening_penalty=task.settings.opening_penalty,
         training=training | {"settings": asdict(task.settings)},
     )
     with out.folder("replies") as folder:

@@ -50,6 +50,8 @@ class Settings:
     start_penalty: float = 0.25
     """Taken off the trained score of a start. The lines of one thread share out its probability,
     so without this a start often wins where going on is likelier."""
+    opening_penalty: float = 0
+    """Logs show few beginnings, and whoever starts a new chat is mostly answered. Set by hand."""
     features: tuple[Group, ...] = LATEST
     chances: Chances = field(default_factory=Chances)
     shape: Mapping[str, Any] = field(default_factory=dict)
