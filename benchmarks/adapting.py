@@ -16,7 +16,7 @@ from towhom.training import train_replies
 sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 from reply_data import model_labelled
 
-COUNTS = [100, 300, 1000]
+COUNTS, SCORED = [100, 300, 1000], 500
 
 
 def export(chats, labels, path):
@@ -37,10 +37,10 @@ def export(chats, labels, path):
 
 
 def parents(chats, base, folder):
-    """Yield the accuracy on the labels after the 1,000th: of the base, and after each count."""
+    """Yield the accuracy on the last labels: of the base, and after each count."""
     labels = [(number, n) for number, chat in enumerate(chats) for n in sorted(chat.links)]
     labels = [(number, n) for number, n in labels if chats[number].messages[n].kind == "message"]
-    test = export(chats, set(labels[max(COUNTS) :]), folder / "test.jsonl")
+    test = export(chats, set(labels[-SCORED:]), folder / "test.jsonl")
     score = evaluate("replies", test, model=base)["parent"]
     yield from (
         f"{score.messages:,}",
@@ -48,6 +48,9 @@ def parents(chats, base, folder):
         f"{score.model:.1f}",
     )
     for count in COUNTS:
+        if count + SCORED > len(labels):
+            yield ""
+            continue
         corrections = export(chats, set(labels[:count]), folder / "corrections.jsonl")
         train_replies(corrections, out := folder / str(count), base_model=base)
         yield f"{evaluate('replies', test, model=out)['parent'].model:.1f}"
