@@ -257,7 +257,10 @@ def test_the_verdict(gained, lost, same, starts, outcome, words):
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"task": "addressees", "format_version": 1}, "expected a model of replies, found one of 'addressees'"),
+        (
+            {"task": "addressees", "format_version": 1},
+            "expected a model of replies, found one of 'addressees'",
+        ),
         ({"task": "intents"}, "expected a model of replies, found one of 'intents'"),
         ({"reranker": {}}, "found one with a reranker"),
     ],

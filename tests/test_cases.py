@@ -14,7 +14,7 @@ CASES = [
     path.parent
     for path in sorted(SHARED.glob("*cases/*/expect.json"))
     if json.loads(path.read_bytes()).keys() & {"messages", "error_has"}
-    if not path.parent.name.startswith(("gate-", "intents-", "questions-thread-"))
+    if not path.parent.name.startswith(("gate-", "intents-"))
 ]
 
 
