@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 TSC := npm exec --yes --prefer-offline --package typescript@7.1.2 -- tsc
 
 .PHONY: demo test quick lint benchmarks model

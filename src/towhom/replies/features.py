@@ -14,6 +14,8 @@ from towhom.replies.window import Window
 from towhom.runtime.graph import Array
 
 CANDIDATES = 20
+CALLS_SOMEONE_SILENT = 9
+"""The place of that feature in the context."""
 NEAR = 20  # the lines from which the room's pace and habits are judged
 _NEVER = np.float32(1e6)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from towhom.core.horizon import Horizon
 from towhom.core.messages import NEGLIGIBLE, Ranking
-from towhom.replies.features import CANDIDATES, Features
+from towhom.replies.features import CALLS_SOMEONE_SILENT, CANDIDATES, Features
 from towhom.replies.groups import FORMAT_1, Group, traits_of
 from towhom.replies.lines import Lines
 from towhom.replies.reranker import Reranker, RerankerCard
@@ -31,7 +31,7 @@ class ReplyCard(Card, kw_only=True):
     """How often the person called by name is the addressee."""
     features: tuple[Group, ...] = FORMAT_1
     opening_penalty: float = 0
-    """Taken off a start's score for a chat's second message, which has only one possible parent."""
+    """Taken off a start's score for a chat's second message, unless that calls someone new."""
     reranker: RerankerCard | None = None
     training: dict[str, Any] = msgspec.field(default_factory=dict)
     scores: dict[str, Any] = msgspec.field(default_factory=dict)
@@ -90,7 +90,9 @@ class ReplyModel:
         possible = np.concatenate([np.array(may_start)[:, None], features.allowed], axis=1)
         offsets = np.where(possible, 0, _IMPOSSIBLE)
         if self.card.opening_penalty and start < 2:
-            offsets[1 - start : 2 - start, 0] -= self.card.opening_penalty
+            second = slice(1 - start, 2 - start)
+            calls_nobody_new = 1 - features.context[second, CALLS_SOMEONE_SILENT]
+            offsets[second, 0] -= self.card.opening_penalty * calls_nobody_new
         if penalties is not None:
             offsets[:, 1:] -= penalties / self.card.temperature
         chances = _softmax(scores + offsets)
