@@ -12,7 +12,7 @@ demo: $(VENV)/.base  ## Set up, and analyse the bundled chat
 test: $(VENV)/.dev  ## Set up with every extra, and run the tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-quick: $(VENV)/.dev  ## The tests that need no training, server, cluster or browser
+quick: $(VENV)/.dev  ## All but the slowest tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m 'not slow'
 
 lint: $(VENV)/.dev  ## Style, types and import rules; the page's types need npm

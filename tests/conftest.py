@@ -15,11 +15,11 @@ settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SLOW = """
-    adapting bot_building casa cli cluster docs examples folder_options gate intents listen parallel
-    public_names report_page server server_faults signals stores training training_addressees
-    training_destination training_intents training_privacy w2w
+    adapting bot_building casa chunks cli cluster docs evaluation examples folder_options gate
+    intents listen parallel public_names report_page room server server_faults sessions signals
+    stores training training_addressees training_destination training_intents training_privacy w2w
 """.split()  # noqa: SIM905
-"""The files of tests that train, or start many processes or a browser. `make quick` omits them."""
+"""The slowest files of tests, which `make quick` leaves out."""
 
 
 def pytest_collection_modifyitems(items):
