@@ -36,16 +36,12 @@ def dev_chats(data):
     return model_labelled(data, "dev") + read_labelled(data / IRC / "dev")
 
 
-def read_data(data, without=()):
-    """Return train, dev and short excerpts. `without` leaves out communities, by name."""
-
-    def kept(chats):
-        return [chat for chat in chats if not any(name in chat.name for name in without)]
-
+def read_data(data):
+    """Return train, dev and short excerpts."""
     annotated = read_labelled(data / path for path in ANNOTATED)
-    native = kept(read_labelled(data / "discord-replies/train"))
-    as_used = kept(model_labelled(data, "train"))
-    dev = kept(dev_chats(data))
+    native = read_labelled(data / "discord-replies/train")
+    as_used = model_labelled(data, "train")
+    dev = dev_chats(data)
     excerpts = cut_excerpts([chat for chat in annotated if chat.links])
     excerpts += cut_openings(annotated, copies=3)
     excerpts += cut_openings([replace(chat.as_used(), replies={}) for chat in as_used], copies=1)

@@ -195,8 +195,16 @@ def analyze_folder(
     interrupted, the same call goes on from the parts that were finished. The other keywords are
     those of `analyze`, but `intents` must be a folder.
     """
-    reading = _reading(columns=columns, date_order=date_order, skip_bad=skip_bad)
-    reading.selection = select(channels, since, until, timezone, as_channel)
+    reading = _reading(
+        columns=columns,
+        date_order=date_order,
+        skip_bad=skip_bad,
+        channels=channels,
+        since=since,
+        until=until,
+        timezone=timezone,
+        as_channel=as_channel,
+    )
     paths = [source] if isinstance(source, str | os.PathLike) else source
     job = Job.of(model, top, intents)
     return analyze_folder_with(paths, Path(output), reading, job, scheduler, jobs)

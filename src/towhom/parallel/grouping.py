@@ -3,13 +3,12 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import tee
 
 from towhom.core.messages import Message
 from towhom.parallel.job import SLICE_BITS, Job, pack, unpack
 from towhom.parallel.split import Part, split
 from towhom.readers.reading import Reading
-from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.ids import clear_placeholders, number_by_position
 from towhom.readers.records.selection import Found
 from towhom.readers.records.time_order import in_time_order
 
@@ -29,11 +28,10 @@ def split_group(
     packs: Iterable[bytes], job: Job, reading: Reading, found: Found | None = None
 ) -> Iterator[Part]:
     """Split one group into parts, given what `pack_by_group` made for it of each slice."""
-    number = number_by_position(reading.provenance)
+    number, clear = number_by_position(reading.provenance), clear_placeholders()
     rows = (row for data in packs for row in unpack(data, list[tuple[int, Message]]))
     numbered = ((ticket, number(message)) for ticket, message in rows)
-    tickets, messages = tee(in_time_order(numbered, reading, on_disk=True))
-    cleaned = without_placeholders(message for _, message in messages)
-    ticketed = zip((ticket for ticket, _ in tickets), cleaned, strict=True)
+    ordered = in_time_order(numbered, reading, on_disk=True)
+    ticketed = ((ticket, clear(message)) for ticket, message in ordered)
     passes = reading.selection.test(found or Found())
     return split((row for row in ticketed if passes(row[1])), job, reading.reject_repeat)

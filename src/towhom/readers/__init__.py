@@ -12,7 +12,7 @@ from towhom.readers.files.read import read_files
 from towhom.readers.files.source import open_source
 from towhom.readers.frames import reader as frames
 from towhom.readers.reading import Reading
-from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.ids import clear_placeholders, number_by_position
 from towhom.readers.records.messages import to_messages
 from towhom.readers.records.selection import all_left_out
 from towhom.readers.records.time_order import in_time_order
@@ -86,7 +86,7 @@ def read_messages(
                 provenance.places.setdefault((message.channel, message.id), place)
             yield message
 
-    return _selected(without_placeholders(ordered()), reading)
+    return _selected(map(clear_placeholders(), ordered()), reading)
 
 
 def _selected(messages: Iterable[Message], reading: Reading) -> Iterator[Message]:

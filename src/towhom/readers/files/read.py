@@ -26,7 +26,7 @@ from towhom.readers.files.source import (
 from towhom.readers.formats import FORMATS, Format, choose_format
 from towhom.readers.frames import parquet
 from towhom.readers.reading import Reading
-from towhom.readers.records.ids import number_by_position, without_placeholders
+from towhom.readers.records.ids import clear_placeholders, number_by_position
 from towhom.readers.records.messages import may_be_a_message, to_messages
 from towhom.readers.records.time_order import in_time_order
 
@@ -50,13 +50,14 @@ def read_files(inputs: list[Input], reading: Reading) -> Iterator[Message]:
             reading,
             on_disk=True,
             lazy=reading.lazy and not are_files,
-            is_table=lambda _: files.is_table,
+            is_table=lambda: files.is_table,
             on_sort=lambda: reading.warn("order", "The rows are put in order of time."),
         )
         merged: Iterator[Message] = map(number, files.finish())
         if reading.selection.as_channel:  # tables are then among them
-            merged = without_placeholders(merged)
-        messages = chain(without_placeholders(message for _, message in placed), merged)
+            merged = map(clear_placeholders(), merged)
+        clear = clear_placeholders()
+        messages = chain((clear(message) for _, message in placed), merged)
         for count, message in enumerate(messages, 1):
             if are_files or not reading.lazy:  # all is read, and most of the work is still to come
                 reading.progress.share_sorted = count / files.count

@@ -1,7 +1,7 @@
 """Give default ids, and clear the values that programs write for "no reply"."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from towhom.core.messages import Message
 from towhom.core.provenance import Provenance
@@ -31,13 +31,16 @@ def number_by_position(provenance: Provenance) -> Callable[[Message], Message]:
     return number
 
 
-def without_placeholders(messages: Iterable[Message]) -> Iterator[Message]:
+def clear_placeholders() -> Callable[[Message], Message]:
     """Clear a `reply_to` such as 0, or else every such message would answer one missing parent."""
     real: set[tuple[str | None, str]] = set()
-    for message in messages:
+
+    def clear(message: Message) -> Message:
         parent = message.reply_to
         if parent and is_placeholder(parent) and (message.channel, parent) not in real:
             message.reply_to = None
         if len(message.id) < 5 and is_placeholder(message.id):
             real.add((message.channel, message.id))
-        yield message
+        return message
+
+    return clear

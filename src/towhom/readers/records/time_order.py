@@ -112,13 +112,13 @@ def _check_mixed_zones(message: Message, step: float, reading: Reading) -> None:
 
 
 class _Channels:
-    def __init__(self, reading: Reading, is_table: Callable[[Message], bool]) -> None:
+    def __init__(self, reading: Reading, is_table: Callable[[], bool]) -> None:
         self._reading, self._is_table = reading, is_table
         self.steps = defaultdict[str | None, _Steps](_Steps)
 
     def add(self, placed: Placed) -> Placed:
         message = placed[1]
-        if message.time is not None and self._is_table(message):
+        if message.time is not None and self._is_table():
             self.steps[message.channel].add(message, message.time, self._reading)
         return placed
 
@@ -136,7 +136,7 @@ def in_time_order(
     *,
     on_disk: bool = False,
     lazy: bool = False,
-    is_table: Callable[[Message], bool] = lambda _: True,
+    is_table: Callable[[], bool] = lambda: True,
     on_sort: Callable[[], None] = lambda: None,
 ) -> Iterator[Placed]:
     """Yield messages by time once all are read or, if `lazy` and in order, as they come."""
