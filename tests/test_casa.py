@@ -194,12 +194,15 @@ def test_onnx_answers_as_torch_does(settings, tmp_path, request):
     learner.network.layers.intent.weight.mul_(20)
     save(learner, {}, tmp_path)
     engine, history = Engine(tmp_path), DialogueHistory(3)
-    answers = answers_to(learner.network, learner.batcher.batch([TALK]))
-    for turn, answer in zip(TALK, answers, strict=True):
+    answers = answers_to(learner.network, batch := learner.batcher.batch([TALK]))
+    scores = torch.tensor([answer.scores.tolist() for answer in answers])
+    if convolution := learner.network.convolution:
+        scores += convolution(batch.meanings, batch.real)
+    for turn, answer, own in zip(TALK, answers, scores, strict=True):
         history.answer(turn.prompt, turn.act)
         parse, exchange = engine.understand(turn.text, history)
         history.exchanges.append(exchange)
-        expected = sorted(torch.tensor(answer.scores).softmax(dim=0).tolist(), reverse=True)
+        expected = sorted(own.softmax(dim=0).tolist(), reverse=True)
         assert [c.probability for c in parse.intent_ranking] == pytest.approx(expected, abs=2e-4)
         places = words_of(turn.text).places
         edges = [(places[first][0], places[stop - 1][1]) for _, first, stop in answer.spans]

@@ -58,7 +58,8 @@ def test_an_example_left_out_is_scored_as_by_a_fit_without_it(problem):
 def test_the_shortcut_knows_synonyms_and_scores_one_turn_as_it_does_many(
     meanings, most, monkeypatch
 ):
-    monkeypatch.setattr(likeness, "_MOST_EXAMPLES", most)
+    monkeypatch.setattr(likeness, "_MOST_LANDMARKS", most)
+    monkeypatch.setattr(likeness, "_CENTRES", 2)
     shortcut, texts = Shortcut(EXAMPLES, 2, meanings), ["halt purchase", "closing time", "qz"]
     inputs = (
         {k: torch.tensor(v) for k, v in shortcut._inputs.of(t.split()).items()} for t in texts

@@ -204,7 +204,7 @@ def test_the_cases_of_patterns_and_lookups(data, tmp_path, no_export):
 
     names = "intents-regex-entity", "intents-lookup-and-synonym-unseen"
     folders = [data.parent / "more-cases" / name for name in names]
-    train_intents([folder / "nlu.yml" for folder in folders], tmp_path / "model", epochs=10)
+    train_intents([folder / "nlu.yml" for folder in folders], tmp_path / "model", epochs=20)
     model = load_intents(tmp_path / "model")
     for folder in folders:
         for expected in json.loads((folder / "expect.json").read_bytes())["parses"]:

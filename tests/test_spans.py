@@ -29,10 +29,10 @@ def test_spans_survive_being_tags(layout):
     assert spans_of(tags_of([(n, n + 1) for n in range(at)], runs)) == runs
 
 
-@given(st.integers(0, 10_000), st.integers(1, 4))
-def test_decoding_finds_the_best_valid_tags(seed, length):
+@given(st.integers(0, 10_000), st.integers(1, 4), st.sampled_from([3, 30]))
+def test_decoding_finds_the_best_valid_tags(seed, length, spread):
     rng = np.random.default_rng(seed)
-    scores = rng.normal(size=(length, 5)) * 3
+    scores = rng.normal(size=(length, 5)) * spread
     moves = np.where(allowed_moves(5), rng.normal(size=(5, 5)), FORBIDDEN)
 
     def total(tags):

@@ -11,12 +11,13 @@ from towhom.cli import app
 from towhom.datasets.intents import read_bot
 from towhom.readers.reading import Reading
 
-pytest.importorskip("torch", reason="needs the train extra")
+torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from towhom.training import cross_validate_intents, train_intents
 from towhom.training.intents import jobs
-from towhom.training.intents.calibration import calibrate
+from towhom.training.intents.calibration import Calibration, calibrate
 from towhom.training.intents.checks import check
+from towhom.training.intents.convolution import Convolution
 from towhom.training.intents.folds import deal, hold_out
 from towhom.training.intents.learner import Learner
 from towhom.training.intents.settings import Schedule, Settings
@@ -157,11 +158,24 @@ def test_clashing_labels_and_small_intents_are_warned_of(save, caplog):
     assert "'switch on the lamp' is on (" in caplog.text and "bot.csv, line 18)" in caplog.text
 
 
-def test_calibration_recovers_a_temperature_and_a_threshold():
+def test_calibration_recovers_a_temperature_and_when_to_reject():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(5000, 8)) * 2
     labels = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
-    assert calibrate([scores * 4], labels, None) == pytest.approx((0.25, 0, 0, None), abs=0.02)
+    found = calibrate({"network": scores * 4}, labels, None)
+    assert found == pytest.approx(Calibration(network_weight=0.25), abs=0.02)
     sure, lost = np.eye(8)[np.arange(70) % 7] * 9, np.tile([0.1] + [0] * 7, (10, 1))
-    found = calibrate([np.vstack([sure, lost])], np.append(np.arange(70) % 7, [7] * 10), 7)
-    assert 1 / 8 < found.threshold < 0.8
+    labels = np.append(np.arange(70) % 7, [7] * 10)
+    found = calibrate({"network": np.vstack([sure, lost])}, labels, 7)
+    assert 0.1 < found.null_bias / found.network_weight < 9  # between the two kinds' leads
+    assert found.threshold < 0.8
+
+
+def test_the_convolution_scores_one_turn_as_it_does_a_padded_batch():
+    torch.manual_seed(0)
+    convolution, meanings = Convolution(6, 3).eval(), torch.randn(4, 5, 6)
+    lengths = [5, 1, 3, 2]
+    together = convolution(meanings, torch.arange(5) < torch.tensor(lengths)[:, None])
+    alone = [convolution.of_one(own[:n]) for own, n in zip(meanings, lengths, strict=True)]
+    torch.testing.assert_close(torch.cat(alone), together)
+    assert not torch.allclose(convolution.of_one(meanings[0].flip(0)), alone[0])

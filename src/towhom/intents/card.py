@@ -26,6 +26,8 @@ class IntentCard(Card, kw_only=True):
     network_weight: float
     shortcut_weight: float
     """The probabilities are the softmax of the two graphs' scores, at these weights."""
+    null_bias: float = 0
+    """Added to the score of null, which is rarer among examples than in use."""
     threshold: Annotated[float, msgspec.Meta(ge=0, le=1)]
     background_margin: float | None = None
     """The shortcut's last score is that of background text. A lead of this much rejects a turn."""

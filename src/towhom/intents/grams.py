@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import sqrt
 
 import numpy as np
 
 from towhom.intents.words import pieces_of, word_grams
 from towhom.runtime.graph import Array
-from towhom.runtime.word_index import UNKNOWN, Index
+from towhom.runtime.word_index import PADDING, UNKNOWN, Index
 
 
 def word_keys(folded: Sequence[str]) -> list[str]:
@@ -22,7 +23,10 @@ class Grams:
     def __init__(self, hashes: Sequence[int], rarities: Sequence[float]) -> None:
         self._index = Index(hashes)
         self._rarities = np.array([0, max(rarities, default=1), *rarities], np.float32)
-        self._pieces = lru_cache(maxsize=1 << 15)(lambda word: self._numbers(piece_keys(word)))
+        self._of_unknown = float(self._rarities[UNKNOWN]) ** 2
+        self._pieces = lru_cache(maxsize=1 << 15)(
+            lambda word: self._index.numbers(piece_keys(word))
+        )
 
     def __len__(self) -> int:
         return len(self._rarities)
@@ -34,17 +38,14 @@ class Grams:
         """Return the features' numbers and values. Words and pieces are each scaled to length 1.
 
         Unknown features count towards that length, so a text of strange words scores low for
-        every intent.
+        every intent. The last feature is padding, so that there is always one.
         """
-        pieces = [number for word in folded for number in self._pieces(word)]
-        numbers, values = [], []
-        for kind in (self._numbers(word_keys(folded)), pieces):
-            distinct = np.array([*(set(kind) - {UNKNOWN}), UNKNOWN])
-            weights = self._rarities[distinct]
-            weights[-1] *= kind.count(UNKNOWN) ** 0.5
-            numbers.append(distinct[:-1])
-            values.append(weights[:-1] / np.sqrt(weights @ weights))
-        return np.concatenate(numbers), np.concatenate(values)
-
-    def _numbers(self, keys: list[str]) -> list[int]:
-        return [self._index.get(key, UNKNOWN) for key in keys]
+        words, pieces = self._index.numbers(word_keys(folded)), []
+        for word in folded:
+            pieces += self._pieces(word)
+        known_words, known_pieces = set(words) - {UNKNOWN}, set(pieces) - {UNKNOWN}
+        numbers = np.fromiter([*known_words, *known_pieces, PADDING], np.int64)
+        values, cut = self._rarities[numbers], len(known_words)
+        for own, kind in ((values[:cut], words), (values[cut:], pieces)):
+            own /= sqrt(float(own @ own) + kind.count(UNKNOWN) * self._of_unknown)
+        return numbers, values

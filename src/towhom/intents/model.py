@@ -91,6 +91,7 @@ class Engine:
         """Return those of the intents, and that of the bot not being about this at all."""
         card, outside = self.card, 0.0
         scores = card.network_weight * scores.astype(np.float64)
+        scores[-1] += card.null_bias
         if self._shortcut:
             more = self._shortcut.run(**self._shortcut_inputs.of(words.folded))
             if more.shape != (len(scores) + (card.background_margin is not None),):

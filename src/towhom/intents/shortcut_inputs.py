@@ -3,13 +3,9 @@
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
-import numpy as np
-
 from towhom.intents.grams import Grams
 from towhom.intents.meanings import Meanings
 from towhom.runtime.graph import Array
-
-_ZERO = np.float32(0)  # with the padding feature, so that the shortcut never gets an empty input
 
 
 class ShortcutInputs:
@@ -25,4 +21,4 @@ class ShortcutInputs:
             folded = [self._mended(word) for word in folded]
             inputs["meanings"] = self._meanings.of(folded)
         grams, values = self._grams.weigh(folded)
-        return inputs | {"grams": np.append(grams, 0), "values": np.append(values, _ZERO)}
+        return inputs | {"grams": grams, "values": values}

@@ -57,6 +57,8 @@ def allowed_moves(count: int) -> Array:
 
 def best_tags(scores: Array, moves: Array) -> list[int]:
     """Run Viterbi over (tokens, tags) and (from, to). A turn begins and ends outside any slot."""
+    if len(moves) > 1 and (plain := _if_plainly_best(scores, moves)) is not None:
+        return plain
     tags, arriving = np.arange(len(moves)), np.ascontiguousarray(moves.T)
     best, trail = moves[OUTSIDE] + scores[0], []
     for row in scores[1:]:
@@ -67,3 +69,11 @@ def best_tags(scores: Array, moves: Array) -> list[int]:
     for came_from in reversed(trail):
         path.append(int(came_from[path[-1]]))
     return path[::-1]
+
+
+def _if_plainly_best(scores: Array, moves: Array) -> list[int] | None:
+    """Return each token's best tag, if its lead is more than better moves could make up."""
+    path = [OUTSIDE, *scores.argmax(axis=1).tolist(), OUTSIDE]
+    to_gain, rivals = moves.max() - moves[path[:-1], path[1:]], np.partition(scores, -2)[:, -2:]
+    leads = rivals[:, 1] - rivals[:, 0]
+    return path[1:-1] if (leads > to_gain[:-1] + to_gain[1:]).all() else None

@@ -24,5 +24,9 @@ class Index:
     def get(self, key: str, default: int = PADDING) -> int:
         return self._numbers.get(hash_of(key), default)
 
+    def numbers(self, keys: Iterable[str]) -> list[int]:
+        number = self._numbers.get
+        return [number(hash_of(key), UNKNOWN) for key in keys]
+
     def known(self, keys: Iterable[str]) -> list[int]:
         return [number for key in keys if (number := self.get(key))]

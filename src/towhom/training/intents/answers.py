@@ -1,4 +1,4 @@
-"""A network's answers to a batch, as its exported model would give them turn by turn."""
+"""The context layers' answers to a batch, as an exported model would give them turn by turn."""
 
 from typing import NamedTuple
 

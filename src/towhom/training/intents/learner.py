@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ from towhom.training.loop import fit
 Progress = Callable[[int, int, float, float | None], None]
 """Gets an epoch's number, the most there will be, its loss and its dev error."""
 _SAMPLE = 20
+_CONVOLUTION_RATE = 3.5e-3
 _REJECTED_OF_DEV, _REJECTED_OF_FEW = 0.002, 0.0075
 """A small bot's examples are each unlike the rest, so it rejects about half as many new turns."""
 
@@ -74,7 +75,7 @@ class Learner:
     ) -> None:
         """Train, choose the epoch and calibrate on `dev`, and then optionally train on that too."""
         schedule = self.settings.schedule(
-            sum(len(c.turns) for c in train), not (self.history or self.lexicon.slots)
+            sum(len(c.turns) for c in train), bool(self.lexicon.slots), bool(self.history)
         )
         more = math.ceil(schedule.epochs / 5) if then_on_dev and dev else 0
         total = schedule.epochs + more
@@ -125,15 +126,14 @@ class Learner:
     def _groups(self, schedule: Schedule) -> list[dict[str, Any]]:
         decay = 0.05 if self.settings.uses("smoothing") else 0
         rate, share = schedule.rate, schedule.encoder_share
-        fitted, fresh = list[torch.Tensor](), list[torch.Tensor]()
+        by_rate = defaultdict[float, list[torch.Tensor]](list)
         for name, weight in self.network.named_parameters():
-            group = fitted if name.startswith(("encoder", "layers.intent_alone")) else fresh
+            own = rate * share if name.startswith(("encoder", "layers.intent_alone")) else rate
+            if name.startswith("convolution"):
+                own = min(own, _CONVOLUTION_RATE)
             if weight.requires_grad:
-                group.append(weight)
-        return [
-            {"params": fitted, "lr": rate * share, "weight_decay": decay},
-            {"params": fresh, "lr": rate, "weight_decay": decay},
-        ]
+                by_rate[own].append(weight)
+        return [{"params": own, "lr": lr, "weight_decay": decay} for lr, own in by_rate.items()]
 
     def _labelled(self, turns: Sequence[Example]) -> list[int]:
         return [n for n, t in enumerate(turns) if t.intent in self._numbers and not t.context_only]
@@ -153,11 +153,14 @@ class Learner:
         rows = self._labelled(task.dev_turns)
         turns, count = [task.dev_turns[row] for row in rows], max(len(self._numbers), 1)
         labels = np.array([self._numbers[turn.intent] for turn in turns], np.int64)
-        scores = [task.dev_scores(self.network)[rows] if rows else np.zeros((0, count))]
+        every = task.dev_scores(self.network)
+        scores = {scorer: own[rows].reshape(len(rows), count) for scorer, own in every.items()}
         found = self.shortcut.scores([turn.text for turn in turns]) if self.shortcut else None
         if found is not None:
-            scores.append(found[:, :count])
-        self.calibration = calibrate(scores, labels, self._numbers.get(None))
+            scores["shortcut"] = found[:, :count]
+        self.calibration = fitted = calibrate(scores, labels, self._numbers.get(None))
+        if convolution := self.network.convolution:
+            convolution.share.fill_(fitted.convolution_weight / fitted.network_weight)
         if found is not None and self._has_background:
             self._fit_margin(found, labels, _REJECTED_OF_DEV)
 

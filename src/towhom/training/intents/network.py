@@ -8,7 +8,9 @@ from torch.nn.functional import embedding, pad
 
 from towhom.intents.history import NO_INTENT
 from towhom.networks.casa import ContextLayers, Counts, Earlier, Scores
+from towhom.runtime.word_vectors import shipped_word_vectors
 from towhom.training.intents.batches import Batch
+from towhom.training.intents.convolution import Convolution
 from towhom.training.intents.crf import CRF, EachAlone
 from towhom.training.intents.encoder import WordEncoder
 from towhom.training.intents.pretrained import Pretrained
@@ -27,6 +29,9 @@ class IntentNetwork(nn.Module):
             encoder.width, settings.features, settings.dropout, counts, settings.variant
         )
         self.chain = (CRF if settings.uses("crf") else EachAlone)(2 * counts.slots + 1)
+        self.convolution = None
+        if settings.uses("convolution") and counts.intents > 1:
+            self.convolution = Convolution(shipped_word_vectors().size, counts.intents)
 
     def forward(self, batch: Batch, own_history: float = 0) -> Scores:
         """Score a batch. A share `own_history` of the earlier intents are its own answers."""
@@ -99,7 +104,10 @@ class OneTurn(nn.Module):
             states, utterance = network.encoder(tokens, every, of_words)
         real = torch.ones(states.shape[:2], dtype=torch.bool)
         scores = network.layers(states, real, utterance, earlier)
-        return utterance, scores.intents, scores.tags, network.chain.moves
+        intents = scores.intents
+        if network.convolution and of_words is not None:
+            intents = intents + network.convolution.of_one(of_words[0])
+        return utterance, intents, scores.tags, network.chain.moves
 
 
 def earlier_of(

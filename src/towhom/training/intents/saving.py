@@ -21,7 +21,7 @@ from towhom.training.intents.settings import Switch
 
 def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentCard:
     lexicon, settings, stored = learner.lexicon, learner.settings, learner.lexicon.stored
-    width = learner.network.encoder.width
+    width, calibration = learner.network.encoder.width, learner.calibration
     earlier = DialogueHistory(learner.history).arrays(Vocabulary(stored), width, len(lexicon.slots))
     inputs = {name: (torch.from_numpy(array), "") for name, array in earlier.items()}
     if word_vectors := bool(learner.shortcut or settings.uses("word-vectors")):
@@ -57,7 +57,11 @@ def save(learner: Learner, training: Mapping[str, Any], folder: Path) -> IntentC
         acts=lexicon.acts,
         out_of_scope=list(settings.out_of_scope),
         domain=learner.domain,
-        **learner.calibration._asdict(),
+        network_weight=calibration.network_weight,
+        shortcut_weight=calibration.shortcut_weight,
+        null_bias=calibration.null_bias,
+        threshold=calibration.threshold,
+        background_margin=calibration.background_margin,
         word_vectors=word_vectors,
         training={
             **training,

@@ -23,11 +23,12 @@ Switch = Literal[
     "names",
     "own-history",
     "smoothing",
+    "convolution",
     "shortcut",
     "background",
 ]
 """What the default preset adds to the paper's. docs/research/casa.md says what each does."""
-_OF_DISAN: tuple[Switch, ...] = ("pieces", "word-vectors")
+_OF_DISAN: tuple[Switch, ...] = ("pieces", "word-vectors", "convolution")
 """These have no use with a pretrained encoder."""
 
 
@@ -65,11 +66,16 @@ class _Usual(NamedTuple):
     growth: float = 0.25
     """The power at which the epochs grow as the turns get fewer."""
     for_slots: int = 0
-    """The fewest epochs in which slots and history are learned."""
+    for_history: int = 0
+    """The fewest epochs in which each is learned."""
+    short_rate: float | None = None
+    """The rate of a run of under ten epochs."""
 
 
 _PRESETS = {
-    "default": _Usual(get_args(Switch), 64, 6e-3, 5, growth=0.4, for_slots=8),
+    "default": _Usual(
+        get_args(Switch), 64, 6e-3, 5, growth=0.4, for_slots=7, for_history=14, short_rate=1e-2
+    ),
     "paper": _Usual((), 56, 1e-2, 8),
 }
 
@@ -120,6 +126,8 @@ class Settings:
     def uses(self, switch: Switch) -> bool:
         if switch in self.disable or (self.encoder and switch in _OF_DISAN):
             return False
+        if switch == "convolution" and not self.uses("word-vectors"):
+            return False
         return switch in self.enable or switch in _PRESETS[self.preset].switches
 
     @property
@@ -141,7 +149,7 @@ class Settings:
             residual=bool(self.encoder),
         )
 
-    def schedule(self, turns: int, intents_alone: bool) -> Schedule:
+    def schedule(self, turns: int, has_slots: bool, has_history: bool) -> Schedule:
         """Choose the epochs, batch and rate. Less data gets more epochs and smaller batches.
 
         With no slots and no history to learn, a pretrained encoder has less to change, and more
@@ -152,10 +160,11 @@ class Settings:
         epochs = min(80, max(3, base // 2, round(base * (15_000 / turns) ** growth)))
         batch = self.batch or min(32 if self.encoder else 64, max(8, turns // 25))
         if not self.encoder:
-            epochs = max(epochs, 0 if intents_alone else usual.for_slots)
-            return Schedule(self.epochs or epochs, batch, self.rate or usual.rate)
+            epochs = max(epochs, usual.for_slots * has_slots, usual.for_history * has_history)
+            rate = usual.short_rate if usual.short_rate and epochs < 10 else usual.rate
+            return Schedule(self.epochs or epochs, batch, self.rate or rate)
         share = 0.1
-        if intents_alone:
+        if not (has_slots or has_history):
             epochs, share = (4, 0.05) if turns > 3000 else (base, share)
         return Schedule(self.epochs or epochs, batch, self.rate or 2e-3, share)
 

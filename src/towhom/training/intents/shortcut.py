@@ -64,14 +64,14 @@ class Shortcut:
 
         grams, turns = self._read([folded for folded, _ in counts])
         common = meanings.of([word for word, _ in words.most_common(_COMMON_WORDS)])
-        likeness = Likeness(torch.from_numpy(common), turns, own)
+        labels = torch.tensor([label for _, label in counts])
+        likeness = Likeness(torch.from_numpy(common), turns, labels, own)
         compared = likeness.of_all(turns)
         # Nyström's features, whose products are the likeness of any two turns.
-        among = compared[likeness.chosen]
+        among = likeness.among_landmarks()
         root = torch.linalg.cholesky(among + _JITTER * torch.eye(len(among))).T
         features = torch.linalg.solve_triangular(root, compared, upper=True, left=False)
 
-        labels = torch.tensor([label for _, label in counts])
         penalties = _PENALTY / torch.tensor([*counts.values()]).sqrt()
         fitted = ridge(grams * _OF_GRAMS, features, torch.eye(outputs)[labels], penalties)
         of_likeness = torch.linalg.solve_triangular(root, fitted.dense, upper=True)

@@ -14,6 +14,7 @@ from towhom.intents.spans import spans_of
 from towhom.runtime.graph import Array
 from towhom.training.intents.answers import answers_to
 from towhom.training.intents.batches import Batch, Batcher, Run, grouped
+from towhom.training.intents.calibration import Scorer
 from towhom.training.intents.contexts import Contexts
 from towhom.training.intents.lexicon import Lexicon
 from towhom.training.intents.network import IntentNetwork
@@ -70,6 +71,9 @@ class IntentTask:
             for own in (scores.intents, scores.intents_alone)
         )
         loss = main + _SECONDARY * alone
+        if network.convolution:
+            found = network.convolution(batch.meanings, batch.real)
+            loss = loss + cross_entropy(found, labels, reduction="sum")
         if network.layers.tagger:
             slots = network.chain.losses(scores.tags, batch.tags, batch.real) * batch.has_tags
             loss = loss + _SECONDARY * slots.sum() * (0.5 if uses("crf") else 1)
@@ -89,9 +93,15 @@ class IntentTask:
         missed = 1 - precision_recall(gold, found).f / 100 if gold else 0
         return float(sum(wrong) / max(len(wrong), 1) + missed)
 
-    def dev_scores(self, network: IntentNetwork) -> Array:
+    @torch.no_grad()
+    def dev_scores(self, network: IntentNetwork) -> dict[Scorer, Array]:
         """Return the intents' scores for `dev_turns`."""
-        return np.array([a.scores for batch in self._dev for a in answers_to(network, batch)])
+        answers = [answer for batch in self._dev for answer in answers_to(network, batch)]
+        scores: dict[Scorer, Array] = {"network": np.array([answer.scores for answer in answers])}
+        if convolution := network.convolution:
+            rows = [row for b in self._dev for row in convolution(b.meanings, b.real).numpy()]
+            scores["convolution"] = np.array(rows)
+        return scores
 
     def _batch(self, runs: Sequence[Run], rng: Random) -> Batch:
         if not self._settings.uses("variations"):
