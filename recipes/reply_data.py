@@ -37,12 +37,14 @@ def dev_chats(data):
     return model_labelled(data, "dev") + read_labelled(data / IRC / "dev")
 
 
-def read_data(data):
-    """Return train, dev and short excerpts."""
+def read_data(data, without=()):
+    """Return train, dev and short excerpts, `without` these model-labelled communities."""
     annotated = read_labelled(data / path for path in ANNOTATED)
     native = read_labelled(data / "discord-replies/train")
-    as_used = model_labelled(data, "train")
-    dev = dev_chats(data)
+    as_used, dev = (
+        [chat for chat in chats if not any(name in chat.name for name in without)]
+        for chats in (model_labelled(data, "train"), dev_chats(data))
+    )
     excerpts = cut_excerpts([chat for chat in annotated if chat.links])
     excerpts += cut_openings(annotated, copies=3)
     excerpts += cut_openings([replace(chat.as_used(), replies={}) for chat in as_used], copies=1)

@@ -48,13 +48,13 @@ def choose_pieces(tokenizer):
 
 @torch.no_grad()
 def embed(sequences):
-    encoder = AutoModel.from_pretrained(ENCODER).eval().bfloat16()
+    encoder = AutoModel.from_pretrained(ENCODER).eval()
     vectors = torch.empty(len(sequences), encoder.config.hidden_size)
     lengths = torch.tensor([len(sequence) for sequence in sequences])
     for length in lengths.unique():
         for rows in (lengths == length).nonzero()[:, 0].split(512):
             subwords = torch.tensor([[0, *sequences[row], 2] for row in rows.tolist()])
-            vectors[rows] = encoder(subwords).last_hidden_state.float().mean(dim=1)
+            vectors[rows] = encoder(subwords).last_hidden_state.mean(dim=1)
     return vectors
 
 

@@ -10,12 +10,12 @@ from chats import busy_chat, untidy_chat
 from msgspec import structs
 
 from towhom import ChatFormatError, ModelError, Room, analyze
-from towhom.core.horizon import MAX_AHEAD, Horizon
+from towhom.core.horizon import MAX_AHEAD
 from towhom.datasets.chats import LabelledChat, read_labelled
 from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.readers import read
-from towhom.replies.groups import LATEST, traits_of
+from towhom.replies.groups import traits_of
 from towhom.replies.lines import make_lines
 from towhom.replies.meanings import meanings_of
 from towhom.replies.table import describe
@@ -73,10 +73,11 @@ def scores_of(model, network):
     spoken = read_names(read_chat().messages, MAX_AHEAD)
     lines, texts = make_lines(spoken, model.vocabulary)
     groups = model.card.features
-    features = describe(lines, range(len(lines)), Horizon(), groups)
+    features = describe(lines, range(len(lines)), model.card.horizon, groups)
     meanings = meanings_of(spoken, model.word_vectors)
-    inputs = (texts.pieces, traits_of(texts, groups), meanings, *features)
-    by_torch = network(*(torch.tensor(array.copy()) for array in inputs)).detach().numpy()
+    inputs = (texts.pieces, traits_of(texts, groups), meanings), features
+    tensors = [[torch.tensor(array.copy()) for array in part] for part in inputs]
+    by_torch = network(*tensors).detach().numpy()
     return model.score(model.encode(spoken, texts), features), by_torch
 
 
@@ -92,13 +93,14 @@ def test_the_recovered_network_scores_as_the_graphs_do(name):
 
 def test_other_widths_are_recovered_and_written_back(tmp_path):
     model, vectors = load_models("default").replies, shipped_word_vectors()
-    examples = Examples([(read_chat(), True)], model.vocabulary, LATEST, Horizon(), vectors)
+    groups, horizon = model.card.features, model.card.horizon
+    examples = Examples([(read_chat(), True)], model.vocabulary, groups, horizon, vectors)
     batch = next(examples.batches(2))
     sizes = (
         len(model.vocabulary),
-        batch.traits.shape[1],
-        batch.pairs.shape[2],
-        batch.context.shape[1],
+        batch.text.traits.shape[1],
+        batch.links.pairs.shape[2],
+        batch.links.context.shape[1],
     )
     shape = Shape(*sizes, embedding=6, text=10, match=4, hidden=104, word_vectors=256, meaning=5)
     torch.manual_seed(0)

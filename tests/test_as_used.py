@@ -1,5 +1,8 @@
 """Labels in users' chats are scored, and learned from, with the native replies in view."""
 
+from math import log1p
+
+import numpy as np
 import pytest
 from chats import said
 
@@ -12,7 +15,7 @@ from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.groups import LATEST
 from towhom.replies.lines import make_lines
-from towhom.replies.native_links import NATIVE_FEATURES
+from towhom.replies.native_links import HABIT_FEATURES, NATIVE_FEATURES
 from towhom.replies.table import describe
 
 CHAT = said(
@@ -57,6 +60,17 @@ def test_candidates_show_how_the_platform_links_them():
     found = features.pairs[0, :, -NATIVE_FEATURES:]
     marked = [sorted(features.parents[0][column > 0]) for column in found.T]
     assert marked == [[0, 2], [0], [0], [0], [3], [4]]
+
+
+def test_habits_count_the_native_replies_in_view():
+    replies = {10: "3", 70: "60", 75: "71", 76: "75"}  # Ana wrote the even lines
+    chat = said(
+        *(("Bo" if n % 2 else "Ana", "hi", {"reply_to": replies.get(n)}) for n in range(81))
+    )
+    lines, _ = make_lines(read_names(read(chat)), load_models("default").replies.vocabulary)
+    found = describe(lines, [9, 12, 80], Horizon(), LATEST).context[:, -HABIT_FEATURES:]
+    expected = [[0, 0], [log1p(1) / 2, 2 * 1 / 7], [log1p(3) / 2, 2 * 2 / 9]]
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 def test_a_new_subject_after_days_of_silence_starts_a_thread():

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -44,10 +45,10 @@ def labelled(save):
 @pytest.mark.parametrize("members", [1, 2])
 def test_exported_scores_match_torch_at_any_size(labelled, tmp_path, members):
     chats, card = read_labelled(labelled), load_models("default").replies.card
-    card = structs.replace(card, word_vectors="own")
+    card = structs.replace(card, word_vectors="own", features=LATEST, horizon=Horizon())
     task = reply_task.ReplyTask(chats, chats, reply_task.Settings())
     torch.manual_seed(0)
-    networks = [ReplyNetwork(task.shape).eval() for _ in range(members)]
+    networks = [ReplyNetwork(replace(task.shape, text=48 + n)).eval() for n in range(members)]
     network = Vote(networks) if members > 1 else networks[0]
     job.save(network, task.vocabulary, card, next(task.dev.batches(8)), tmp_path)
     model = load_models(tmp_path).replies
@@ -55,8 +56,9 @@ def test_exported_scores_match_torch_at_any_size(labelled, tmp_path, members):
         spoken = read_names(chats[0].messages[:count], MAX_AHEAD)
         lines, texts = make_lines(spoken, task.vocabulary)
         features = describe(lines, range(count), Horizon(), card.features)
-        inputs = (*texts, meanings_of(spoken, model.word_vectors), *features)
-        scores = [each(*(torch.tensor(array.copy()) for array in inputs)) for each in networks]
+        inputs = (*texts, meanings_of(spoken, model.word_vectors)), features
+        tensors = [[torch.tensor(array.copy()) for array in part] for part in inputs]
+        scores = [each(*tensors) for each in networks]
         expected = torch.stack(scores).mean(dim=0).detach().numpy()
         found = model.score(model.encode(spoken, texts), features)
         np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-5)

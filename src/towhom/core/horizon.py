@@ -6,7 +6,7 @@ import msgspec
 
 NAME_REACH = 1000
 """A name is known for this many messages after its owner last spoke."""
-MAX_REACH, MAX_AHEAD = 1024, 12
+MAX_REACH, MAX_AHEAD, MAX_CANDIDATES = 1024, 12, 20
 _MIN_REACH = 40  # some features average over so many messages
 
 
@@ -21,6 +21,8 @@ class Horizon(msgspec.Struct, frozen=True):
         int, msgspec.Meta(ge=NAME_REACH + 2 * _MIN_REACH, le=NAME_REACH + 2 * MAX_REACH)
     ] = NAME_REACH + 2 * 128
     later: Annotated[int, msgspec.Meta(ge=0, le=2 * MAX_AHEAD)] = 2 * MAX_AHEAD
+    candidates: Annotated[int, msgspec.Meta(ge=1, le=MAX_CANDIDATES)] = MAX_CANDIDATES
+    """How many of the messages in reach are scored as parents."""
 
     @property
     def reach(self) -> int:
@@ -33,4 +35,4 @@ class Horizon(msgspec.Struct, frozen=True):
         return self.later // 2
 
     def live(self) -> "Horizon":
-        return Horizon(self.earlier, 0)
+        return Horizon(self.earlier, 0, self.candidates)

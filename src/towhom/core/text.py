@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from towhom.core.compiled import IS_COMPILED
+
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul. Korean has spaces, but its particles
 # join the word before them, so it is better read a syllable at a time too.
 _UNSPACED = (
@@ -22,6 +24,7 @@ is_letter = re.compile(LETTER).match
 is_unspaced = re.compile(UNSPACED).match
 
 _TOKEN = re.compile(rf"{LETTER}+|\S")
+_ASCII_TOKEN = re.compile(r"\w+|\S", re.ASCII)
 _TOKEN_OR_NUMBER = re.compile(rf"\d+|(?:(?!\d){LETTER})+|\S")
 _ACCENTS = re.compile("(?<=[a-zα-ωе])[\u0300-\u036f]+")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -53,21 +56,18 @@ def tokens(text: str) -> list[str]:
     """Split into words. Each sign, and each character of an unspaced script, stands alone."""
     if not text.isascii():
         return _TOKEN.findall(text)
-    found = []  # compiled, the rest is several times as fast as the pattern
-    for run in text.split(" "):
-        if run.isalnum():
-            found.append(run)
-            continue
-        start = 0
-        for at, sign in enumerate(run):
-            if not (sign.isalnum() or sign == "_"):
-                if start < at:
-                    found.append(run[start:at])
-                if sign not in "\t\n\r\f\v":
-                    found.append(sign)
-                start = at + 1
-        if start < len(run):
-            found.append(run[start:])
+    if not IS_COMPILED:
+        return _ASCII_TOKEN.findall(text)
+    found, start = [], 0  # compiled, this is several times as fast as the pattern
+    for at, sign in enumerate(text):
+        if not ("a" <= sign <= "z" or "0" <= sign <= "9" or "A" <= sign <= "Z" or sign == "_"):
+            if start < at:
+                found.append(text[start:at])
+            if sign not in " \t\n\r\f\v":
+                found.append(sign)
+            start = at + 1
+    if start < len(text):
+        found.append(text[start:])
     return found
 
 

@@ -6,11 +6,10 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from math import log1p
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
-from towhom.core.text import LETTER, UNSPACED, fold, is_unspaced
+from towhom.core.text import LETTER, UNSPACED, fold, is_unspaced, unaccented
 from towhom.questions.wording import is_question
 from towhom.runtime.graph import Array
 from towhom.runtime.word_index import Index
@@ -22,7 +21,6 @@ _END = 400
 """The characters at each end in which those words are sought."""
 
 _has_unspaced = re.compile(UNSPACED).search
-_ACCENT = re.compile("[\u0300-\u036f]")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 _QUOTED_LINE = re.compile(r"^ *>[^\n]*", re.MULTILINE)
 _URL = re.compile(r"https?://[!-~]+")
@@ -96,7 +94,7 @@ def _glossary() -> dict[str, str]:
     lines = (files(__package__) / "glossary.txt").read_text("utf-8").splitlines()
     entries = [fold(line).split() for line in lines if not line.startswith("#")]
     words = {word: english for english, *others in entries for word in others}
-    bare = {_ACCENT.sub("", normalize("NFD", word)): english for word, english in words.items()}
+    bare = {unaccented(word): english for word, english in words.items()}
     return {word: english for word, english in bare.items() if len(word) >= 5} | words
 
 

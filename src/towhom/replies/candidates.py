@@ -9,7 +9,6 @@ from towhom.core.horizon import MAX_REACH
 from towhom.replies.lines import Line, Speaker
 from towhom.replies.window import Window
 
-CANDIDATES = 20
 NEAR = 20  # the lines from which the room's pace and habits are judged
 _ALIKE = 0.3  # of shared words, weighed both ways
 _FADE = [math.exp(-distance / 24) for distance in range(MAX_REACH + 1)]
@@ -70,7 +69,7 @@ class Candidates:
 
     def _choose(self) -> list[Line]:
         """Choose the nearest lines. One that has to do with me counts as nearer than it is."""
-        own, now, ties, most = self.own, self.now, _TIES, CANDIDATES
+        own, now, ties, most = self.own, self.now, _TIES, self.window.candidates
         me, topic = own.speaker, own.topic
         for them in (me, own.calls, own.also_calls, own.hints):
             if them is not None:

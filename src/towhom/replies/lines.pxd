@@ -24,7 +24,7 @@ cdef class Line:
     cdef bytes vector
     cdef public object for_reranker
     cdef readonly int position
-    cdef int previous, rank, mine_since, people_since, shares_with, number
+    cdef int previous, rank, mine_since, people_since, shares_with, number, natives_before
     cdef Speaker speaker, calls, also_calls, hints, also_hints, passes, also_passes
 
 

@@ -47,7 +47,7 @@ class Line:
         id text answers topic time by_bot refers_back key named stems weights norm vector
         for_reranker position previous pause speaker calls also_calls hints also_hints passes
         also_passes rank mine_since people_since silence shares_with by_model by_window by_both
-        number
+        number natives_before
     """.split()  # noqa: SIM905
 
     def __init__(self, spoken: SpokenMessage, called: list[Person], stems: dict[int, float]):
@@ -71,6 +71,7 @@ class Line:
         # Set by `Window`.
         self.position, self.previous = 0, NEVER  # its own, and its speaker's line before it
         self.pause = 0.0  # before it, in `log_seconds`
+        self.natives_before = 0  # the native replies among the window's earlier lines
         self.speaker = _UNPLACED
         self.calls: Speaker | None = None
         self.also_calls: Speaker | None = None

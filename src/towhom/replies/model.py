@@ -8,7 +8,6 @@ import numpy as np
 
 from towhom.core.horizon import Horizon
 from towhom.names.reader import SpokenMessage
-from towhom.replies.candidates import CANDIDATES
 from towhom.replies.groups import FORMAT_1, Group, trait_count, traits_of
 from towhom.replies.lines import Line, LineMaker, Texts, attach_vectors, make_lines
 from towhom.replies.meanings import meanings_of
@@ -21,7 +20,7 @@ from towhom.runtime.word_vectors import WordVectors, own_word_vectors, shipped_w
 
 TEXT_GRAPH, LINKS_GRAPH = "text.onnx", "links.onnx"
 _ENCODED_AT_ONCE = 128  # messages whose embeddings fit in a core's own cache
-_PLACES = (4, 10, CANDIDATES)  # a channel's first lines have few candidates
+_PLACES = (4, 10)  # a channel's first lines have few candidates
 
 
 class ReplyCard(Card, kw_only=True):
@@ -55,8 +54,8 @@ class ReplyModel:
         self.word_vectors = _word_vectors(folder, self.card)
         self._text, self._links = Graph(folder, TEXT_GRAPH), Graph(folder, LINKS_GRAPH)
         self.reranker = self.card.reranker and Reranker(folder, self.card.reranker)
-        is_fixed = self._links.fixed_size("parents", axis=1) is not None
-        self.places = (CANDIDATES,) if is_fixed else _PLACES
+        most, is_fixed = self.card.horizon.candidates, self._links.fixed_size("parents", axis=1)
+        self.places = (*(size for size in _PLACES if size < most and not is_fixed), most)
         """The numbers of places for candidates that the link graph is run with."""
         self.idle: dict[Any, Any] = {}
         """Arrays that are kept for lone messages. A thread takes out those that it uses."""

@@ -1,7 +1,10 @@
 cimport cython
+from libc cimport math
 
 from towhom.replies.candidates cimport Candidates
 from towhom.replies.lines cimport Line, Speaker
+
+cdef Py_ssize_t _OF_ROOM, _OF_MINE
 
 
 @cython.final
@@ -15,4 +18,6 @@ cdef class NativeLinks:
     cdef write(self, Line line, float[::1] row, Py_ssize_t first)
 
 
+@cython.locals(earlier=Line, line=Line, mine=list)
+cpdef write_habits(Candidates found, float[::1] row, Py_ssize_t first)
 cdef bint _is_just_above(Line line, Candidates found)

@@ -1,9 +1,12 @@
-"""Pair features from the native replies among a line's candidates."""
+"""Features from the native replies around a line."""
 
-from towhom.replies.candidates import CANDIDATES, Candidates
+import math
+
+from towhom.replies.candidates import Candidates
 from towhom.replies.lines import Line
 
-NATIVE_FEATURES = 6
+NATIVE_FEATURES, HABIT_FEATURES = 6, 2
+_OF_ROOM, _OF_MINE = 64, 8  # the lines from which a habit is judged
 
 
 class NativeLinks:
@@ -38,7 +41,20 @@ class NativeLinks:
             row[first + 5] = line.answers == self._my_parent and line.speaker is not self._me
 
 
+def write_habits(found: Candidates, row: "memoryview[float]", first: int) -> None:
+    """Describe how often the room, and the line's speaker, reply natively.
+
+    Where people do, a line without a native reply seldom reaches far back.
+    """
+    earlier = found.window.lines[max(found.oldest, found.now - _OF_ROOM)]
+    row[first] = math.log1p(found.own.natives_before - earlier.natives_before) / 2
+    mine, count = found.mine[:_OF_MINE], 0.0
+    for line in mine:
+        count += line.answers != 0
+    row[first + 1] = 2 * count / (len(mine) + 1)
+
+
 def _is_just_above(line: Line, found: Candidates) -> bool:
     """Tell whether this is the first candidate, unless a thread has left places empty before it."""
-    is_full = len(found.lines) == CANDIDATES
+    is_full = len(found.lines) == found.window.candidates
     return line is found.lines[0] and (is_full or line.position == found.now - 1)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from towhom.core.horizon import Horizon
-from towhom.replies.candidates import CANDIDATES, Candidates
+from towhom.replies.candidates import Candidates
 from towhom.replies.features import CONTEXT_FEATURES, PAIR_FEATURES, Describer
 from towhom.replies.groups import Group
 from towhom.replies.lines import Line
-from towhom.replies.native_links import NATIVE_FEATURES, NativeLinks
+from towhom.replies.native_links import HABIT_FEATURES, NATIVE_FEATURES, NativeLinks, write_habits
 from towhom.replies.window import Window
 from towhom.runtime.graph import Array
 
@@ -41,13 +41,15 @@ class Table:
         """The lines and their candidates, each once. The features' indices point into this."""
         self._has_native_links = "native_links" in groups
         self._width = PAIR_FEATURES + NATIVE_FEATURES * self._has_native_links
+        self._has_habits = "native_habits" in groups
+        self._context_width = CONTEXT_FEATURES + HABIT_FEATURES * self._has_habits
         self._arrays = Features(
             np.zeros(size, np.int64),
             np.zeros((size, places), np.int64),
             np.zeros((size, places), np.bool_),
             np.zeros((size, places), np.int32),
             np.zeros((size, places, self._width), np.float32),
-            np.zeros((size, CONTEXT_FEATURES), np.float32),
+            np.zeros((size, self._context_width), np.float32),
         )
         own, parents, allowed, speakers, pairs, context = self._arrays
         self._own: Any = own.data
@@ -61,8 +63,8 @@ class Table:
         """Add a row for a line, before its window moves on."""
         row, places, width, basic = self.count, self.places, self._width, PAIR_FEATURES
         describer = Describer(found)
-        is_native = self._has_native_links and found.window.latest_native >= found.oldest
-        native = NativeLinks(found) if is_native else None
+        is_native = found.window.latest_native >= found.oldest
+        native = NativeLinks(found) if is_native and self._has_native_links else None
         cell = row * places
         own = self._own[row] = self._number(found.own)
         for line in found.lines:
@@ -75,9 +77,10 @@ class Table:
             cell += 1
         for empty in range(cell, (row + 1) * places):
             self._parents[empty], self._allowed[empty], self._speakers[empty] = own, 0, 0
-        describer.write_context(
-            self._context[row * CONTEXT_FEATURES : (row + 1) * CONTEXT_FEATURES]
-        )
+        context = self._context[row * self._context_width : (row + 1) * self._context_width]
+        describer.write_context(context)
+        if is_native and self._has_habits:
+            write_habits(found, context, CONTEXT_FEATURES)
         self.count += 1
 
     def clear(self) -> None:
@@ -115,7 +118,7 @@ def describe(
 ) -> Features:
     """Return the features of one channel's lines at these rising positions, which they index."""
     wanted, window = list(positions), Window(horizon)
-    table = Table(len(wanted), CANDIDATES, groups)
+    table = Table(len(wanted), horizon.candidates, groups)
     window.restart(lines, 0)
     for position in wanted:
         while window.now < position:

@@ -9,7 +9,7 @@ cdef double _LONGEST_GAP, _UNKNOWN
 
 @cython.final
 cdef class Window:
-    cdef readonly Py_ssize_t reach, ahead, now, latest_bot, latest_native
+    cdef readonly Py_ssize_t reach, ahead, candidates, now, latest_bot, latest_native
     cdef readonly list lines
     cdef Py_ssize_t _kept
     cdef dict uses, _speakers

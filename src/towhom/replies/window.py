@@ -19,7 +19,7 @@ class Window:
     """
 
     def __init__(self, horizon: Horizon, spare: int = 0) -> None:
-        self.reach, self.ahead = horizon.reach, horizon.ahead
+        self.reach, self.ahead, self.candidates = horizon.reach, horizon.ahead, horizon.candidates
         self._kept = self.reach + spare
         self.restart([], 0)
 
@@ -37,9 +37,11 @@ class Window:
     def add(self, line: Line) -> None:
         """Add a line after all the others."""
         line.position, line.shares_with, line.pause = len(self.lines), NEVER, _UNKNOWN
+        line.natives_before = 0
         if self.lines:
             before = self.lines[-1]
             line.pause = self.log_seconds(line.time - before.time)
+            line.natives_before = before.natives_before + (before.answers != 0)
         line.speaker = self._speaker(line.key)
         if keys := line.named:
             line.calls, line.also_calls = self._named(keys[0]), self._named(keys[1])

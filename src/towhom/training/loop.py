@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from towhom.core.log import log
 from towhom.training.devices import beside, usable_device
+from towhom.training.muon import Muon
 
 Batch = TypeVar("Batch")
 Report = Callable[[int, float, float], None]
@@ -48,24 +49,24 @@ def fit(
 ) -> None:
     """Train the network, and leave it with the running average that did best on dev.
 
-    `groups` are AdamW's. A checkpoint is used only if it has this `fingerprint` of the job, and the
-    code of the network and the task is unchanged. The network and each batch are moved to `device`,
-    and the network ends on the CPU.
+    `groups` are AdamW's, or Muon's if they have the key "muon". A checkpoint is used only if it has
+    this `fingerprint` of the job, and the code of the network and the task is unchanged. The
+    network and each batch are moved to `device`, and the network ends on the CPU.
 
     A later epoch is preferred unless it is worse by more than `tolerance`, and training stops after
     `patience` such epochs in a row. A run too short to be `averaged` is judged by its last weights.
     """
     average = copy.deepcopy(network).eval().requires_grad_(False).to(usable_device(device))
     network.to(device)
-    optimizer = torch.optim.AdamW(groups, fused=True)
-    rates = [group["lr"] for group in groups]
+    optimizers = _optimizers(groups)
     fingerprint = f"{fingerprint} {_code_digest(task, *network.modules())}"
     state: dict[str, Any] = {"fingerprint": fingerprint, "done": 0, "lowest": math.inf}
     if saved := _load(checkpoint, fingerprint):
         state = saved
         network.load_state_dict(state["network"])
         average.load_state_dict(state["average"])
-        optimizer.load_state_dict(state["optimizer"])
+        for optimizer, stored in zip(optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(stored)
         log.warning("Going on from epoch %d, saved in %s.", state["done"], checkpoint)
 
     for epoch in range(state["done"], epochs):
@@ -78,13 +79,15 @@ def fit(
         total, pull = torch.zeros((), device=device), share if averaged else 1
         for step, batch in enumerate(batches):
             progress = (epoch + (step + 1) / steps) / epochs
-            for group, rate in zip(optimizer.param_groups, rates, strict=True):
-                group["lr"] = rate * min(progress / 0.03, 1.02 - progress)  # warm up, then decay
+            pace = min(progress / 0.03, 1.02 - progress)  # warm up, then decay
             loss = task.loss(network, beside(network, batch))
-            optimizer.zero_grad()
+            network.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-            optimizer.step()
+            for optimizer in optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = pace * group["full_rate"]
+                optimizer.step()
             total += loss.detach()
             for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
                 if weight.requires_grad:
@@ -95,11 +98,21 @@ def fit(
             state |= {"best": weights, "chosen": epoch + 1}
             state["lowest"] = min(state["lowest"], dev_loss)
         state |= {"done": epoch + 1, "average": weights}
-        state |= {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
+        state |= {
+            "network": network.state_dict(),
+            "optimizers": [o.state_dict() for o in optimizers],
+        }
         _save(state, checkpoint)
         report(epoch + 1, total.item() / max(steps, 1), dev_loss)
     network.load_state_dict(state["best"])
     network.cpu().eval()
+
+
+def _optimizers(groups: Sequence[dict[str, Any]]) -> list[torch.optim.Optimizer]:
+    groups = [group | {"full_rate": group["lr"]} for group in groups]
+    adam = torch.optim.AdamW([group for group in groups if "muon" not in group], fused=True)
+    others = [group for group in groups if "muon" in group]
+    return [adam, Muon(others)] if others else [adam]
 
 
 def is_checkpoint(path: Path) -> bool:

@@ -116,7 +116,7 @@ class AdaptingTask:
         return total / len(self._dev)
 
     def _scores(self, network: nn.Module, batch: Batch) -> Tensor:
-        scores: Tensor = network(*batch.inputs)
+        scores: Tensor = network(batch.text, batch.links)
         return scores / self._temperature
 
     def _label_losses(self, network: nn.Module, batch: Batch) -> Tensor:
@@ -149,8 +149,7 @@ class AdaptingTask:
 
 def _kinds(batch: Batch) -> Tensor:
     """Mark (N, 1 + K, 2) a native reply's options: the message just above, and one's own."""
-    above, own = batch.pairs[:, :, 1] == 1, batch.pairs[:, :, 2] == 1  # see `features._order`
-    kinds = torch.stack([above, own], dim=2) & batch.native[:, None, None]
+    kinds = (batch.links.pairs[:, :, 1:3] == 1) & batch.native[:, None, None]  # see `_order`
     return nn.functional.pad(kinds.float(), (0, 0, 1, 0))
 
 

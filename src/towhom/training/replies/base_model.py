@@ -81,14 +81,10 @@ class BaseModel:
     @torch.no_grad()
     def check(self, network: ReplyNetwork, batch: Batch) -> None:
         """Refuse graphs that do something other than this network does."""
-        model, lines = self.models.replies, torch.cat([batch.own[:1], batch.parents[0]])
-        pieces, traits, meanings = (tensor[lines] for tensor in batch.inputs[:3])
-        places = torch.arange(len(lines))
-        features = places[:1], places[None, 1:], *(tensor[:1] for tensor in batch.inputs[5:])
-        vectors = model.run_text(pieces.numpy(), traits.numpy(), meanings.numpy())
-        expected = model.score(vectors, Features(*(tensor.numpy() for tensor in features)))
-        found = network(pieces, traits, meanings, *features)
-        if not np.allclose(found.numpy(), expected, atol=1e-2):
+        model = self.models.replies
+        vectors = model.run_text(*(tensor.numpy() for tensor in batch.text))
+        expected = model.score(vectors, Features(*(tensor.numpy() for tensor in batch.links)))
+        if not np.allclose(network(batch.text, batch.links).numpy(), expected, atol=1e-2):
             raise self._unknown()
 
     def write(self, folder: Path, network: ReplyNetwork | None, **fields: object) -> None:

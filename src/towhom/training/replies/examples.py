@@ -17,23 +17,17 @@ from towhom.replies.table import describe
 from towhom.replies.vocabulary import Vocabulary
 from towhom.runtime.graph import Array
 from towhom.runtime.word_vectors import WordVectors
-from towhom.training.replies.network import MASKED
+from towhom.training.replies.network import MASKED, LinkInputs, TextInputs
 
 _BLOCK = 512
+_RUNS = 32  # in a large batch
 
 
 class Batch(NamedTuple):
-    """N labelled lines. The first nine fields are the network's inputs."""
+    """N labelled lines."""
 
-    pieces: Tensor
-    traits: Tensor
-    meanings: Tensor
-    own: Tensor
-    parents: Tensor
-    allowed: Tensor
-    speakers: Tensor
-    pairs: Tensor
-    context: Tensor
+    text: TextInputs
+    links: LinkInputs
     right: Tensor
     """(N, 1 + K): the right parents."""
     kin: Tensor
@@ -46,10 +40,6 @@ class Batch(NamedTuple):
     """
     native: Tensor
     """(N,): the label is a native reply."""
-
-    @property
-    def inputs(self) -> tuple[Tensor, ...]:
-        return self[:9]
 
 
 def losses(scores: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -84,9 +74,8 @@ class Examples:
             all_texts.append(texts)
             offset += len(lines)
         texts = Texts(*map(np.concatenate, zip(*all_texts, strict=True)))
-        self.pieces = torch.from_numpy(texts.pieces)
-        self._traits = torch.from_numpy(traits_of(texts, groups))
-        self._meanings = torch.cat(meanings)
+        pieces, traits = map(torch.from_numpy, (texts.pieces, traits_of(texts, groups)))
+        self._text = TextInputs(pieces, traits, torch.cat(meanings))
         self._columns = [
             torch.from_numpy(np.concatenate(parts)) for parts in zip(*blocks, strict=True)
         ]
@@ -96,19 +85,18 @@ class Examples:
 
     def batch(self, chosen: Tensor) -> Batch:
         """Gather these examples, with only the lines that they need."""
-        own, parents, allowed, speakers, pairs, *rest = (c[chosen] for c in self._columns)
+        columns = (column.index_select(0, chosen) for column in self._columns)
+        own, parents, allowed, speakers, pairs, context, *labels = columns
         needed, places = torch.unique(torch.column_stack([own, parents]), return_inverse=True)
-        text = self.pieces[needed], self._traits[needed], self._meanings[needed].float()
-        inputs = *text, places[:, 0], places[:, 1:], allowed, speakers, pairs.float()
-        return Batch._make((*inputs, *rest))
+        pieces, traits, meanings = (table.index_select(0, needed) for table in self._text)
+        links = LinkInputs(places[:, 0], places[:, 1:], allowed, speakers, pairs.float(), context)
+        return Batch(TextInputs(pieces, traits, meanings.float()), links, *labels)
 
-    def batches(
-        self, size: int, shuffle: torch.Generator | None = None, run: int = 4
-    ) -> Iterator[Batch]:
+    def batches(self, size: int, shuffle: torch.Generator | None = None) -> Iterator[Batch]:
         """Shuffle short runs of lines, since neighbours share most of their candidates."""
         order = torch.arange(len(self))
         if shuffle is not None:
-            runs = torch.split(order, run)
+            runs = torch.split(order, max(4, size // _RUNS))
             order = torch.cat([runs[n] for n in torch.randperm(len(runs), generator=shuffle)])
         return map(self.batch, torch.split(order, size))
 

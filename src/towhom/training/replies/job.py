@@ -10,7 +10,6 @@ import msgspec
 import torch
 
 from towhom.core.errors import ChatFormatError
-from towhom.core.horizon import Horizon
 from towhom.core.log import log
 from towhom.datasets.chats import LabelledChat
 from towhom.evaluation import Score, compare, gold
@@ -64,18 +63,22 @@ def train(
     if not dev:
         chats, dev = hold_out(chats)
     task = ReplyTask(chats, dev, settings)
-    network = fit_network(task, out.checkpoints[0], report)
+    (network,) = fit_networks(task, out.checkpoints[0], report)
     return write_model(network, task, dev, out, {"data": [], "labels": labels})
 
 
-def fit_network(task: ReplyTask, checkpoint: Path, report: Report) -> ReplyNetwork:
-    settings = task.settings
+def fit_networks(
+    task: ReplyTask, checkpoint: Path, report: Report, count: int = 1
+) -> list[ReplyNetwork]:
+    """Train networks side by side, so that they share the work of making the examples."""
+    settings, meanings = task.settings, task.some_meanings()
     torch.manual_seed(settings.seed)
-    network = ReplyNetwork(task.shape)
-    network.text.start_subjects(task.some_meanings())
+    networks = [ReplyNetwork(task.shape) for _ in range(count)]
+    for network in networks:
+        network.text.start_subjects(meanings)
     fit(
-        network,
-        parameter_groups(network, settings),
+        Vote(networks),
+        parameter_groups(networks, settings),
         task,
         epochs=settings.epochs,
         seed=settings.seed,
@@ -84,8 +87,9 @@ def fit_network(task: ReplyTask, checkpoint: Path, report: Report) -> ReplyNetwo
         report=report,
         device=settings.device,
     )
-    network.links.penalise_start(settings.start_penalty)
-    return network
+    for network in networks:
+        network.eval().links.penalise_start(settings.start_penalty)
+    return networks
 
 
 def write_model(
@@ -100,8 +104,8 @@ def write_model(
     card = ReplyCard(
         format_version=FORMAT_VERSIONS["replies"],
         task="replies",
-        horizon=Horizon(),
-        temperature=task.temperature(lambda batch: network(*batch.inputs)),
+        horizon=task.horizon,
+        temperature=task.temperature(network),
         mention_probability=_mention_probability(dev),
         features=task.settings.features,
         word_vectors=word_vectors,
@@ -118,11 +122,6 @@ def write_model(
     return scores
 
 
-def doubled(sample: Batch) -> Batch:
-    """Repeat a sample, since the exporter would take a length of 1 to be fixed."""
-    return Batch(*(torch.cat([tensor] * 2) for tensor in sample))
-
-
 def save(
     network: ReplyNetwork | Vote,
     vocabulary: Vocabulary,
@@ -130,19 +129,23 @@ def save(
     sample: Batch,
     folder: Path,
 ) -> None:
-    sample = doubled(sample)
-    text = {name: (getattr(sample, name), "lines") for name in Batch._fields[:3]}
+    text = {name: (_doubled(tensor), "lines") for name, tensor in sample.text._asdict().items()}
     export(network.text, text, folder / TEXT_GRAPH)
-    links = {"vectors": (network.text(*sample[:3]).detach(), "lines")}
-    for name in Batch._fields[3:9]:
+    links = {"vectors": (_doubled(network.text(*sample.text).detach()), "lines")}
+    for name, tensor in sample.links._asdict().items():
         axes = "linked" if name in ("own", "context") else "linked candidates"
-        links[name] = getattr(sample, name), axes
+        links[name] = _doubled(tensor), axes
     export(network.links, links, folder / LINKS_GRAPH)
     stored = StoredVocabulary(vocabulary.hashes, vocabulary.rarities)
     (folder / VOCABULARY).write_bytes(msgspec.json.encode(stored) + b"\n")
     if card.word_vectors == "own":
         shutil.copyfile(SHIPPED / WORD_VECTORS, folder / WORD_VECTORS)
     write_card(card, folder)
+
+
+def _doubled(sample: torch.Tensor) -> torch.Tensor:
+    """Repeat a sample, since the exporter would take a length of 1 to be fixed."""
+    return torch.cat([sample, sample])
 
 
 def _mention_probability(chats: Sequence[LabelledChat]) -> float:

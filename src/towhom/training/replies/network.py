@@ -4,11 +4,31 @@ T lines, of which N are to be linked; K candidates for each; D text features; H 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from towhom.networks.dropout import Dropout
+
 MASKED = -1e4
+
+
+class TextInputs(NamedTuple):
+    pieces: Tensor
+    traits: Tensor
+    meanings: Tensor
+
+
+class LinkInputs(NamedTuple):
+    """The fields of `towhom.replies.table.Features`."""
+
+    own: Tensor
+    parents: Tensor
+    allowed: Tensor
+    speakers: Tensor
+    pairs: Tensor
+    context: Tensor
 
 
 @dataclass(frozen=True)
@@ -39,11 +59,11 @@ class TextEncoder(nn.Module):
         self.embed = nn.Embedding(shape.pieces, shape.embedding, padding_idx=0)
         with torch.no_grad():
             self.embed.weight *= 0.05
-        self.drop = nn.Dropout(shape.text_dropout)
+        self.drop = Dropout(shape.text_dropout)
         self.mix = nn.Linear(shape.embedding + shape.traits + shape.word_vectors, shape.text)
         self.subject = self.senses = None
         if shape.word_vectors:
-            self.drop_meaning = nn.Dropout(shape.meaning_dropout)
+            self.drop_meaning = Dropout(shape.meaning_dropout)
             self.subject = nn.Linear(shape.word_vectors, shape.meaning)
         elif shape.meaning:  # some stored models have a fixed vector for each piece
             self.senses = nn.Embedding(shape.pieces, shape.meaning).requires_grad_(False)
@@ -80,8 +100,7 @@ class TextEncoder(nn.Module):
 
 
 def _unit(rows: Tensor) -> Tensor:
-    lengths: Tensor = rows.norm(dim=1, keepdim=True)
-    return rows / lengths.clamp(min=1e-6)
+    return rows / (rows * rows).sum(dim=1, keepdim=True).clamp(min=1e-12).sqrt()  # `norm` is slow
 
 
 class LinkScorer(nn.Module):
@@ -90,7 +109,7 @@ class LinkScorer(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         d, h = shape.text + shape.traits, shape.hidden
-        self.meaning = shape.meaning
+        self.meaning, self.width = shape.meaning, d + shape.meaning
         self.as_reply = nn.Linear(d + shape.context_features, h)
         self.as_parent = nn.Linear(d, h, bias=False)
         self.query, self.key = nn.Linear(d, shape.match), nn.Linear(d, shape.match)
@@ -119,10 +138,10 @@ class LinkScorer(nn.Module):
         context: Tensor,  # (N, context features)
     ) -> Tensor:
         gather, k = nn.functional.embedding, parents.shape[1]
-        described = [pairs]
+        described, real = [pairs], allowed.float()
         if self.meaning:
             vectors, meanings = vectors[:, : -self.meaning], vectors[:, -self.meaning :]
-            described += _like_the_line(gather(parents, meanings), gather(own, meanings), allowed)
+            described.append(_like_the_line(gather(parents, meanings), gather(own, meanings), real))
         mine = gather(own, vectors)
         reply = self.as_reply(torch.cat([mine, context], dim=1))  # (N, H)
         match = self.query(mine)[:, None] * gather(parents, self.key(vectors))
@@ -131,23 +150,27 @@ class LinkScorer(nn.Module):
 
         # Each candidate sees the mean of its speaker's lines, and the best of all its rivals.
         same = (speakers[:, :, None] == speakers[:, None, :]).float()  # (N, K, K)
-        kin = (same / same.sum(dim=2, keepdim=True)) @ self.for_kin(h)
-        best = h.amax(dim=1)  # (N, H)
+        kin = (same / same.sum(dim=1, keepdim=True)) @ self.for_kin(h)  # `same` is symmetric
+        best = _strongest(h)  # (N, H)
         h = _layer(self.own, h, self.kin(kin) + self.rivals(best)[:, None])
-        best_again = h.amax(dim=1)
+        best_again = _strongest(h)
         h = _layer(self.last, h, self.last_rivals(best_again)[:, None].expand(-1, k, -1))
 
-        links = self.link(h)[:, :, 0].masked_fill(~allowed, MASKED)  # (N, K)
+        links = self.link(h.flatten(0, 1)).view(-1, k).masked_fill(~allowed, MASKED)  # (N, K)
         start = self.start(self.for_start(torch.cat([reply.relu(), best, best_again], 1)).relu())
         return torch.cat([start, links], dim=1)
 
 
-def _like_the_line(theirs: Tensor, mine: Tensor, allowed: Tensor) -> list[Tensor]:
-    """Return how like the line each candidate is, and how much more so than the rest."""
-    real = allowed[:, :, None].float()  # (N, K, 1), as are the results
-    likeness = (theirs @ mine[:, :, None]) * real
+def _strongest(h: Tensor) -> Tensor:
+    """Take the maximum over the candidates, in the way that is quicker for each use."""
+    return h.amax(dim=1) if torch.compiler.is_exporting() else h.max(dim=1).values
+
+
+def _like_the_line(theirs: Tensor, mine: Tensor, real: Tensor) -> Tensor:
+    """Return (N, K, 2): how like the line each candidate is, and how much more so than the rest."""
+    likeness = (mine[:, None] @ theirs.mT).flatten(1) * real  # (N, K)
     mean = likeness.sum(dim=1, keepdim=True) / real.sum(dim=1, keepdim=True).clamp(min=1)
-    return [3 * likeness, 4 * (likeness - mean * real)]
+    return torch.stack([3 * likeness, 4 * (likeness - mean * real)], dim=1).mT
 
 
 def _layer(linear: nn.Linear, x: Tensor, added: Tensor) -> Tensor:
@@ -161,7 +184,7 @@ class ReplyNetwork(nn.Module):
         super().__init__()
         self.text, self.links = TextEncoder(shape), LinkScorer(shape)
 
-    def forward(self, *inputs: Tensor) -> Tensor:
-        """Return (N, 1 + K) scores, from the three inputs of the text and those of the links."""
-        scores: Tensor = self.links(self.text(*inputs[:3]), *inputs[3:])
+    def forward(self, text: TextInputs, links: LinkInputs) -> Tensor:
+        """Return (N, 1 + K) scores."""
+        scores: Tensor = self.links(self.text(*text), *links)
         return scores

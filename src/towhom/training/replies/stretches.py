@@ -6,8 +6,8 @@ from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
+from towhom.core.horizon import MAX_CANDIDATES
 from towhom.datasets.chats import LabelledChat
-from towhom.replies.candidates import CANDIDATES
 from towhom.training.replies.variations import select, trim
 
 _LENGTH, _CONTEXT = 2000, 200
@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
 def as_links(chat: LabelledChat) -> LabelledChat:
     """Turn the spoken messages' thread labels into links, which hold wherever the chat is cut."""
     chat, links = trim(chat), {}
-    latest: dict[Hashable, deque[int]] = defaultdict(lambda: deque(maxlen=CANDIDATES))
+    latest: dict[Hashable, deque[int]] = defaultdict(lambda: deque(maxlen=MAX_CANDIDATES))
     for position, thread in sorted(chat.threads.items()):
         if position not in chat.replies:
             links[position] = list(latest[thread]) or [position]

@@ -3,12 +3,11 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from random import Random
-from typing import Any, Self
+from typing import Any
 
 import torch
 from msgspec.structs import replace as edited
@@ -25,10 +24,12 @@ from towhom.replies.meanings import meanings_of
 from towhom.replies.vocabulary import Vocabulary
 from towhom.runtime.word_vectors import shipped_word_vectors
 from towhom.training.devices import beside
+from towhom.training.muon import matrices_of
 from towhom.training.replies.examples import Batch, Examples, losses
 from towhom.training.replies.labels import with_starts
 from towhom.training.replies.network import ReplyNetwork, Shape
 from towhom.training.replies.variations import Chances, trim, vary
+from towhom.training.replies.vote import Vote
 
 _SAMPLE = 100  # lines of each chat
 
@@ -43,6 +44,7 @@ class Settings:
     size: int | None = None
     """The width of the hidden layers, in place of that of `shape`."""
     vocabulary: int = 5000
+    candidates: int = 16
     batch: int = 128
     rate: float = 3e-3
     weight_decay: float = 0.02
@@ -52,6 +54,8 @@ class Settings:
     """The part of the loss that asks only for the right thread."""
     native_weight: float = 1.5
     """Of a native reply's loss, against another label's."""
+    native_goes_on: float = 0
+    """Of the loss on a native reply for starting a thread. It needs many labelled starts."""
     thread_repeats: int = 2
     """How often an epoch takes a chat that has only thread labels."""
     excerpt_share: float = 0.25
@@ -75,7 +79,7 @@ class ReplyTask:
     ) -> None:
         self._excerpts, self.fingerprint = excerpts, fingerprint(settings, chats, dev, excerpts)
         self._chats = with_starts([trim(chat) for chat in chats])
-        self.settings = settings
+        self.settings, self.horizon = settings, Horizon(candidates=settings.candidates)
         self.vocabulary = Vocabulary.learn(_without_names(chats), settings.vocabulary)
         self.dev = self._examples((trim(chat).as_used(), True) for chat in dev)
         if not len(self.dev):
@@ -84,24 +88,19 @@ class ReplyTask:
                 "Give other chats with --dev."
             )
         sample = next(self.dev.batches(1))
-        widths = (tensor.shape[-1] for tensor in (sample.traits, sample.pairs, sample.context))
-        sizes = {"word_vectors": sample.meanings.shape[1], "meaning": 48, **settings.shape}
+        text, links = sample.text, sample.links
+        widths = (tensor.shape[-1] for tensor in (text.traits, links.pairs, links.context))
+        sizes = {"word_vectors": text.meanings.shape[1], "meaning": 48, **settings.shape}
         self.shape = Shape(len(self.vocabulary), *widths, **sizes)
         self.shape = replace(self.shape, hidden=settings.size or self.shape.hidden)
-
-    def with_seed(self, seed: int) -> Self:
-        task = copy(self)
-        task.settings = replace(self.settings, seed=seed)
-        task.fingerprint = f"{self.fingerprint} {seed}"
-        return task
 
     def some_meanings(self) -> Tensor:
         spoken = [line for chat in self._chats for line in read_names(chat.messages[:_SAMPLE])]
         return torch.from_numpy(meanings_of(spoken, shipped_word_vectors()))
 
     def examples(self, number: int) -> Examples:
-        """Return an epoch's examples. The seed decides only their order."""
-        settings, rng = self.settings, Random(number)
+        """Return an epoch's examples."""
+        settings, rng = self.settings, Random(self.settings.seed * 1000 + number)
         varied = (
             (part, rng.random() >= settings.chances.live)
             for chat in self._chats
@@ -113,8 +112,8 @@ class ReplyTask:
         return self._examples(chats)
 
     def _examples(self, chats: Iterable[tuple[LabelledChat, bool]]) -> Examples:
-        groups = self.settings.features
-        return Examples(chats, self.vocabulary, groups, Horizon(), shipped_word_vectors())
+        groups, horizon = self.settings.features, self.horizon
+        return Examples(chats, self.vocabulary, groups, horizon, shipped_word_vectors())
 
     def epoch(self, number: int) -> tuple[int, Iterable[Batch]]:
         examples = self.examples(number)
@@ -123,18 +122,26 @@ class ReplyTask:
         return math.ceil(len(examples) / size), examples.batches(size, shuffle)
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
-        link, thread = losses(network(*batch.inputs), batch)
-        weights = torch.where(batch.native, self.settings.native_weight, 1.0)
-        return (torch.lerp(link, thread, self.settings.thread_weight) * weights).mean()
+        """Return the loss of a vote, whose members learn each by itself."""
+        assert isinstance(network, Vote)
+        scores = (member(batch.text, batch.links) for member in network.members)
+        return torch.stack([self.loss_of(own, batch) for own in scores]).mean()
+
+    def loss_of(self, scores: Tensor, batch: Batch) -> Tensor:
+        settings = self.settings
+        loss = torch.lerp(*losses(scores, batch), settings.thread_weight)
+        starting = scores.logsumexp(dim=1) - scores[:, 1:].logsumexp(dim=1)
+        of_native = settings.native_weight * (loss + settings.native_goes_on * starting)
+        return torch.where(batch.native, of_native, loss).mean()
 
     def dev_loss(self, network: nn.Module) -> float:
         batches = (beside(network, batch) for batch in self.dev.batches(512))
-        total = sum(losses(network(*batch.inputs), batch)[0].sum().item() for batch in batches)
+        total = sum(losses(network(b.text, b.links), b)[0].sum().item() for b in batches)
         return float(total / len(self.dev))
 
     @torch.no_grad()
-    def temperature(self, score: Callable[[Batch], Tensor]) -> float:
-        scored = [(score(batch), batch) for batch in self.dev.batches(512)]
+    def temperature(self, network: nn.Module) -> float:
+        scored = [(network(batch.text, batch.links), batch) for batch in self.dev.batches(512)]
 
         def loss(temperature: float) -> float:
             return sum(losses(s / temperature, batch)[0].sum().item() for s, batch in scored)
@@ -142,11 +149,16 @@ class ReplyTask:
         return min((step / 50 for step in range(35, 126)), key=loss)
 
 
-def parameter_groups(network: ReplyNetwork, settings: Settings) -> list[dict[str, Any]]:
-    embeddings = [network.text.embed.weight]
-    others = [weight for weight in network.parameters() if weight is not embeddings[0]]
+def parameter_groups(networks: Sequence[ReplyNetwork], settings: Settings) -> list[dict[str, Any]]:
+    embeddings = [network.text.embed.weight for network in networks]
+    layers = [part for network in networks for part in (network.text.mix, network.links)]
+    matrices = [matrix for part in layers for matrix in matrices_of(part)]
+    every = (weight for network in networks for weight in network.parameters())
+    others = [weight for weight in every if weight not in {*embeddings, *matrices}]
+    usual = {"lr": settings.rate, "weight_decay": settings.weight_decay}
     return [
-        {"params": others, "lr": settings.rate, "weight_decay": settings.weight_decay},
+        {"params": others, **usual},
+        {"params": matrices, **usual, "muon": True},
         {
             "params": embeddings,
             "lr": settings.embedding_rate,

@@ -5,24 +5,25 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from towhom.training.replies.network import ReplyNetwork
+from towhom.training.replies.network import LinkInputs, ReplyNetwork, TextInputs
 
 
 class Vote(nn.Module):
     def __init__(self, members: Sequence[ReplyNetwork]) -> None:
         super().__init__()
+        self.members = tuple(members)  # torch sees their weights through the two lists below
         self.text = _Texts([member.text for member in members])
         self.links = _Links([member.links for member in members])
 
-    def forward(self, *inputs: Tensor) -> Tensor:
-        scores: Tensor = self.links(self.text(*inputs[:3]), *inputs[3:])
+    def forward(self, text: TextInputs, links: LinkInputs) -> Tensor:
+        scores: Tensor = self.links(self.text(*text), *links)
         return scores
 
 
 class _Texts(nn.ModuleList):
     def forward(self, pieces: Tensor, traits: Tensor, meanings: Tensor) -> Tensor:
         parts = [member(pieces, traits, meanings) for member in self]
-        return torch.cat(parts, dim=1)  # (T, members * D)
+        return torch.cat(parts, dim=1)  # (T, all their features)
 
 
 class _Links(nn.ModuleList):
@@ -36,8 +37,9 @@ class _Links(nn.ModuleList):
         pairs: Tensor,
         context: Tensor,
     ) -> Tensor:
+        parts = torch.split(vectors, [member.width for member in self], dim=1)
         votes = [
             member(part, own, parents, allowed, speakers, pairs, context)
-            for member, part in zip(self, vectors.chunk(len(self), dim=1), strict=True)
+            for member, part in zip(self, parts, strict=True)
         ]
         return torch.stack(votes).mean(dim=0)
