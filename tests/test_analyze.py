@@ -262,7 +262,7 @@ def test_a_repeated_id_is_refused_or_skipped_within_a_channel_only():
 
 
 def test_the_model_states_the_horizon_that_the_code_keeps():
-    assert load_models("default").replies.card.horizon == Horizon()
+    assert load_models("default").replies.card.horizon == Horizon(candidates=16)
 
 
 def test_a_cut_with_the_horizon_as_overlap_gives_the_same_answers():

@@ -9,14 +9,14 @@ from chats import busy_chat, untidy_chat
 from msgspec.structs import replace
 
 from towhom import analyze
-from towhom.core.horizon import Horizon
 from towhom.names.reader import read_names
 from towhom.pipeline.models import load_models
 from towhom.readers import read
 from towhom.replies.linker import Linker, Question, Request, rank
 from towhom.runtime.graph import Graph
 
-LIVE = Horizon().live()
+HORIZON = load_models("default").horizon
+LIVE = HORIZON.live()
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_threads_do_not_share_the_arrays_of_lone_messages(model):
         assert list(threads.map(one_at_a_time, range(4))) == list(map(one_at_a_time, range(4)))
 
 
-@pytest.mark.parametrize("horizon", [Horizon(), LIVE])
+@pytest.mark.parametrize("horizon", [HORIZON, LIVE])
 def test_rankings_do_not_depend_on_steps_or_on_a_spill(model, horizon):
     messages, linker, dice, found = spoken_chat(300, 0), Linker(horizon), Random(0), []
     while rest := messages[len(found) :]:

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from towhom import ChatFormatError, ModelError, Room, TowhomError, UnknownMessageError, analyze
-from towhom.core.horizon import Horizon
 from towhom.pipeline.channel import Channel
 from towhom.pipeline.history import FullHistory
 from towhom.pipeline.models import load_models
@@ -26,10 +25,11 @@ def filled(*lines, **options):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_room_agrees_with_analyze_when_that_does_not_look_ahead(seed):
-    chat, room, channel = untidy_chat(500, seed), Room(), Channel(FullHistory(), Horizon().live())
+    chat, room, models = untidy_chat(500, seed), Room(), load_models("default")
+    channel = Channel(FullHistory(), models.horizon.live())
     for ticket, message in enumerate(read(chat)):
         channel.add(message, ticket)
-    finals = sorted(channel.settle(load_models("default")), key=lambda final: final.ticket)
+    finals = sorted(channel.settle(models), key=lambda final: final.ticket)
     assert_same(map(room.add, chat), [final.row for final in finals])
 
 

@@ -30,7 +30,7 @@ class Rarity(IntEnum):
 
 @lru_cache(maxsize=1 << 16)
 def plain(piece: str) -> str:
-    """Return a piece without its case, width and accents."""
+    """Return a piece without its case, width and any accents: a missed spelling would leak."""
     return normalize("NFC", normalize("NFD", fold(piece)).translate(_UNACCENTED))
 
 

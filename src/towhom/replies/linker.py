@@ -65,7 +65,7 @@ def rank(model: ReplyModel, requests: Sequence[Request], top: int = 0) -> list[l
                 found = Candidates(window)
                 places = _places(model.places, len(found.lines))
                 if places not in batches:
-                    kept = model.idle.pop(places, None) if size == 1 else None
+                    kept = model.idle_batches.pop(places, None) if size == 1 else None
                     batches[places] = kept or Batch(model, size, places)
                 batch = batches[places]
                 rankings.append(batch.add(found, question is _ANY))
@@ -78,7 +78,7 @@ def rank(model: ReplyModel, requests: Sequence[Request], top: int = 0) -> list[l
     for batch in batches.values():
         batch.run(top)
     if size == 1:
-        model.idle.update(batches)
+        model.idle_batches.update(batches)
     return answers
 
 

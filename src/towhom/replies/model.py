@@ -1,7 +1,7 @@
 """The trained reply model: its folder, and its two graphs."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,7 +20,9 @@ from towhom.runtime.word_vectors import WordVectors, own_word_vectors, shipped_w
 
 TEXT_GRAPH, LINKS_GRAPH = "text.onnx", "links.onnx"
 _ENCODED_AT_ONCE = 128  # messages whose embeddings fit in a core's own cache
-_PLACES = (4, 10)  # a channel's first lines have few candidates
+_PLACES = (4, 8, 12)
+"""A channel's first lines have few candidates. With a count that four does not divide, ONNX Runtime
+sums a row in an order that depends on its place in the batch."""
 
 
 class ReplyCard(Card, kw_only=True):
@@ -44,6 +46,13 @@ class StoredVocabulary(msgspec.Struct):
     rarities: list[float]
 
 
+class _LoneReader(NamedTuple):
+    maker: LineMaker
+    meanings: Array
+    encode: Callable[[], Array]
+    """Runs the text graph on what the other two hold."""
+
+
 class ReplyModel:
     def __init__(self, folder: ModelFolder) -> None:
         self.card = folder.json(CARD, ReplyCard)
@@ -57,8 +66,10 @@ class ReplyModel:
         most, is_fixed = self.card.horizon.candidates, self._links.fixed_size("parents", axis=1)
         self.places = (*(size for size in _PLACES if size < most and not is_fixed), most)
         """The numbers of places for candidates that the link graph is run with."""
-        self.idle: dict[Any, Any] = {}
-        """Arrays that are kept for lone messages. A thread takes out those that it uses."""
+        # Lone messages use the same arrays again. A thread takes out those that it is using.
+        self._idle_readers: list[_LoneReader] = []
+        self.idle_batches: dict[int, Any] = {}
+        """The linker's batches of one line, by their places."""
 
     def read(self, messages: Sequence[SpokenMessage]) -> list[Line]:
         """Make lines of messages from any channels, each with the vector of its text."""
@@ -76,23 +87,27 @@ class ReplyModel:
         return lines
 
     def _read_one(self, messages: Sequence[SpokenMessage]) -> list[Line]:
-        kept = maker, meanings, encode = self.idle.pop(TEXT_GRAPH, None) or self._prepare_text()
+        try:
+            reader = self._idle_readers.pop()
+        except IndexError:
+            reader = self._lone_reader()
+        maker, meanings, encode = reader
         lines: list[Line] = maker.make(messages)
         meanings_of(messages, self.word_vectors, meanings)
         attach_vectors(lines, encode())
         if self.reranker:
             self.reranker.read(lines, messages, maker.texts)
-        self.idle[TEXT_GRAPH] = kept
+        self._idle_readers.append(reader)
         return lines
 
-    def _prepare_text(self) -> tuple[LineMaker, Array, Callable[[], Array]]:
+    def _lone_reader(self) -> _LoneReader:
         """Add a spare row, for the reason that `Table.two_rows_at_least` gives."""
         maker = LineMaker(2, self.vocabulary)
         meanings = np.zeros((2, self.word_vectors.size if self.word_vectors else 0), np.float32)
         width = trait_count(self.card.features)
         traits = maker.texts.traits.ravel()[: 2 * width].reshape(2, width)
         inputs = self._text_inputs(maker.texts.pieces, traits, meanings)
-        return maker, meanings[:1], self._text.prepare(**inputs)
+        return _LoneReader(maker, meanings[:1], self._text.prepare(**inputs))
 
     def encode(self, messages: Sequence[SpokenMessage], texts: Texts) -> Array:
         """Encode each message's text as a vector, which depends on no other message."""

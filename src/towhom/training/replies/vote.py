@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from towhom.training.replies.network import LinkInputs, ReplyNetwork, TextInputs
+from towhom.training.replies.network import LinkInputs, LinkScorer, ReplyNetwork, TextInputs
 
 
 class Vote(nn.Module):
@@ -27,6 +27,10 @@ class _Texts(nn.ModuleList):
 
 
 class _Links(nn.ModuleList):
+    def __init__(self, members: Sequence[LinkScorer]) -> None:
+        super().__init__(members)
+        self.widths = [member.width for member in members]
+
     def forward(
         self,
         vectors: Tensor,
@@ -37,7 +41,7 @@ class _Links(nn.ModuleList):
         pairs: Tensor,
         context: Tensor,
     ) -> Tensor:
-        parts = torch.split(vectors, [member.width for member in self], dim=1)
+        parts = torch.split(vectors, self.widths, dim=1)
         votes = [
             member(part, own, parents, allowed, speakers, pairs, context)
             for member, part in zip(self, parts, strict=True)
