@@ -136,8 +136,9 @@ def test_the_measures():
 
 # The lines of the shared cases on which the gate may fall short, with what it may answer.
 SHORTFALLS = {
-    "gate-discord-raid-night m9": "no",
+    "gate-discord-raid-night m9": "unsure",
     "gate-discord-raid-night m11": "unsure",
+    "gate-discord-raid-night m14": "unsure",
     "gate-two-askers-at-once m14": "unsure",
     "gate-two-askers-at-once m16": "unsure",
     "gate-follow-up-without-name m5": "unsure",

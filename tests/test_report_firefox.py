@@ -4,6 +4,7 @@ Playwright cannot drive a released Firefox, so this speaks WebDriver BiDi itself
 """
 
 import asyncio
+import json
 import re
 import shutil
 import subprocess
@@ -77,7 +78,9 @@ class Tab:
 
 
 def test_a_reader_finds_an_open_question_and_corrects_a_link(firefox, tmp_path):
-    analysis = towhom.analyze(COMMUNITY, top=3)
+    chat = [json.loads(line) for line in COMMUNITY.read_text("utf-8").splitlines()]
+    asked = {"id": "last", "speaker": "Zed", "text": "who has the van?", "time": "2024-04-01"}
+    analysis = towhom.analyze([*chat, asked | {"channel": chat[0]["channel"]}], top=3)
     towhom.write_report(analysis, tmp_path / "report.html")
 
     async def read(tab):
@@ -90,6 +93,7 @@ def test_a_reader_finds_an_open_question_and_corrects_a_link(firefox, tmp_path):
         await tab.call("browsingContext.reload", wait="complete")
         assert await tab.count(".row") == 1
         await tab.call("browsingContext.traverseHistory", delta=-3)
+        await tab.call("browsingContext.reload", wait="complete")  # the step back is not awaited
         assert await tab.count(".row") == len(analysis)
         await tab.click("#message-14 .link")
         await tab.click("#message-13 .text")
