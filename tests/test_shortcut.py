@@ -90,6 +90,15 @@ def test_background_on_the_bots_own_subject_is_left_out():
     assert not kept & set(weather) and len(kept & set(music)) > len(music) / 2
 
 
+def test_a_number_alone_does_not_bring_a_turn_into_scope(meanings):
+    texts = ["where is parcel 0000", "track 0000", "is 0000 on its way", "hi", "hello", "bye"]
+    labels = [0, 0, 0, 1, 1, 2]
+    shortcut = Shortcut(zip(texts, labels, strict=True), 3, meanings, background_for(texts, labels))
+    scores = shortcut.scores(["who was president in 0000", "where is 0000"])
+    outside, inside = lead_of_background(scores, False)
+    assert inside < background_margin(np.zeros(0), 0) < outside
+
+
 def test_the_bots_own_null_counts_as_background():
     scores = np.array([[0.3, 0.5, 0.25]])
     leads = [lead_of_background(scores, has_null)[0] for has_null in (False, True)]

@@ -92,6 +92,11 @@ def test_a_role_is_chosen_by_the_word_before_or_else_at_the_first_word(stored):
     assert found == [Slot("city", 3, 11, "New York", role="to")]
 
 
+@pytest.mark.parametrize("text", ["to the Bergen one", "TO MY Bergen office", "to l'Bergen"])
+def test_an_article_or_a_possessive_does_not_hide_the_word_that_gives_a_role(stored, text):
+    assert slots_of(stored, text, "book", city="Bergen")[0].role == "to"
+
+
 def test_a_pattern_finds_mends_and_refuses(stored):
     assert values(stored, "(AB-12345) or CD-54321?", "pay") == ["AB-12345", "CD-54321"]
     assert values(stored, "is AB-12345 late", "status", booking="12345 late") == ["AB-12345"]

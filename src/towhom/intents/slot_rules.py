@@ -13,6 +13,14 @@ from towhom.intents.words import MAX_CHARACTERS, words_of
 
 LONGEST_VALUE = 16
 """In tokens. A longer listed value is found by the tagger alone."""
+_DETERMINERS = frozenset(
+    """
+    an the this that my our your his her their  der die das dem den ein eine einem einen einer mein
+    meine meinem meinen meiner  el los las mi mis una  l le la les ma mes mon un une  il lo mia mio
+    een het mijn  meu minha uma
+    """.split()  # noqa: SIM905
+)
+"""Without "a" and "de", which in some languages mean "to" and "from"."""
 
 
 class SlotRule(msgspec.Struct, omit_defaults=True):
@@ -43,8 +51,9 @@ class SlotRule(msgspec.Struct, omit_defaults=True):
 
 
 def cue_before(text: str, start: int) -> str:
-    """Return the key of the last word before a value, if there is one."""
-    words = [word for word in tokens(unaccented(text[:start][-40:])) if word.isalpha()]
+    """Return the key of any word that leads up to a value, as "from" does in "from my savings"."""
+    before = tokens(unaccented(text[:start][-40:]))
+    words = [word for word in before if word.isalpha() and word not in _DETERMINERS]
     return key_of(words[-1]) if words else ""
 
 

@@ -7,6 +7,7 @@ from string import ascii_lowercase, digits
 
 import numpy as np
 
+from towhom.core.masking import shapes_only
 from towhom.runtime.word_vectors import shipped_word_vectors, unit
 
 _LIKE_AN_EXAMPLE, _LIKE_AN_INTENT = 0.55, 0.55
@@ -18,7 +19,7 @@ _SIGNS = "#*/;=@$%&"
 def topics() -> list[list[str]]:
     """Read background.txt. After its heading, each paragraph is a topic's name and messages."""
     text = Path(__file__).with_suffix(".txt").read_text("utf-8")
-    return [paragraph.splitlines()[1:] for paragraph in text.split("\n\n")[1:]]
+    return [shapes_only(paragraph).splitlines()[1:] for paragraph in text.split("\n\n")[1:]]
 
 
 def background_for(texts: Sequence[str], labels: Sequence[int]) -> list[str]:
