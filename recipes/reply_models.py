@@ -61,18 +61,19 @@ class TaughtTask(ReplyTask):
 
 def main():
     given = arguments(__doc__, out=SHIPPED, work=ROOT / "build" / "replies", without="", epochs=0)
-    if given.without and given.out == SHIPPED:
+    if given.without and given.out.resolve() == SHIPPED.resolve():
         raise SystemExit("--without would replace the shipped models. Give another --out.")
     torch.set_num_threads(1)  # the networks are too small for a second thread to pay
-    for folder in (given.work, given.out):
+    work = given.work.joinpath(*given.without.split())
+    for folder in (work, given.out):
         folder.mkdir(parents=True, exist_ok=True)
     chats, dev, excerpts = read_data(given.data, given.without.split())
     wide, narrow = (replace(own, epochs=given.epochs or own.epochs) for own in (WIDE, NARROW))
 
     task = ReplyTask(chats, dev, wide, excerpts)
-    teachers = fit_networks(task, given.work / "wide", Stopwatch("wide networks"), count=2)
+    teachers = fit_networks(task, work / "wide", Stopwatch("wide networks"), count=2)
     task = TaughtTask(Vote(teachers), chats, dev, narrow, excerpts)
-    (default,) = fit_networks(task, given.work / "narrow", Stopwatch("narrow network"))
+    (default,) = fit_networks(task, work / "narrow", Stopwatch("narrow network"))
 
     labels = sum(chat.label_count for chat in chats)
     training = {"data": SOURCES, "labels": labels, "wide_settings": asdict(wide)}

@@ -15,7 +15,7 @@ from towhom.datasets.intents.pattern_values import values_of
 from towhom.intents.built_in import with_entities
 from towhom.intents.labels import label_of
 from towhom.intents.patterns import Pattern
-from towhom.intents.slot_rules import SlotRule
+from towhom.intents.slot_rules import SlotRule, cue_before
 from towhom.intents.slots import SlotReader
 from towhom.intents.spans import FORBIDDEN, allowed_moves, tags_of
 from towhom.intents.vocabulary import StoredVocabulary
@@ -95,6 +95,11 @@ def test_a_role_is_chosen_by_the_word_before_or_else_at_the_first_word(stored):
 @pytest.mark.parametrize("text", ["to the Bergen one", "TO MY Bergen office", "to l'Bergen"])
 def test_an_article_or_a_possessive_does_not_hide_the_word_that_gives_a_role(stored, text):
     assert slots_of(stored, text, "book", city="Bergen")[0].role == "to"
+
+
+@pytest.mark.parametrize("word", ["a", "an", "das", "de"])
+def test_an_article_that_is_also_a_preposition_can_give_a_role(word):
+    assert cue_before(f"x {word} ", 9) == cue_before(f"y {word} ", 9) != ""
 
 
 def test_a_pattern_finds_mends_and_refuses(stored):

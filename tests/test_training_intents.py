@@ -35,6 +35,15 @@ def table(**phrases):
 TWO = table(on="switch on the", none="who invented the")
 
 
+@pytest.mark.parametrize(
+    ("switch", "needed"), [("convolution", "word-vectors"), ("background", "shortcut")]
+)
+def test_a_switch_is_refused_without_the_one_that_it_needs(switch, needed):
+    with pytest.raises(ModelError, match=needed):
+        Settings(preset="paper", enable=(switch,))
+    assert Settings(preset="paper", enable=(switch, needed)).uses(switch)
+
+
 def test_labels_come_back_as_written_unless_named(save, tmp_path, caplog, no_export):
     data = save("bot.csv", table(on="switch on the", none="stop the", oos="who invented the"))
     train_intents(data, tmp_path / "model", out_of_scope="oos", epochs=5)

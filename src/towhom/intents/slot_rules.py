@@ -15,12 +15,12 @@ LONGEST_VALUE = 16
 """In tokens. A longer listed value is found by the tagger alone."""
 _DETERMINERS = frozenset(
     """
-    an the this that my our your his her their  der die das dem den ein eine einem einen einer mein
+    the this that my our your his her their  der die dem den ein eine einem einen einer mein
     meine meinem meinen meiner  el los las mi mis una  l le la les ma mes mon un une  il lo mia mio
     een het mijn  meu minha uma
     """.split()  # noqa: SIM905
 )
-"""Without "a" and "de", which in some languages mean "to" and "from"."""
+"""Without "a", "an", "das" and "de", which in some languages mean "to" and "from"."""
 
 
 class SlotRule(msgspec.Struct, omit_defaults=True):

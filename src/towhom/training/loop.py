@@ -50,7 +50,7 @@ def fit(
     """Train the network, and leave it with the running average that did best on dev.
 
     `groups` are AdamW's, or Muon's if they have the key "muon". A checkpoint is used only if it has
-    this `fingerprint` of the job, and the code of the network and the task is unchanged. The
+    this `fingerprint` of the job, and the code that trains it is unchanged. The
     network and each batch are moved to `device`, and the network ends on the CPU.
 
     A later epoch is preferred unless it is worse by more than `tolerance`, and training stops after
@@ -59,7 +59,7 @@ def fit(
     average = copy.deepcopy(network).eval().requires_grad_(False).to(usable_device(device))
     network.to(device)
     optimizers = _optimizers(groups)
-    fingerprint = f"{fingerprint} {_code_digest(task, *network.modules())}"
+    fingerprint = f"{fingerprint} {_code_digest(task, *network.modules(), *optimizers)}"
     state: dict[str, Any] = {"fingerprint": fingerprint, "done": 0, "lowest": math.inf}
     if saved := _load(checkpoint, fingerprint):
         state = saved
@@ -126,8 +126,8 @@ def is_checkpoint(path: Path) -> bool:
 
 
 def _code_digest(*parts: object) -> str:
-    """Hash the files that define these objects' classes, leaving out the libraries' own."""
-    digest = hashlib.sha256()
+    """Hash this file, and those that define these objects' classes but for the libraries' own."""
+    digest = hashlib.sha256(Path(__file__).read_bytes())
     for name in sorted({kind.__module__ for part in parts for kind in type(part).__mro__}):
         file = getattr(sys.modules.get(name), "__file__", None)
         if file and name.partition(".")[0] not in _LIBRARIES:

@@ -114,6 +114,8 @@ class Settings:
             )
         if "background" in self.enable and not self.uses("shortcut"):
             raise ModelError("It is the shortcut that learns the background. Enable both.")
+        if "convolution" in self.enable and not self.uses("word-vectors"):
+            raise ModelError("The convolution reads word-vectors. Enable both, with no encoder.")
         if not 0 <= self.history <= LONGEST_HISTORY:
             raise ModelError(
                 f"Expected a history of 0 to {LONGEST_HISTORY} turns, found {self.history}."
