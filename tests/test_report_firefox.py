@@ -59,6 +59,11 @@ class Tab:
     async def count(self, selector):
         return (await self.evaluate(f"document.querySelectorAll({selector!r}).length"))["value"]
 
+    async def wait_for(self, selector):
+        async with asyncio.timeout(30):
+            while not await self.count(selector):
+                pass
+
     async def click(self, selector):
         element = await self.evaluate(f"document.querySelector({selector!r})")
         origin = {"type": "element", "element": {"sharedId": element["sharedId"]}}
@@ -93,7 +98,7 @@ def test_a_reader_finds_an_open_question_and_corrects_a_link(firefox, tmp_path):
         await tab.call("browsingContext.reload", wait="complete")
         assert await tab.count(".row") == 1
         await tab.call("browsingContext.traverseHistory", delta=-3)
-        await tab.call("browsingContext.reload", wait="complete")  # the step back is not awaited
+        await tab.wait_for("#message-13")  # that call returns before the page has gone back
         assert await tab.count(".row") == len(analysis)
         await tab.click("#message-14 .link")
         await tab.click("#message-13 .text")
