@@ -61,13 +61,14 @@ class TaughtTask(ReplyTask):
 
 def main():
     given = arguments(__doc__, out=SHIPPED, work=ROOT / "build" / "replies", without="", epochs=0)
+    without = given.without.split()
     if given.without and given.out.resolve() == SHIPPED.resolve():
         raise SystemExit("--without would replace the shipped models. Give another --out.")
     torch.set_num_threads(1)  # the networks are too small for a second thread to pay
-    work = given.work.joinpath(*given.without.split())
+    work = given.work.joinpath(*without)
     for folder in (work, given.out):
         folder.mkdir(parents=True, exist_ok=True)
-    chats, dev, excerpts = read_data(given.data, given.without.split())
+    chats, dev, excerpts = read_data(given.data, without)
     wide, narrow = (replace(own, epochs=given.epochs or own.epochs) for own in (WIDE, NARROW))
 
     task = ReplyTask(chats, dev, wide, excerpts)
@@ -79,7 +80,7 @@ def main():
     training = {"data": SOURCES, "labels": labels, "wide_settings": asdict(wide)}
     for name, model in {"default": default, "accurate": Vote([default, *teachers])}.items():
         write_model(model, task, dev, Destination(given.out / name), training, "shipped")
-        for community in given.without.split():
+        for community in without:
             held = [chat for chat in model_labelled(given.data, "train") if community in chat.name]
             scores = compare(held, load_models(given.out / name))
             print(name, community, {measure: round(s.model, 3) for measure, s in scores.items()})

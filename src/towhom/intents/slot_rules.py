@@ -10,15 +10,14 @@ from towhom.core.text import tokens, unaccented, whole_characters
 from towhom.intents.listed import Sealed, key_of
 from towhom.intents.patterns import Pattern
 from towhom.intents.words import MAX_CHARACTERS, words_of
+from towhom.names.cues import word_set
 
 LONGEST_VALUE = 16
 """In tokens. A longer listed value is found by the tagger alone."""
-_DETERMINERS = frozenset(
-    """
-    the this that my our your his her their  der die dem den ein eine einem einen einer mein
-    meine meinem meinen meiner  el los las mi mis una  l le la les ma mes mon un une  il lo mia mio
-    een het mijn  meu minha uma
-    """.split()  # noqa: SIM905
+_DETERMINERS = word_set(
+    "the this that my our your his her their",
+    "der die dem den ein eine einem einen einer mein meine meinem meinen meiner",
+    "el los las mi mis una l le la les ma mes mon un une il lo mia mio een het mijn meu minha uma",
 )
 """Without "a", "an", "das" and "de", which in some languages mean "to" and "from"."""
 
